@@ -13,6 +13,7 @@ import typer
 from dissensus.cli.console import note, talking
 from dissensus.core.errors import DissensusError
 from dissensus.core.execution import running
+from dissensus.core.inputs import tracking_inputs
 
 OutputFolder = Annotated[Path | None, typer.Option("--output", "-o", help="The folder to write files to.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -34,7 +35,7 @@ def _run(
     ] = False,
 ) -> None:
     try:
-        with talking(quiet=quiet), running(workers, executor=scheduler):
+        with talking(quiet=quiet), tracking_inputs(), running(workers, executor=scheduler):
             work()
     except DissensusError as error:
         note(f"Error: {error}")

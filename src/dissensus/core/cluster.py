@@ -121,6 +121,13 @@ def on_cluster(
         ) from None
     except (CancelledError, CommClosedError) as error:
         raise DissensusError(f"The cluster dropped the work ({error}). Restart it and run again.") from None
+    except RuntimeError as error:
+        if "deserialization of the task graph" not in str(error):
+            raise
+        raise DissensusError(
+            f"The scheduler cannot read the tasks. Install Dissensus {__version__} and the same Python and "
+            "Dask on it, as on each worker."
+        ) from None
     except ModuleNotFoundError as error:
         raise DissensusError(f"A worker lacks {error.name}. Install the same packages on each.") from None
     finally:

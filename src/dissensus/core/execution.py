@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from dissensus.core.errors import check_integer, holding_warnings, warn
+from dissensus.core.inputs import Inputs, note_inputs, tracking_inputs
 from dissensus.core.progress import step
 
 Result = TypeVar("Result")
@@ -72,19 +73,20 @@ def run_tasks(
 
         results = on_cluster(_client.get(), isolated, tasks)
     with step(label, len(tasks)) as advance, closing(results):
-        for result, messages in results:
+        for result, messages, inputs in results:
+            note_inputs(inputs)
             for message in messages:
                 warn(message)
             advance(1)
             yield result
 
 
-def _alone(function: Callable[..., Result], *task: Any) -> tuple[Result, list[str]]:
+def _alone(function: Callable[..., Result], *task: Any) -> tuple[Result, list[str], Inputs]:
     """Run a task silently and on one thread, since its siblings use the others."""
 
-    def run() -> tuple[Result, list[str]]:
-        with running(1), holding_warnings() as messages:
-            return function(*task), messages
+    def run() -> tuple[Result, list[str], Inputs]:
+        with running(1), holding_warnings() as messages, tracking_inputs() as inputs:
+            return function(*task), messages, inputs
 
     return Context().run(run)
 

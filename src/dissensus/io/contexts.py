@@ -1,6 +1,5 @@
 """Reads and writes formal contexts: Burmeister's .cxt, and cross tables."""
 
-import codecs
 import os
 import re
 from contextlib import suppress
@@ -14,6 +13,7 @@ from dissensus.core.memory import require_memory
 from dissensus.core.text import csv_text
 from dissensus.io.output import write_files
 from dissensus.io.tables import TABLE_SUFFIXES, read_table
+from dissensus.io.text import decode_text
 
 _CROSSES = ("x", "\N{MULTIPLICATION SIGN}", "\N{CHECK MARK}", "1", "1.0", "true", "yes")
 _BLANKS = ("", ".", "-", "0", "0.0", "false", "no")
@@ -23,19 +23,15 @@ _COUNT = re.compile(r"\s*[0-9]{1,12}\s*")
 _NO_CROSS = re.compile(r"[^Xx.]")
 
 
-def _lines(path: Path) -> list[str]:
+def _lines(path: Path, encoding: str | None) -> list[str]:
     try:
         require_memory(12 * path.stat().st_size, f"Reading {path}", "Use a smaller context.")
         content = path.read_bytes()
     except OSError as error:
         raise DissensusError(f"{path} cannot be read: {error.strerror}. Give a context's path.") from None
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if wide else ["utf-8-sig", "cp1252"]:
-        with suppress(UnicodeDecodeError):
-            # Not splitlines, which also breaks at characters that a name may hold.
-            lines = re.split(r"\r\n|\r|\n", content.decode(encoding).removesuffix("\x1a"))
-            return lines if lines[-1] else lines[:-1]
-    raise DissensusError(f"{path} is not text in a known encoding. Save it as UTF-8.")
+    # Not splitlines, which also breaks at characters that a name may hold.
+    lines = re.split(r"\r\n|\r|\n", decode_text(content, path, encoding))
+    return lines if lines[-1] else lines[:-1]
 
 
 def _header(path: Path, lines: list[str]) -> tuple[str, int, int, int]:
@@ -57,8 +53,8 @@ def _header(path: Path, lines: list[str]) -> tuple[str, int, int, int]:
     return lines[1].strip(), counts[1], counts[2], 4
 
 
-def _read_burmeister(path: Path) -> Context:
-    lines = _lines(path)
+def _read_burmeister(path: Path, encoding: str | None) -> Context:
+    lines = _lines(path, encoding)
     title, objects, attributes, start = _header(path, lines)
     if start < len(lines) and not lines[start].strip():
         start += 1
@@ -92,12 +88,12 @@ def _read_burmeister(path: Path) -> Context:
     return Context(table, names[:objects], names[objects:], name=title)
 
 
-def _read_cross_table(path: Path, sheet: str | None, delimiter: str | None) -> Context:
+def _read_cross_table(path: Path, sheet: str | None, delimiter: str | None, encoding: str | None) -> Context:
     with suppress(OSError), path.open("rb") as file:
         # What write_context wrote needs no guess, which names full of semicolons could mislead.
         if delimiter is None and file.read(7) in (b"object,", b"object\r"):
             delimiter = ","
-    table = read_table(path, sheet=sheet, delimiter=delimiter)
+    table = read_table(path, sheet=sheet, delimiter=delimiter, encoding=encoding)
     header, rows = table.header, table.rows
     if table.short:
         raise DissensusError(
@@ -124,19 +120,23 @@ def _read_cross_table(path: Path, sheet: str | None, delimiter: str | None) -> C
 
 
 def read_context(
-    path: str | os.PathLike[str], *, sheet: str | None = None, delimiter: str | None = None
+    path: str | os.PathLike[str],
+    *,
+    sheet: str | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
 ) -> Context:
     """Read a Burmeister .cxt file, or a cross table in CSV, TSV or Excel.
 
     A cross table has the attributes in its header and the objects in its first column. A cell is
-    X, 1, true or yes; or empty, ".", 0, false or no. `sheet` and `delimiter` are as in `read_votes`.
+    X, 1, true or yes; or empty, ".", 0, false or no. The options are as in `read_votes`.
     """
     path = Path(path)
     if path.suffix.lower() in TABLE_SUFFIXES:
-        return _read_cross_table(path, sheet, delimiter)
+        return _read_cross_table(path, sheet, delimiter, encoding)
     if sheet is not None or delimiter is not None:
         raise DissensusError(f"{path} is read as a .cxt file, with no sheet or delimiter. Leave them out.")
-    return _read_burmeister(path)
+    return _read_burmeister(path, encoding)
 
 
 def _burmeister_text(context: Context, path: Path) -> str:

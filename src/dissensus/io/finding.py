@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dissensus.core.errors import DissensusError, listed
+from dissensus.core.inputs import note_inputs
 from dissensus.core.limits import check_limit
 from dissensus.io.formats.decoded import NotAMaskError, decoding
-from dissensus.io.formats.registry import Entry, list_entries
+from dissensus.io.formats.registry import Entry, has_mask_ending, list_entries, stem
 from dissensus.io.formats.volumes import ITK_IO, data_file
 from dissensus.io.options import Source
 
@@ -22,18 +23,45 @@ _CLUTTER = re.compile(
 )
 
 
-_RESULT = re.compile(rb'\{\s*"format": \d+,\s*"kind": "(?!binarize)')
+_RESULT = re.compile(rb'\{\s*"format": \d+,\s*"kind": "(?!binarize)(\w+)')
+#: The names, without endings, of the files and folders that come with each kind of JSON result.
+_WRITTEN = {
+    "agreement": "agreement|per_case|pairs|volumes|icc|bland_altman",
+    "comparison": "compare|scores|summary|membership|human_range(_by_structure)?",
+    "consensus": "consensus|strong|weak|missed|invented|structures",
+    "fusion": "fusion|fused|probability|confidence|structures|raters|cases|cohen_kappa",
+    "inspect": "inspect",
+    "lattice": r"lattice|rules|implications|exceptions_\d+|agreement|labels|disagreements|contested"
+    "|ambiguity(_bits)?|raters|matrix",
+    "ranking": "ranking|per_case|by_reference|by_structure|true_scores|reversals",
+    "tree": "tree|groups|distances|separability|structures",
+}
 
 
-def result_folders(files: Iterable[Path]) -> set[Path]:
-    """The folders that an earlier run wrote its results to. Their pictures are no rater's masks."""
-    folders = set()
-    for path in files:
-        if path.suffix == ".json" and path.is_file():
-            with suppress(OSError), path.open("rb") as file:
-                if _RESULT.match(file.read(64)):
-                    folders.add(path.parent)
-    return folders
+def _result_kind(path: Path) -> str | None:
+    if path.suffix == ".json" and path.is_file():
+        with suppress(OSError), path.open("rb") as file:
+            if found := _RESULT.match(file.read(80)):
+                return found[1].decode()
+    return None
+
+
+def earlier_results(files: Sequence[Path], given: Sequence[Path]) -> list[Path]:
+    """The files that an earlier run wrote, whose pictures are no rater's masks.
+
+    That is all of a folder that holds a JSON result. In a folder that was `given` to be read, it is
+    the files named as that kind of result names them, unless there is nothing else.
+    """
+    found: set[Path] = set()
+    for result, kind in [(path, kind) for path in files if (kind := _result_kind(path))]:
+        inside = [file for file in files if file.is_relative_to(result.parent)]
+        if result.parent in given:
+            names = {file: stem(file.relative_to(result.parent).parts[0]) for file in inside}
+            written = [file for file in inside if re.fullmatch(_WRITTEN.get(kind, ""), names[file])]
+            others = (file for file in set(inside) - set(written) if file.suffix != ".json")
+            inside = written if any(has_mask_ending(file.name) for file in others) else []
+        found.update(inside)
+    return [file for file in files if file in found]
 
 
 def natural(text: str) -> list[tuple[int, str]]:
@@ -108,5 +136,6 @@ class Finder:
                 else:
                     self.fail(path, str(error))
         voxels = {data_file(path) for path, entries in found.items() if entries[0].format in ITK_IO}
+        note_inputs(dict.fromkeys(filter(None, voxels)))
         self.leave_out([path for path in others if path not in voxels], "not a mask format.")
         return found

@@ -1,17 +1,26 @@
-"""Writes files whole or not at all."""
+"""Writes files whole or not at all, and never over an input."""
 
 import os
+import platform
+import re
 import secrets
+import time
+import zlib
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from dissensus.core.errors import DissensusError
+from dissensus.core.inputs import file_identity, tracked_inputs
 
 #: Text, bytes, or a function that writes to the path it is given, which ends like the final name.
 Content = str | bytes | Callable[[Path], object]
 
 _open_drafts: set[Path] = set()
+_MACHINE = f"{zlib.crc32(platform.node().encode()):08x}"
+_DRAFT = re.compile(r"\.dissensus-([0-9a-f]{8})-(\d{1,9})-[0-9a-f]{8}-.*", re.DOTALL)
+#: Whether another machine's run still lives cannot be asked, so its drafts are left for this many seconds.
+_LONGEST_RUN = 7 * 24 * 3600
 
 
 def discard_drafts(drafts: Iterable[Path] = _open_drafts) -> None:
@@ -19,6 +28,29 @@ def discard_drafts(drafts: Iterable[Path] = _open_drafts) -> None:
     for draft in list(drafts):
         with suppress(OSError):
             draft.unlink()
+
+
+def _clear_dead_drafts(folder: Path) -> None:
+    """Delete the unfinished files of runs that were killed."""
+    with suppress(OSError):
+        for path in folder.glob(".dissensus-*"):
+            if found := _DRAFT.fullmatch(path.name):
+                import psutil
+
+                old = time.time() - path.stat().st_mtime > _LONGEST_RUN
+                if old or (found[1] == _MACHINE and not psutil.pid_exists(int(found[2]))):
+                    discard_drafts([path])
+
+
+def _protect_inputs(paths: Iterable[Path]) -> None:
+    existing = {identity: path for path in paths if (identity := file_identity(path))}
+    for source in tracked_inputs() if existing else ():
+        if (identity := file_identity(source)) in existing:
+            path = existing[identity]
+            alias = "" if path.absolute() == source else f" as {source}"
+            raise DissensusError(
+                f"The results would replace {path}, which this run read{alias}. Choose another output path."
+            )
 
 
 def check_output(path: Path, *, folder: bool) -> None:
@@ -47,6 +79,8 @@ def write_files(files: Mapping[Path, Content] | Iterable[tuple[Path, Content]]) 
     """
     drafts: dict[Path, Path] = {}
     new_folders: list[Path] = []
+    asked: list[Path] = []
+    cleared: set[Path] = set()
     path = Path()
     try:
         for path, content in files.items() if isinstance(files, Mapping) else files:
@@ -58,9 +92,17 @@ def write_files(files: Mapping[Path, Content] | Iterable[tuple[Path, Content]]) 
             target = path.resolve()
             new_folders += [folder for folder in reversed(target.parents) if not folder.exists()]
             target.parent.mkdir(parents=True, exist_ok=True)
-            drafts[target] = target.with_name(f".{secrets.token_hex(4)}-{path.name[-60:]}")
+            if target.parent not in cleared:
+                cleared.add(target.parent)
+                _clear_dead_drafts(target.parent)
+            owner = f"{_MACHINE}-{os.getpid()}-{secrets.token_hex(4)}"
+            discard_drafts([drafts[target]] if target in drafts else [])
+            drafts[target] = target.with_name(f".dissensus-{owner}-{path.name[-50:]}")
+            asked.append(path)
             _open_drafts.add(drafts[target])
             _fill(drafts[target], content)
+        # Only now, since making the files may have read more.
+        _protect_inputs(asked)
         for path, draft in drafts.items():
             draft.replace(path)
     except BaseException as error:

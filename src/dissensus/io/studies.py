@@ -17,7 +17,7 @@ from dissensus.core.masks import Masks
 from dissensus.core.study import Case, Result, Study
 from dissensus.core.wording import counted
 from dissensus.io.bystanders import Sampler, set_field_of_view_aside, set_photographs_aside
-from dissensus.io.finding import Finder, as_paths, natural, result_folders, walk
+from dissensus.io.finding import Finder, as_paths, earlier_results, natural, walk
 from dissensus.io.formats.decoded import Array
 from dissensus.io.grids import moved, transposed
 from dissensus.io.images import find_files
@@ -190,9 +190,8 @@ def _find_layout(paths: list[Path], options: ReadingOptions, rules: Rules, finde
         finder.leave_out([file for file in files if file not in matches], "no match for the pattern.")
         entries = finder.entries(matches, named)
         return pattern_layout(((matches[file], own) for file, own in entries.items()), root.name or "case")
-    results = result_folders(set(files) - set(named)) - set(paths)
-    earlier = [file for file in files if results.intersection(file.parents) and file not in named]
-    finder.leave_out(earlier, "the results of an earlier run. To read them, give their folder as a path.")
+    earlier = earlier_results([file for file in files if file not in named], paths)
+    finder.leave_out(earlier, "the results of an earlier run. To read them, name them as paths.")
     entries = finder.entries((file for file in files if file not in earlier), named)
     if not named:
         set_photographs_aside(entries, root, finder)

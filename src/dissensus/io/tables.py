@@ -1,6 +1,5 @@
 """Reads CSV, TSV and Excel files as text cells under a header."""
 
-import codecs
 import csv
 import io
 import os
@@ -15,8 +14,10 @@ from pathlib import Path
 
 from dissensus.core.cells import SYNONYMS, Table, heading_rank
 from dissensus.core.errors import DissensusError, warn
+from dissensus.core.inputs import note_inputs
 from dissensus.core.limits import check_limit
 from dissensus.core.memory import require_memory
+from dissensus.io.text import decode_text
 from dissensus.io.workbooks import Row, sheet_rows
 
 __all__ = ["TABLE_SUFFIXES", "Table", "read_table"]
@@ -26,13 +27,6 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xls", ".od
 _DELIMITERS = "\t;,|"
 _SAMPLE = 200
 _TITLE_ROWS = 20
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 _INVISIBLE = re.compile("[\ufeff\u200b]")
 _DECLARED = re.compile(r'"?sep=(.)"?(?=[\r\n])')
@@ -40,16 +34,7 @@ _DECLARED = re.compile(r'"?sep=(.)"?(?=[\r\n])')
 _PROTECTED = re.compile(r"""'([=+\-@].*)|="([^"]*)\"""", re.DOTALL)
 
 
-def _decode(content: bytes, source: str) -> str:
-    marked = [encoding for mark, encoding in _MARKS.items() if content.startswith(mark)]
-    for encoding in marked[:1] or ["utf-8", "cp1252"]:
-        with suppress(UnicodeDecodeError):
-            text = content.decode(encoding).removesuffix("\x1a")
-            break
-    else:
-        raise DissensusError(
-            f"{source} is not a table in a known text encoding. Save it as CSV UTF-8, or .xlsx."
-        )
+def _cleaned(text: str, source: str) -> str:
     if control := _CONTROL.search(text):
         line = text.count("\n", 0, control.start()) + 1
         raise DissensusError(
@@ -166,7 +151,11 @@ def _table(source: str, rows: list[Row], *, ragged: bool) -> Table:
 
 
 def read_table(
-    path: str | os.PathLike[str], *, sheet: str | None = None, delimiter: str | None = None
+    path: str | os.PathLike[str],
+    *,
+    sheet: str | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
 ) -> Table:
     """The cells of a CSV, TSV or Excel file, as text, without titles, empty rows or stray spaces.
 
@@ -180,10 +169,12 @@ def read_table(
         content = Path(path).read_bytes()
     except OSError as error:
         raise DissensusError(f"{source} cannot be read: {error.strerror}. Give a table's path.") from None
+    note_inputs({Path(path): None})
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise DissensusError(f"{source} is an old or encrypted Excel file. Save it as .xlsx or CSV.")
     if content.startswith(b"PK\x03\x04"):
         return _table(source, sheet_rows(content, source, sheet), ragged=True)
     if sheet is not None:
         warn(f"{source} is text and has no sheets, so the sheet {sheet!r} is not used.")
-    return _table(source, _text_rows(_decode(content, source), source, delimiter), ragged=False)
+    text = _cleaned(decode_text(content, Path(path), encoding), source)
+    return _table(source, _text_rows(text, source, delimiter), ragged=False)

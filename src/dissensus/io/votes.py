@@ -37,7 +37,7 @@ def _is_manifest(table: Table) -> bool:
     return own_files and _names_masks(files) and bool(table.candidates("case"))
 
 
-def is_label_table(path: str | os.PathLike[str]) -> bool:
+def is_label_table(path: str | os.PathLike[str], encoding: str | None = None) -> bool:
     """Whether `path` is a table of labels, rather than masks or a manifest of their files."""
     path = Path(path)
     if path.is_dir() or path.suffix.lower() not in TABLE_SUFFIXES:
@@ -45,7 +45,7 @@ def is_label_table(path: str | os.PathLike[str]) -> bool:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return not _is_manifest(read_table(path))
+            return not _is_manifest(read_table(path, encoding=encoding))
     except DissensusError:
         # Reading it as a table then explains what is wrong with it.
         return True
@@ -63,6 +63,7 @@ def read_votes(
     missing: str | Iterable[str] = (),
     sheet: str | None = None,
     delimiter: str | None = None,
+    encoding: str | None = None,
 ) -> Votes:
     """Read who gave which label to which item, from CSV, TSV, Excel or a DataFrame.
 
@@ -86,6 +87,8 @@ def read_votes(
         The sheet of a workbook. By default the first that holds anything.
     delimiter : str, optional
         What parts the cells of a text file. By default a comma, semicolon, tab or bar is detected.
+    encoding : str, optional
+        That of a text file, if it is none of UTF-8, UTF-16, UTF-32 and Windows-1252.
 
     Examples
     --------
@@ -98,7 +101,7 @@ def read_votes(
     options |= {"raters": raters, "separator": separator, "missing": missing}
     if not isinstance(source, str | os.PathLike):
         return Votes.from_frame(source, **options)
-    table = read_table(source, sheet=sheet, delimiter=delimiter)
+    table = read_table(source, sheet=sheet, delimiter=delimiter, encoding=encoding)
     if label is None and layout is None and _is_manifest(table):
         raise DissensusError(
             f"{source} lists files of masks, not labels. Read it with read_study, or name the column of "

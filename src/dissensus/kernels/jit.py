@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,6 +18,8 @@ class _BestEffortCache(caching.FunctionCache):  # type: ignore[misc]
         try:
             return super().load_overload(sig, target_context)
         except Exception:
+            with suppress(OSError):
+                self.flush()  # Saving reads the index first, so a damaged one would never be mended.
             return None
 
     def save_overload(self, sig: Any, data: Any) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from dissensus.core.inputs import Inputs, note_inputs, tracking_inputs
 from dissensus.core.text import frame_csv, frame_records, json_text, skipped_records
 from dissensus.evaluation.human_range import HumanRange
 from dissensus.evaluation.ranking import Ranking
@@ -28,6 +29,7 @@ class Provenance:
     command: str
     checksums: Mapping[str, str] = field(default_factory=dict)
     options: Mapping[str, Any] = field(default_factory=dict)
+    inputs: Inputs = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,7 +120,9 @@ class Report:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page, whole or not at all."""
-        write_files({Path(path): self.to_html()})
+        with tracking_inputs():
+            note_inputs(self._provenance.inputs)
+            write_files({Path(path): self.to_html()})
 
     def __repr__(self) -> str:
         return "\n".join([self.summary, *(f"- {finding.text}" for finding in self.findings)])

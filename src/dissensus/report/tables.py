@@ -85,6 +85,6 @@ def table_of(frame: pd.DataFrame) -> Table:
             _cell(value, write, name == "disagreement")
             for name, (_, write), value in zip(names, looks, values, strict=True)
         ]
-        for key, *values in frame[names].itertuples()
+        for key, *values in frame[names].itertuples(name=None)
     }
     return Table(headings, rows)

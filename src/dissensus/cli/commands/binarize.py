@@ -80,8 +80,6 @@ def binarize(
     for page, masks in zip(pages, results, strict=True):
         for name, (share, png) in masks.items():
             file = f"{name}.png" if len(pages) == 1 else f"{page.stem}/{name}.png"
-            if (output / file).resolve() == page.resolve():
-                raise DissensusError(f"The mask would replace the page {page}. Choose another folder.")
             files[file] = png
             rows.append({"page": page, "method": name, "file": file, "ink_share": share})
     save(output, files)

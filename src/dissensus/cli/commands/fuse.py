@@ -63,7 +63,7 @@ def _fuse_table(votes: "Votes", analyse: Analyse, body: Record) -> Files:
     labels = ["|".join(label) if isinstance(label, tuple) else label for label in fusion.labels]
     rows = (
         [item, label, *row]
-        for (item, *row), label in zip(fusion.probability.itertuples(), labels, strict=True)
+        for (item, *row), label in zip(fusion.probability.itertuples(name=None), labels, strict=True)
     )
     body |= record | {"labels": fusion.labels.to_dict()}
     yield "fused.csv", csv_text(["item", "label", *(f"p({label})" for label in votes.labels)], rows)
@@ -136,16 +136,14 @@ def _fuse_study(study: "Study", analyse: Analyse, body: Record, *, images: bool)
     yield "raters.csv", _csv([{"case": case, **row} for case in cases for row in cases[case]["raters"]])
 
 
-def _save(output: Path, files: Files, inputs: Iterable[Path]) -> None:
+def _save(output: Path, files: Files) -> None:
     """Write the files as they are made, so that no case waits in memory."""
     from dissensus.io.output import write_files
 
-    protected, written = {path.resolve() for path in inputs}, []
+    written = []
 
     def placed() -> Iterator[tuple[Path, Any]]:
         for name, content in files:
-            if (output / name).resolve() in protected:
-                raise DissensusError(f"The results would replace {output / name}. Choose another folder.")
             written.append("".join(name.partition("/")[:2]))
             yield output / name, content
 
@@ -215,13 +213,12 @@ def fuse(
     options = {"method": method, "ties": ties, "max_iterations": max_iterations}
     analyse = partial(_analyse, options, level)
     body: Record = {}
-    inputs, source = list(paths), {}
+    source = {}
     if tabular:
         made = _fuse_table(load_votes(paths, reading, table), analyse, body)
     else:
         study = ds.read_study(paths, **reading)
         made = _fuse_study(study, analyse, body, images=output is not None)
-        inputs += [path for case in study for path in study._case(case).sources]
         source = reading_record(study, reading)
 
     def document() -> str:
@@ -235,7 +232,7 @@ def fuse(
         if output is None:
             list(made)
         else:
-            _save(output, files(), inputs)
+            _save(output, files())
     if as_json:
         say(document().rstrip())
     else:

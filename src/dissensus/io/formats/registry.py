@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dissensus.core.errors import DissensusError
+from dissensus.core.inputs import note_inputs
 from dissensus.core.limits import check_limit
 from dissensus.io.formats import arrays, raster, volumes
 from dissensus.io.formats.decoded import Decoded, NotAMaskError, decoding, open_plain
@@ -87,6 +88,16 @@ def identify(path: Path) -> str:
 
 def list_entries(path: Path, variable: str | None = None) -> list[Entry]:
     """The masks in a file, found without decoding their pixels."""
+    try:
+        entries = _entries(path, variable)
+    except DissensusError as error:
+        note_inputs({} if isinstance(error, NotAMaskError) else {path: None})
+        raise
+    note_inputs({path: None})
+    return entries
+
+
+def _entries(path: Path, variable: str | None) -> list[Entry]:
     format = identify(path)
     listers = {"NumPy archive": arrays.list_npz, "MATLAB": arrays.list_mat, "MATLAB v7.3": arrays.list_mat73}
     with decoding(path):

@@ -1,0 +1,36 @@
+"""The one place where a file's bytes become text."""
+
+import logging
+from pathlib import Path
+
+from dissensus.core.errors import DissensusError
+from dissensus.core.inputs import note_inputs, tracked_inputs
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def decode_text(content: bytes, path: Path, encoding: str | None = None) -> str:
+    """The text of a file: in `encoding`, or else in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    from charset_normalizer import from_bytes
+    from charset_normalizer.utils import iana_name
+
+    try:
+        allowed = _ENCODINGS if encoding is None else [iana_name(encoding.lower().removesuffix("-sig"))]
+    except ValueError:
+        raise DissensusError(f"Unknown encoding {encoding!r}. Give one such as utf-8 or cp1251.") from None
+    # Names and codes are no prose, so nothing is refused or preferred for how it looks.
+    found = from_bytes(content, cp_isolation=allowed, threshold=float("inf"), preemptive_behaviour=False)
+    best = min(
+        found, key=lambda match: allowed.index(match.encoding.replace("ascii", allowed[0])), default=None
+    )
+    if best is None:
+        raise DissensusError(
+            f"{path} is not text in {encoding or 'a known encoding'}. Save it as UTF-8, or name its "
+            "encoding with --encoding."
+        )
+    unusual = None if best.encoding in ("utf_8", "ascii") else best.encoding.replace("_", "-")
+    if unusual and not tracked_inputs().get(path.absolute()):
+        cure = "" if encoding or best.bom else " If names look garbled, give --encoding."
+        logging.getLogger("dissensus").warning("%s was read as %s.%s", path, unusual, cure)
+    note_inputs({path: unusual})
+    return str(best).removeprefix("\ufeff").removesuffix("\x1a")
