@@ -11,7 +11,7 @@ import numpy
 import psutil
 
 from benchmarks.harness import DATA
-from dissensus.core.execution import worker_count
+from dissensus.runtime.execution import worker_count
 
 
 def processor():

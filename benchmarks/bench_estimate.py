@@ -7,8 +7,9 @@ from scipy.stats import kendalltau
 
 import dissensus as ds
 from benchmarks import opinions
+from benchmarks.estimators import DEFAULT_METHOD, METHODS
 from benchmarks.harness import DATA, Row
-from dissensus.evaluation.estimate import DEFAULT_METHOD, METHODS, estimate_scores
+from dissensus.analysis.ranking.estimate import estimate_scores
 
 GOAL = 0.70
 
@@ -20,7 +21,7 @@ def true_f(masks, truth, roi):
 
 
 def estimated_f(votes, method):
-    return estimate_scores(votes, method=method).f.to_numpy().round(12)
+    return estimate_scores(votes, METHODS[method]).f.to_numpy().round(12)
 
 
 def accuracy_rows(name, cases, goal=None):

@@ -8,9 +8,9 @@ import simsimd
 import dissensus as ds
 from benchmarks import baselines
 from benchmarks.harness import ceiling, run_command, speedup, timed
-from dissensus.core.execution import worker_count
 from dissensus.measures.overlap import difference_tiles
 from dissensus.measures.tiles import Pairs
+from dissensus.runtime.execution import worker_count
 
 RADIUS = 5
 

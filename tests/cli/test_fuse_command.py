@@ -145,7 +145,7 @@ def test_an_interrupt_leaves_nothing(cli, study, tmp_path, monkeypatch):
         staged.extend(path for path in (tmp_path / "out").rglob("*") if path.is_file())
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("dissensus.evaluation.fusion_records.mean_rater_records", interrupt)
+    monkeypatch.setattr("dissensus.analysis.fusion.study.mean_rater_records", interrupt)
     cli("fuse", study, "-o", tmp_path / "out", code=130)
     assert len(staged) == 4
     assert not (tmp_path / "out").exists()

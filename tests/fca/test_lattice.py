@@ -143,10 +143,9 @@ def test_masks_give_the_lattice_of_the_papers_matrix(raters):
         np.testing.assert_array_equal(concept.extent, np.logical_and.reduce([roi, *answers]))
 
 
-def test_short_labels():
+def test_a_label_names_every_rater():
     concept = ds.concept_lattice({name: [[1, 0]] for name in "abcde"}).concept({"a": "foreground"})
     assert concept.label == "foreground: a, b, c, d, e"
-    assert concept._short_label == "foreground: a, b, c and 2 more"
 
 
 def test_one_label_alone():

@@ -3,7 +3,7 @@ import pytest
 from oracles import lattices as oracle
 
 import dissensus as ds
-from dissensus.core.wording import percent
+from dissensus.runtime.wording import percent
 
 
 @pytest.mark.parametrize(("confidence", "longest"), [(1, 3), (0.75, 2), (0.5, 1)])

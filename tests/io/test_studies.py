@@ -9,9 +9,9 @@ import scipy.io
 from PIL import Image
 
 import dissensus as ds
-from dissensus.core.execution import run_tasks
 from dissensus.io import loading
 from dissensus.io.studies import describe, reading_notes
+from dissensus.runtime.execution import run_tasks
 
 pytestmark = pytest.mark.filterwarnings("error::dissensus.DissensusWarning")
 

@@ -5,9 +5,9 @@ import openpyxl
 import pytest
 
 import dissensus as ds
-from dissensus.core.text import csv_text
-from dissensus.io.tables import read_table
-from dissensus.io.votes import is_label_table
+from dissensus.io.tables.reading import read_table
+from dissensus.io.tables.votes import is_label_table
+from dissensus.runtime.serialize import csv_text
 
 LONG = "item,rater,label\n007,Zoë,1\n007,bo,None\n7,Zoë,2\n7,bo,1\n"
 WIDE = "item,Zoë,bo\n007,1,None\n7,2,1\n"

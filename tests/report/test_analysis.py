@@ -13,8 +13,9 @@ from PIL import Image
 from scipy import ndimage
 
 import dissensus as ds
+from dissensus.analysis.quality import filing
 from dissensus.experiments.demo import make_demo
-from dissensus.report import across, of_masks, shown
+from dissensus.report import case_views, of_masks
 
 
 def topics(report):
@@ -104,8 +105,8 @@ def test_blank_and_lopsided_studies_still_report(value):
 
 def test_a_large_study_is_batched_and_shows_its_worst_cases(discs, monkeypatch):
     whole = ds.make_report(ds.Study(discs))
-    monkeypatch.setattr(shown, "_MOST_CASES", 2)
-    monkeypatch.setattr(across, "_BATCH_MASKS", 8)
+    monkeypatch.setattr(case_views, "_MOST_CASES", 2)
+    monkeypatch.setattr(filing, "_BATCH_MASKS", 8)
     report = ds.make_report(ds.Study(discs))
     pd.testing.assert_frame_equal(report.cases, whole.cases)
     assert [case["name"] for case in report._shown] == ["c3", "c4"]

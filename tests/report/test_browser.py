@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import dissensus as ds
-from dissensus.report import picture
+from dissensus.report import case_picture
 
 HOSTILE = "</script><b>x"
 BLUE, ORANGE = [0, 114, 178], [230, 159, 0]
@@ -135,7 +135,7 @@ def test_a_volume_opens_on_its_most_contested_slice(show):
 
 
 def test_a_shrunken_picture_keeps_a_lone_contested_pixel(show, discs, monkeypatch):
-    monkeypatch.setattr(picture, "_MOST_PIXELS", 300)
+    monkeypatch.setattr(case_picture, "_MOST_PIXELS", 300)
     other = discs["c1"]["up"].copy()
     other[57, 77] = True
     page = show({"a": discs["c1"]["up"], "b": other})

@@ -4,16 +4,17 @@ import functools
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import quote
 
 import typer
 
 from dissensus.cli.console import note, talking
-from dissensus.core.errors import DissensusError
-from dissensus.core.execution import running
-from dissensus.core.inputs import tracking_inputs
+from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.execution import running
+from dissensus.runtime.inputs import tracking_inputs
 
 OutputFolder = Annotated[Path | None, typer.Option("--output", "-o", help="The folder to write files to.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -22,8 +23,17 @@ Handler = Callable[..., None]
 _PANEL = "Running"
 
 
+def options_in(panel: str) -> Callable[..., Any]:
+    """A maker of options that the help shows in one panel, from their text and any names."""
+    return lambda text, *names, **details: typer.Option(*names, help=text, rich_help_panel=panel, **details)
+
+
 def _run(
     work: Callable[[], None],
+    resume: Annotated[
+        Path | None,
+        typer.Option(help="A folder that keeps finished cases between runs.", rich_help_panel=_PANEL),
+    ] = None,
     workers: Annotated[
         int | None, typer.Option(help="Threads; by default one for each processor.", rich_help_panel=_PANEL)
     ] = None,
@@ -35,7 +45,8 @@ def _run(
     ] = False,
 ) -> None:
     try:
-        with talking(quiet=quiet), tracking_inputs(), running(workers, executor=scheduler):
+        with talking(quiet=quiet), tracking_inputs(), running(workers, executor=scheduler, resume=resume):
+            check_folder(resume)
             work()
     except DissensusError as error:
         note(f"Error: {error}")
@@ -61,12 +72,14 @@ def _options(function: Callable[..., Any], without: Any = ()) -> list[inspect.Pa
     ]
 
 
-def command(**groups: Callable[..., Any]) -> Callable[[Handler], Handler]:
+def command(*, resumes: bool = False, **groups: Callable[..., Any]) -> Callable[[Handler], Handler]:
     """Make a function a command, with the running options and any `groups` of shared ones.
 
     A group is a function whose parameters are Typer options. Its result is passed to the command
-    under the group's name.
+    under the group's name. A command that `resumes` takes --resume.
     """
+
+    fixed = {} if resumes else {"resume": None}
 
     def decorate(function: Handler) -> Handler:
         def call(target: Callable[..., Any], values: dict[str, Any], **given: Any) -> Any:
@@ -77,11 +90,11 @@ def command(**groups: Callable[..., Any]) -> Callable[[Handler], Handler]:
             def work() -> None:
                 call(function, values, **{name: call(group, values) for name, group in groups.items()})
 
-            call(_run, values, work=work)
+            call(_run, values, work=work, **fixed)
 
         options = _options(function, groups)
         options += [option for group in groups.values() for option in _options(group)]
-        options += _options(_run, ["work"])
+        options += _options(_run, ["work", *fixed])
         wrapper.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
         wrapper.__annotations__ = {option.name: option.annotation for option in options}
         return wrapper
@@ -104,10 +117,30 @@ def check_folder(output: Path | None) -> None:
         check_output(output, folder=True)
 
 
-def save(output: Path, files: dict[str, Any]) -> None:
-    """Write `files`, all or none, and say so."""
-    from dissensus.core.errors import listed
-    from dissensus.io.output import write_folder
+def file_stems(names: Iterable[str]) -> dict[str, str]:
+    """A safe file name for each of users' names, distinct even where the file system ignores case."""
+    stems: dict[str, str] = {}
+    taken = set()
+    for name in names:
+        stem = "".join(c if c.isalnum() or c in " .-_" else quote(c, "", errors="replace") for c in name)
+        stem = stem[:60].lstrip(".") or "_"
+        while stem.casefold() in taken:
+            stem += "_"
+        taken.add(stem.casefold())
+        stems[name] = stem
+    return stems
 
-    write_folder(output, files)
-    note(f"Wrote to {output}: {listed(files)}")
+
+def save(output: Path, files: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> None:
+    """Write `files`, all or none and each as it comes, and say so."""
+    from dissensus.io.output import write_files
+
+    written = []
+
+    def placed() -> Iterator[tuple[Path, Any]]:
+        for name, content in files.items() if isinstance(files, Mapping) else files:
+            written.append("".join(name.partition("/")[:2]))
+            yield output / name, content
+
+    write_files(placed())
+    note(f"Wrote to {output}: {listed(dict.fromkeys(written))}")

@@ -6,21 +6,28 @@ import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from dissensus.core.errors import DissensusWarning
-from dissensus.core.progress import Advance, showing_progress
+from dissensus.runtime.errors import DissensusWarning
+from dissensus.runtime.progress import Advance, showing_progress
 
 _SECONDS_BETWEEN_LINES = 3
+_shown: ContextVar[list[str]] = ContextVar("dissensus_shown")
+
+
+def warnings_shown() -> list[str]:
+    """The warnings of this command so far."""
+    return _shown.get([])
 
 
 def say(text: str = "", *, err: bool = False) -> None:
     """Print text, with no control character of a user's name reaching the terminal."""
-    from dissensus.core.text import printable
+    from dissensus.runtime.serialize import printable
 
     stream = sys.stderr if err else sys.stdout
     encoding = stream.encoding or "utf-8"
@@ -84,11 +91,12 @@ class _Notes(logging.Handler):
 @contextmanager
 def talking(*, quiet: bool) -> Iterator[None]:
     """Show the library's warnings, each once, and unless `quiet` its notices and progress."""
-    shown: set[str] = set()
+    shown: list[str] = []
+    _shown.set(shown)
 
     def show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
         if str(message) not in shown:
-            shown.add(str(message))
+            shown.append(str(message))
             note(f"Warning: {message}")
 
     logger, handler, bars = logging.getLogger("dissensus"), _Notes(), _Bars()

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from dissensus.cli.console import say, say_table
-from dissensus.core.errors import DissensusError, listed
-from dissensus.core.text import csv_text
-from dissensus.core.wording import counted, percent
 from dissensus.fca.export import exception_places, rule_record
-from dissensus.fca.lattice import Lattice
-from dissensus.fca.questions import Group
+from dissensus.fca.lattice import Lattice, votes_of
+from dissensus.fca.questions import Group, marked_by_structure, numbered
 from dissensus.fca.rules import Rule
 from dissensus.io.mask_writer import mask_file
+from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.serialize import csv_text
+from dissensus.runtime.wording import counted, percent
 
 _SHOWN = 10
 _PIXELS_LISTED = 100
@@ -48,35 +48,44 @@ def _csv(name: str, header: Sequence[Any], rows: Any) -> Any:
 
 
 def _mask(lattice: Lattice, stem: str, values: Any) -> Any:
-    like = lattice._votes().masks
+    like = votes_of(lattice).masks
     assert like is not None
     return lambda: mask_file(stem, values(), like=like)
 
 
 def _raters(lattice: Lattice, text: str) -> list[str] | None:
-    if text in lattice._votes().raters:
+    if text in votes_of(lattice).raters:
         return [text]
     return None if text == "all" else next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])
 
 
-def _items(group: Group) -> dict[str, Any]:
-    return {} if group._votes.items is None else {"items": group.extent}
+def _items(group: Group, unit: str) -> dict[str, Any]:
+    return {"items": group.extent} if unit == "item" else {}
 
 
 def concepts(lattice: Lattice) -> Section:
     """The size of the lattice, and its strongest concepts."""
-    unit = lattice._incidence.unit
-    heading = f"{counted(len(lattice), 'concept')} of {counted(lattice._incidence.total, unit)}"
+    unit = lattice.unit
+    heading = f"{counted(len(lattice), 'concept')} of {counted(lattice.total, unit)}"
     heading += "" if lattice.complete else f", each with a support of {lattice.min_support:,} or more"
     rows = [(f"{c.support:,}", percent(c.share), c.label) for c in lattice.iceberg(top=_SHOWN)]
     heading += ". The strongest:" if len(lattice) > _SHOWN else ":"
     return Section(heading, rows, [f"{unit}s", "share", "what they all have"])
 
 
+def structures(lattice: Lattice) -> Section:
+    """For each structure of label maps, the pixels that any rater and that all give it."""
+    rows = marked_by_structure(votes_of(lattice))
+    header = ["structure", "marked_by_any", "marked_by_all"]
+    body = {"by_structure": [dict(zip(header, row, strict=True)) for row in rows]}
+    heading = "The pixels of each structure. For the lattice of one, give --structure."
+    return Section(heading, rows, [name.replace("_", " ") for name in header], body)
+
+
 def background_only(lattice: Lattice) -> bool:
     """Whether these are concepts of masks, none of which has any foreground."""
     answers = (attribute[1] for concept in lattice for attribute in concept.intent)
-    return lattice._incidence.binary and set(answers) == {"background"}
+    return lattice.unit == "pixel" and set(answers) == {"background"}
 
 
 def _side(attributes: Any) -> str:
@@ -97,7 +106,7 @@ def rules(lattice: Lattice, found: list[Rule], min_confidence: float) -> Section
         few = f" See {', '.join(places)}." if 0 < rule.exception_count <= 3 else ""
         lines.append([f"{number}. {rule}{few}"])
         rows.append([*_rule_row(record), rule.confidence, rule.exception_count, "; ".join(places)])
-        if rule.exception_count and lattice._incidence.unit == "pixel":
+        if rule.exception_count and lattice.unit == "pixel":
             files.append(_mask(lattice, f"exceptions_{number}", partial(getattr, rule, "exceptions")))
     header = ["rule", "premise", "conclusion", "support", "confidence", "exception_count", "exceptions"]
     heading = "The strongest rules:" if found else f"No short rule has a confidence of {min_confidence:g}."
@@ -121,9 +130,9 @@ def basis(found: list[Rule], least: int, *, in_full: bool) -> Section:
 
 def agreement(lattice: Lattice, raters: str) -> Section:
     """Where these raters agree."""
-    found, unit = lattice.agreement(_raters(lattice, raters)), lattice._incidence.unit
+    found, unit = lattice.agreement(_raters(lattice, raters)), lattice.unit
     groups = {label: group for label, group in found.by_label.items() if group.support}
-    records = {label: {"support": group.support, **_items(group)} for label, group in groups.items()}
+    records = {label: {"support": group.support, **_items(group, unit)} for label, group in groups.items()}
     heading = (
         f"Raters {listed(found.raters)} agree on {counted(found.support, unit)} ({percent(found.share)})"
     )
@@ -165,10 +174,10 @@ def _pixels(text: str, shape: tuple[int, ...]) -> Any:
 
 def labels(lattice: Lattice, items: list[str]) -> Section:
     """The labels that these items got, and from whom."""
-    votes = lattice._votes()
+    votes = votes_of(lattice)
     rows, lines = [], []
     for item in items:
-        table = lattice.labels_of(_pixels(item, votes.shape) if votes.items is None else [item])
+        table = lattice.labels_of(_pixels(item, votes.shape) if votes.unit == "pixel" else [item])
         for label in table:
             given = {rater: count for rater, count in table[label].items() if count}
             rows += [[item, label, rater, count] for rater, count in given.items()]
@@ -179,14 +188,12 @@ def labels(lattice: Lattice, items: list[str]) -> Section:
     header = ["item", "label", "rater", "count"]
     body = {"labels": [dict(zip(header, row, strict=True)) for row in rows]}
     file = _csv("labels.csv", header, rows)
-    return Section(
-        "The labels that they got:", lines, [lattice._incidence.unit, "label", "from"], body, [file]
-    )
+    return Section("The labels that they got:", lines, [lattice.unit, "label", "from"], body, [file])
 
 
 def disagreements(lattice: Lattice, raters: str) -> Section:
     """How these raters' disagreements split into groups."""
-    chosen, unit = _raters(lattice, raters), lattice._incidence.unit
+    chosen, unit = _raters(lattice, raters), lattice.unit
     groups = lattice.disagreements(chosen, top=_GROUPS_LISTED if unit == "pixel" else None)
     total = lattice.agreement(chosen).disputed
     whole = sum(group.support for group in groups) == total
@@ -194,7 +201,7 @@ def disagreements(lattice: Lattice, raters: str) -> Section:
         f"They differ on {counted(total, unit)}, in {'' if whole else 'over '}{counted(len(groups), 'way')}"
     )
     heading += ". The commonest:" if len(groups) > _SHOWN else "."
-    records = [{"camps": group.camps, "support": group.support, **_items(group)} for group in groups]
+    records = [{"camps": group.camps, "support": group.support, **_items(group, unit)} for group in groups]
     rows = [[n, f"{g.support:,}", percent(g.share), g.label] for n, g in enumerate(groups[:_SHOWN], 1)]
     table = (
         [n, group.support, group.label, "; ".join(record.get("items", ()))]
@@ -202,16 +209,13 @@ def disagreements(lattice: Lattice, raters: str) -> Section:
     )
     files = [_csv("disagreements.csv", ["group", "support", "camps", "items"], table)]
     if groups and unit == "pixel":
-        numbers = np.zeros(len(groups[0]._votes.counts), np.uint8)
-        for number, group in enumerate(groups, 1):
-            numbers[group._patterns] = number
-        files.append(_mask(lattice, "disagreements", partial(groups[0]._votes.expand, numbers)))
+        files.append(_mask(lattice, "disagreements", partial(numbered, groups)))
     return Section(heading, rows, ["group", f"{unit}s", "share", "camps"], {"disagreements": records}, files)
 
 
 def contested(lattice: Lattice, count: int) -> Section:
     """The most contested items or pixels, with the whole ranking or the map as files."""
-    unit, votes = lattice._incidence.unit, lattice._votes()
+    unit, votes = lattice.unit, votes_of(lattice)
     table = lattice.contested(top=count).reset_index()
     header, rows = list(table.columns), table.to_numpy().tolist()
 

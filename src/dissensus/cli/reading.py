@@ -1,25 +1,35 @@
 """The options that say how masks are read."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 import dissensus as ds
-from dissensus.core.errors import DissensusError, listed
-from dissensus.core.text import skipped_records
+from dissensus.cli.command import options_in
+from dissensus.cli.console import warnings_shown
+from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.inputs import encoding_records, tracked_inputs
+from dissensus.runtime.serialize import skipped_records
 
 #: Keyword arguments for `read_masks` and `read_study`.
 Reading = dict[str, Any]
 
-
-def _option(text: str, *names: str, **details: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="Reading", **details)
+_option = options_in("Reading")
 
 
 def _split(values: list[str] | None) -> list[str] | None:
     return [part for value in values for part in value.split(",")] if values else None
+
+
+def _region(text: str) -> tuple[str, list[str]]:
+    name, equals, labels = text.partition("=")
+    members = [label.strip() for label in re.split("[+,]", labels if equals else name)]
+    if not (name.strip() and all(members)):
+        raise DissensusError(
+            f"--region takes a name and its labels, as in 'whole=kidney+tumour', not {text!r}."
+        )
+    return name.strip(), members
 
 
 def reading_options(
@@ -28,7 +38,8 @@ def reading_options(
         float | None, _option("Cut soft maps above this value; 0.5 is half of an 8-bit or 16-bit scale.")
     ] = None,
     label: Annotated[
-        list[str] | None, _option("The labels that make the mask, such as 1,2 or person; or each.")
+        list[str] | None,
+        _option("The labels that make one mask, such as 1,2. By default each is a structure."),
     ] = None,
     ignore: Annotated[list[str] | None, _option("Void values, such as 255, that count in no result.")] = None,
     roi: Annotated[
@@ -40,6 +51,16 @@ def reading_options(
     variable: Annotated[str | None, _option("The array to read from .npz and .mat files.")] = None,
     pattern: Annotated[str | None, _option("Where the names stand, such as '{case}/{rater}.png'.")] = None,
     skip_bad: Annotated[bool, _option("Carry on past files that cannot be read.", "--skip-bad")] = False,
+    structure: Annotated[
+        list[str] | None, _option("The structures to analyse, such as kidney,tumour.")
+    ] = None,
+    region: Annotated[
+        list[str] | None, _option("One more structure, such as 'whole=kidney+tumour'. Repeatable.")
+    ] = None,
+    unit: Annotated[
+        str | None, _option("That of the spacing, such as mm, where the files do not say.")
+    ] = None,
+    encoding: Annotated[str | None, _option("That of a table or an export, such as cp1251.")] = None,
 ) -> Reading:
     """The group of reading options."""
     try:
@@ -56,15 +77,20 @@ def reading_options(
         "variable": variable,
         "pattern": pattern,
         "skip_bad": skip_bad,
+        "structure": _split(structure),
+        "regions": dict(map(_region, region)) if region else None,
+        "unit": unit,
+        "encoding": encoding,
     }
 
 
 def reading_record(data: object, reading: Reading) -> dict[str, Any]:
-    """For a JSON result: the reading options, and the files that were not read. Tables have neither."""
+    """For a JSON result: the warnings and unusual encodings so far, and for masks how they were read."""
+    record = {"warnings": warnings_shown(), "encodings": encoding_records(tracked_inputs())}
     source = getattr(data, "masks", data)
-    if not hasattr(source, "skipped"):
-        return {}
-    return {"reading": reading, "skipped": skipped_records(source.skipped)}
+    if hasattr(source, "skipped"):
+        return record | {"reading": reading, "skipped": skipped_records(source.skipped)}
+    return record
 
 
 def read_one_case(paths: Sequence[Path], reading: Reading) -> "ds.Masks":
@@ -75,5 +101,4 @@ def read_one_case(paths: Sequence[Path], reading: Reading) -> "ds.Masks":
             f"{listed(paths, 3)} holds {len(study):,} cases ({listed(study.cases, 3)}), and this takes one. "
             "Give the files of one case, or --pattern '{rater}.png' if each file is a rater of the same case."
         )
-    masks = study[study.cases[0]]
-    return masks._replace(notes=study.notes + masks.notes)
+    return study[study.cases[0]]

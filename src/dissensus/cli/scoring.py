@@ -1,4 +1,4 @@
-"""The options and the output that `compare` and `rank` share."""
+"""The options and the output that the commands of scores share."""
 
 import textwrap
 from typing import TYPE_CHECKING, Annotated, Any
@@ -6,19 +6,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dissensus.cli.console import say, say_table
-from dissensus.core.text import frame_cells
+from dissensus.runtime.serialize import frame_cells
 
 if TYPE_CHECKING:
     import pandas as pd
 
 #: The keyword arguments `boundaries` and `penalty`.
 Surfaces = dict[str, Any]
+Boundaries = Annotated[
+    bool, typer.Option("--boundaries", help="The masks are boundary maps already, not filled regions.")
+]
+Confidence = Annotated[float, typer.Option(help="The level of the intervals.")]
+Seed = Annotated[int, typer.Option(help="The seed of the bootstrap.")]
 
 
 def surface_options(
-    boundaries: Annotated[
-        bool, typer.Option("--boundaries", help="The masks are boundary maps already, not filled regions.")
-    ] = False,
+    boundaries: Boundaries = False,
     penalty: Annotated[
         str | None,
         typer.Option(
@@ -27,7 +30,7 @@ def surface_options(
     ] = None,
 ) -> Surfaces:
     """The group of options for distances between boundaries, checked before any file is read."""
-    from dissensus.evaluation.compare import check_penalty
+    from dissensus.analysis.scores.compare import check_penalty
 
     try:
         value: float | str | None = None if penalty is None else float(penalty)

@@ -4,22 +4,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 import dissensus as ds
+from dissensus.cli.command import options_in
 from dissensus.cli.console import note
 from dissensus.cli.reading import Reading, read_one_case, reading_options
-from dissensus.core.errors import DissensusError, listed
+from dissensus.runtime.errors import DissensusError, listed
 
 if TYPE_CHECKING:
-    from dissensus.core.votes import Votes
+    from dissensus.data.votes import Votes
 
 #: The keyword arguments for `read_votes` that the user gave.
 Tabular = dict[str, Any]
 
-
-def _option(text: str) -> Any:
-    return typer.Option(help=text, rich_help_panel="Label tables")
+_option = options_in("Label tables")
 
 
 def table_options(
@@ -54,13 +51,13 @@ def table_options(
     return {name: value for name, value in options.items() if value}
 
 
-def names_table(paths: Sequence[Path], table: Tabular) -> bool:
+def names_table(paths: Sequence[Path], reading: Reading, table: Tabular) -> bool:
     """Whether the input is a table of labels. If not, no table option may be given."""
-    from dissensus.io.votes import is_label_table
+    from dissensus.io.tables.votes import is_label_table
 
     if len(paths) == 1 and table and paths[0].is_file():
         return True
-    tables = [path for path in paths if is_label_table(path)]
+    tables = [path for path in paths if is_label_table(path, reading["encoding"])]
     if tables and len(paths) > 1:
         raise DissensusError(f"{tables[0]} is a table, and is read alone. Put all the answers in one table.")
     if table and not tables:
@@ -72,8 +69,12 @@ def names_table(paths: Sequence[Path], table: Tabular) -> bool:
 
 def refuse_mask_options(table: Path, reading: Reading) -> None:
     """Raise if an option for reading masks was given with a table, where it would do nothing."""
-    plain = reading_options()
-    if given := [f"--{name.replace('_', '-')}" for name, value in reading.items() if value != plain[name]]:
+    plain = reading_options(encoding=reading["encoding"])
+    if given := [
+        f"--{name.replace('_', '-').removesuffix('s')}"
+        for name, value in reading.items()
+        if value != plain[name]
+    ]:
         raise DissensusError(
             f"{table} is a table, and these options are for masks: {listed(given)}. "
             "Leave them out, or see --label-column, --missing and lattice's --thresholds."
@@ -82,10 +83,10 @@ def refuse_mask_options(table: Path, reading: Reading) -> None:
 
 def load_votes(paths: Sequence[Path], reading: Reading, table: Tabular) -> "Votes":
     """The votes of one label table, or of one case's masks."""
-    if not names_table(paths, table):
+    if not names_table(paths, reading, table):
         return ds.Votes.from_masks(read_one_case(paths, reading))
     refuse_mask_options(paths[0], reading)
-    votes = ds.read_votes(paths[0], **table)
+    votes = ds.read_votes(paths[0], encoding=reading["encoding"], **table)
     note(
         f"{votes.shape[0]:,} items x {len(votes.raters):,} raters ({listed(votes.raters, 4)}): "
         f"{int((votes.counts @ votes.patterns).sum()):,} answers, "

@@ -2,20 +2,20 @@
 
 import base64
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from dissensus.core.errors import DissensusError, check_choice, listed
-from dissensus.core.execution import run_tasks
-from dissensus.core.masks import Masks
+from dissensus.data.masks import Masks
 from dissensus.io.images import read_image
-from dissensus.io.masks import read_masks
-from dissensus.io.resume import file_checksum, run_resumably
+from dissensus.io.studies import read_masks
 from dissensus.methods.sffcm import sffcm
+from dissensus.runtime.errors import DissensusError, check_choice, listed
+from dissensus.runtime.execution import running
+from dissensus.runtime.resume import file_checksum, run_resumably
 
 SPLITS = ("train", "val", "test")
 #: The paper does not give its six settings of SFFCM.
@@ -78,15 +78,12 @@ class Bsds:
         """SFFCM's six boundary maps of every photograph, on the grid `shape` of the human maps."""
         photographs = self.photographs
         tasks = [(path,) for path in photographs.values()]
-        results: Iterable[dict[str, Any]]
-        if resume is None:
-            results = run_tasks(_segment, tasks, "Segmenting")
-        else:
-            keys = [
-                {"photograph": file_checksum(path), "clusters": CLUSTERS, "seed": SEED, "revision": _REVISION}
-                for (path,) in tasks
-            ]
-            results = run_resumably(_segment, tasks, keys, resume, "Segmenting")
+        keys = (
+            {"photograph": file_checksum(path), "clusters": CLUSTERS, "seed": SEED, "revision": _REVISION}
+            for (path,) in tasks
+        )
+        with running(resume=resume):
+            results = list(run_resumably(_segment, tasks, keys, Any, "Segmenting"))
         parts = []
         for (case, path), result in zip(photographs.items(), results, strict=True):
             packed = np.frombuffer(zlib.decompress(base64.b64decode(result["bits"])), np.uint8)

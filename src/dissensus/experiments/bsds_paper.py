@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.core.errors import warn
-from dissensus.core.execution import run_tasks
-from dissensus.core.masks import Masks
+from dissensus.data.masks import Masks
 from dissensus.experiments.bsds_data import Bsds
 from dissensus.hierarchy.build import tree_of_masks
 from dissensus.hierarchy.filing import check_filing
@@ -18,6 +16,8 @@ from dissensus.hierarchy.separability import Separability, separability
 from dissensus.measures.edges import MATCHING_RADIUS
 from dissensus.measures.measure import Measure, choose_measure
 from dissensus.measures.pairwise import matrices
+from dissensus.runtime.errors import warn
+from dissensus.runtime.execution import run_tasks
 
 PAPER_MEASURES = tuple(
     choose_measure(name, radius)

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 from PIL import Image
 from skimage import data, segmentation
 
-from dissensus.core.execution import run_tasks, running
-from dissensus.core.masks import Masks
-from dissensus.core.study import Study
+from dissensus.data.masks import Masks
+from dissensus.data.study import Study
 from dissensus.io.mask_writer import mask_file
 from dissensus.io.output import Content
 from dissensus.methods.binarize import binarize
-from dissensus.report.build import build_report
-from dissensus.report.result import Provenance, Report
+from dissensus.report.make import report_of
+from dissensus.report.result import Report
+from dissensus.runtime.execution import run_tasks, running
 
 CANDIDATE = "Chan-Vese"
 
@@ -38,8 +38,10 @@ class Demo:
 
     def report(self) -> Report:
         """The report, with the one segmenter that is no binariser as the candidate."""
-        source = Provenance("Five segmenters on six images", "dissensus demo")
-        return build_report(self.study, source, candidate=CANDIDATE, images=self.images)
+        title = "Five segmenters on six images"
+        return report_of(
+            self.study, "dissensus demo", {}, title=title, candidate=CANDIDATE, images=self.images
+        )
 
     def files(self) -> dict[str, Content]:
         """The masks in a folder for each case, and the images."""

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dissensus.core.masks import Masks
-from dissensus.core.wording import counted, percent
+from dissensus.data.masks import Masks
 from dissensus.fca.lattice import Lattice, concept_lattice
 from dissensus.fca.rules import Rule
 from dissensus.methods.binarize import binarize
+from dissensus.runtime.wording import counted, percent
 
 METHODS = ("otsu", "niblack", "sauvola", "wolf")
 _INK, _PAPER = "foreground", "background"

@@ -1,14 +1,15 @@
 """One node of a lattice."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.core.bits import Words
-from dissensus.core.wording import counted
+from dissensus.data.bits import Words
 from dissensus.fca.incidence import Attribute, Extent, Incidence
 from dissensus.fca.wording import label_lines
+from dissensus.runtime.wording import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +39,7 @@ class Concept:
     @property
     def extent(self) -> Extent:
         """A boolean image of its pixels, or the names of its items or objects."""
-        return self._incidence.extent(self._members)
+        return self._incidence.extent(patterns_in(self))
 
     @property
     def share(self) -> float:
@@ -48,21 +49,7 @@ class Concept:
     @property
     def label(self) -> str:
         """Its full label, such as "background: otsu; foreground: niblack, wolf"."""
-        return "; ".join(text for _, text in self._lines)
-
-    @property
-    def _short_label(self) -> str:
-        """The label with at most three names on each line."""
-        return "; ".join(text for _, text in label_lines(self._incidence, self.intent, self.support, most=3))
-
-    @property
-    def _lines(self) -> list[tuple[str, str]]:
-        return label_lines(self._incidence, self.intent, self.support)
-
-    @property
-    def _members(self) -> NDArray[np.bool_]:
-        """For each pattern of the votes, whether it lies in the extent."""
-        return self._incidence.members(self._words)
+        return "; ".join(text for _, text in concept_lines(self))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Concept) and self <= other <= self
@@ -78,3 +65,13 @@ class Concept:
 
     def __repr__(self) -> str:
         return f"<Concept: {self.label} ({counted(self.support, self._incidence.unit)})>"
+
+
+def concept_lines(concept: Concept, part: Sequence[Attribute] | None = None) -> list[tuple[str, str]]:
+    """The lines of a concept's label, or of a `part` of its intent, each with the label that it is about."""
+    return label_lines(concept._incidence, concept.intent if part is None else part, concept.support)
+
+
+def patterns_in(concept: Concept) -> NDArray[np.bool_]:
+    """For each pattern of the votes, whether it lies in the extent."""
+    return concept._incidence.members(concept._words)

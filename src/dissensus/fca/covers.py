@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.core.execution import run_tasks
-from dissensus.core.memory import require_memory
 from dissensus.fca.incidence import Incidence
 from dissensus.fca.search import Found
+from dissensus.runtime.execution import run_tasks
+from dissensus.runtime.memory import require_memory
 
 _EDGES_AT_ONCE = 1 << 20
 _STEPS_AT_ONCE = 1 << 28

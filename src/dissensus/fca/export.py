@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.core import bits
-from dissensus.core.memory import require_memory
-from dissensus.core.text import printable
-from dissensus.core.wording import counted, percent
+from dissensus.data import bits
 from dissensus.fca.incidence import Incidence
 from dissensus.fca.rules import Rule
 from dissensus.fca.search import Found
 from dissensus.fca.wording import label_lines
+from dissensus.runtime.memory import require_memory
+from dissensus.runtime.serialize import printable
+from dissensus.runtime.wording import counted, percent
 
 _BLOCK = 4096
 _BYTES_FOR_AN_EDGE = 300

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from functools import partial
 
-from dissensus.core.context import Context
-from dissensus.core.errors import check_integer, warn
-from dissensus.core.votes import Votes
-from dissensus.core.wording import counted
+from dissensus.data.context import Context
+from dissensus.data.votes import Votes
 from dissensus.fca import search
 from dissensus.fca.incidence import Incidence
 from dissensus.fca.lattice import Lattice, concept_lattice, lattice_of
 from dissensus.fca.rules import Rule, basis_rules
+from dissensus.runtime.errors import check_integer, warn
+from dissensus.runtime.wording import counted
 
 #: Once a result must be cut, one that is quick to write and to read serves better than the largest.
 FITTED = 10_000

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.core import bits
-from dissensus.core.context import Context
-from dissensus.core.errors import DissensusError, listed
-from dissensus.core.memory import require_memory
-from dissensus.core.votes import BINARY, Votes
+from dissensus.data import bits
+from dissensus.data.context import Context
+from dissensus.data.votes import BINARY, Votes
+from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.memory import require_memory
 
 #: A (rater, label) pair, or the name of a context's attribute.
 Attribute = tuple[str, str] | str
@@ -104,13 +104,13 @@ class Incidence:
     @property
     def unit(self) -> str:
         """What the rows are: "pixel", "item" or "object"."""
-        return "object" if self.votes is None else "pixel" if self.votes.items is None else "item"
+        return "object" if self.votes is None else self.votes.unit
 
     @cached_property
     def binary(self) -> bool:
         """Whether these are masks: each rater either marks a pixel or does not."""
         votes = self.votes
-        if votes is None or votes.items is not None or votes.labels != BINARY:
+        if votes is None or votes.unit != "pixel" or votes.labels != BINARY:
             return False
         return bool(votes.patterns.nnz == len(votes.counts) * len(votes.raters))
 

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.core.arrays import Arrays
-from dissensus.core.bits import Words, frozen
-from dissensus.core.context import Context
-from dissensus.core.display import png_of
-from dissensus.core.errors import DissensusError, check_integer, check_number
-from dissensus.core.masks import Masks
-from dissensus.core.text import json_text
-from dissensus.core.votes import Votes, as_votes
-from dissensus.core.wording import counted
+from dissensus.data.arrays import Arrays
+from dissensus.data.bits import Words, frozen
+from dissensus.data.context import Context
+from dissensus.data.masks import Masks
+from dissensus.data.votes import Votes, as_votes
 from dissensus.fca import export, questions, search
 from dissensus.fca.concept import Concept
 from dissensus.fca.covers import cover_edges
 from dissensus.fca.incidence import Incidence
 from dissensus.fca.rules import Rule, basis_rules, checked_rule, strongest_rules
+from dissensus.runtime.errors import DissensusError, check_integer, check_number
+from dissensus.runtime.notebook import png_of
+from dissensus.runtime.serialize import json_text
+from dissensus.runtime.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,6 +64,21 @@ class Lattice:
         part = "" if self.complete else ", the strongest only"
         total = counted(self._incidence.total, self._incidence.unit)
         return f"<Lattice: {counted(len(self), 'concept')} of {total}{part}>"
+
+    @property
+    def votes(self) -> Votes | None:
+        """The votes that it was built on; None for a plain context."""
+        return self._incidence.votes
+
+    @property
+    def unit(self) -> str:
+        """What its objects are: "pixel", "item" or "object"."""
+        return self._incidence.unit
+
+    @property
+    def total(self) -> int:
+        """The number of its objects."""
+        return self._incidence.total
 
     @property
     def supports(self) -> NDArray[np.int64]:
@@ -166,29 +181,24 @@ class Lattice:
             raise DissensusError("The rule has no conclusion. Give at least one.")
         return checked_rule(self._incidence, given, then)
 
-    def _votes(self, raters: Raters = None) -> Votes:
-        if self._incidence.votes is None:
-            raise DissensusError("A plain context has no raters to compare. Give masks or a table of labels.")
-        return self._incidence.votes if raters is None else self._incidence.votes.select(raters)
-
-    def agreement(self, raters: Raters = None) -> questions.Agreement:
+    def agreement(self, raters: Raters = None) -> questions.Unanimity:
         """Where do these raters, by default all, give the same label?"""
-        return questions.agreement(self._votes(raters))
+        return questions.agreement(votes_of(self, raters))
 
     def labels_of(self, items: Any) -> "pd.DataFrame":
         """Which labels did these items get, and from whom? Counts of items, with a row for each rater.
 
         `items` are names for a table. For images they are a boolean image, or (row, column) indices.
         """
-        return questions.labels_of(self._votes(), items)
+        return questions.labels_of(votes_of(self), items)
 
     def disagreements(self, raters: Raters = None, *, top: int | None = None) -> list[questions.Split]:
         """How do these raters' disagreements split into groups? One for each division, largest first."""
-        return questions.disagreements(self._votes(raters), _count("groups", top))
+        return questions.disagreements(votes_of(self, raters), _count("groups", top))
 
     def contested(self, *, top: int | None = 20) -> "pd.DataFrame":
         """Which items or pixels are most contested? Their `ambiguity`, raters and answers, highest first."""
-        return questions.contested(self._votes(), _count("items", top))
+        return questions.contested(votes_of(self), _count("items", top))
 
     def ambiguity(self) -> NDArray[np.float32]:
         """The scatter of the labels of each pixel or item, in bits: 0 if unanimous, 1 if split in halves.
@@ -196,7 +206,7 @@ class Lattice:
         It is the entropy of the labels, less that within each rater's own repeated or multiple labels.
         Outside the region of interest it is NaN.
         """
-        votes = self._votes()
+        votes = votes_of(self)
         return votes.expand(questions.pattern_ambiguity(votes).astype(np.float32), fill=np.nan)
 
     def _repr_png_(self) -> bytes:
@@ -208,12 +218,22 @@ class Lattice:
 
     def to_json(self) -> str:
         """The attributes, the concepts and the edges as JSON."""
-        return self._json("lattice", {"min_support": self.min_support}, {})
+        return lattice_json(self, "lattice", {"min_support": self.min_support}, {})
 
-    def _json(self, kind: str, parameters: dict[str, Any], body: dict[str, Any]) -> str:
-        about = {"unit": self._incidence.unit, "total": self._incidence.total, "complete": self.complete}
-        document = json_text(kind, parameters, about | body)
-        return export.with_lattice(document, self._incidence, self._found, self.edges)
+
+def votes_of(lattice: Lattice, raters: Raters = None) -> Votes:
+    """The votes behind a lattice, by default of all raters."""
+    if lattice.votes is None:
+        raise DissensusError("A plain context has no raters to compare. Give masks or a table of labels.")
+    return lattice.votes if raters is None else lattice.votes.select(raters)
+
+
+def lattice_json(lattice: Lattice, kind: str, parameters: dict[str, Any], body: dict[str, Any]) -> str:
+    """A JSON result that holds the lattice beside `body`."""
+    about = {"unit": lattice.unit, "total": lattice.total, "complete": lattice.complete}
+    return export.with_lattice(
+        json_text(kind, parameters, about | body), lattice._incidence, lattice._found, lattice.edges
+    )
 
 
 def lattice_of(incidence: Incidence, least: int, found: search.Found) -> Lattice:

@@ -1,6 +1,6 @@
 """The paper's four questions. They read the votes alone, so no lattice is too large for them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import entr
 
-from dissensus.core.arrays import size_text
-from dissensus.core.errors import DissensusError, listed
-from dissensus.core.votes import Votes
+from dissensus.data.arrays import size_text
+from dissensus.data.votes import Votes
 from dissensus.fca.incidence import Extent, extent_of
 from dissensus.fca.wording import camp_text, camps
+from dissensus.runtime.errors import DissensusError, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +45,7 @@ class Group:
 
 
 @dataclass(frozen=True, eq=False)
-class Agreement(Group):
+class Unanimity(Group):
     """The pixels or items to which all the raters gave one and the same label.
 
     Attributes
@@ -128,13 +128,13 @@ def _verdicts(votes: Votes) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray
     return backers.row[unanimous], backers.col[unanimous], disputed
 
 
-def agreement(votes: Votes) -> Agreement:
+def agreement(votes: Votes) -> Unanimity:
     """Where all the raters of `votes` agree."""
     patterns, labels, disputed = _verdicts(votes)
     by_label = {name: Group(*_size(votes, patterns[labels == n])) for n, name in enumerate(votes.labels)}
     agreed = _size(votes, np.unique(patterns))
     against = int(votes.counts[disputed].sum())
-    return Agreement(*agreed, votes.raters, by_label, against, int(votes.counts.sum()) - agreed[0] - against)
+    return Unanimity(*agreed, votes.raters, by_label, against, int(votes.counts.sum()) - agreed[0] - against)
 
 
 def _camps(votes: Votes, columns: Iterable[int]) -> dict[str, tuple[str, ...]]:
@@ -173,7 +173,7 @@ def _pixel_patterns(votes: Votes, pixels: Any) -> NDArray[Any]:
     except ValueError:
         places = np.array("")
     if places.dtype == np.bool_ and places.shape == votes.shape:
-        return np.asarray(votes._index[places])
+        return np.asarray(votes.pattern_index[places])
     grid = size_text(votes.shape)
     if places.dtype.kind not in "iu" or places.ndim > 2 or places.shape[-1:] != (len(votes.shape),):
         raise DissensusError(
@@ -182,7 +182,7 @@ def _pixel_patterns(votes: Votes, pixels: Any) -> NDArray[Any]:
     places = np.unique(np.atleast_2d(places), axis=0)
     if (outside := ((places < 0) | (places >= votes.shape)).any(axis=1)).any():
         raise DissensusError(f"The pixel {tuple(places[outside][0].tolist())} is outside the grid of {grid}.")
-    return np.asarray(votes._index[tuple(places.T)])
+    return np.asarray(votes.pattern_index[tuple(places.T)])
 
 
 def labels_of(votes: Votes, items: Any) -> "pd.DataFrame":
@@ -192,10 +192,10 @@ def labels_of(votes: Votes, items: Any) -> "pd.DataFrame":
     if votes.items is None:
         patterns = _pixel_patterns(votes, items)
     else:
-        patterns = votes._index[item_positions(votes.items, items)]
+        patterns = votes.pattern_index[item_positions(votes.items, items)]
     weights = np.bincount(patterns, minlength=len(votes.counts))[: len(votes.counts)]
     if not weights.any():
-        inside = "pixel inside the region of interest" if votes.items is None else "item"
+        inside = "pixel inside the region of interest" if votes.unit == "pixel" else "item"
         raise DissensusError(f"Nothing is chosen. Give at least one {inside}.")
     table = (weights @ (votes.patterns > 0)).reshape(len(votes.raters), -1)
     return pd.DataFrame(table, pd.Index(votes.raters, name="rater"), pd.Index(votes.labels, name="label"))
@@ -227,8 +227,8 @@ def contested(votes: Votes, top: int | None) -> "pd.DataFrame":
     if top is not None:
         wanted &= ranks <= np.searchsorted(np.cumsum(np.bincount(ranks, votes.counts)), top)
     places = np.flatnonzero(votes.expand(wanted, fill=False))
-    places = places[np.argsort(ranks[votes._index.reshape(-1)[places]], kind="stable")[:top]]
-    patterns = votes._index.reshape(-1)[places].astype(np.intp)
+    places = places[np.argsort(ranks[votes.pattern_index.reshape(-1)[places]], kind="stable")[:top]]
+    patterns = votes.pattern_index.reshape(-1)[places].astype(np.intp)
 
     distinct, inverse = np.unique(patterns, return_inverse=True)
     backers = answers.by_label(np.ones(len(answers.labels), np.int64)).tocsr()[distinct]
@@ -246,3 +246,20 @@ def contested(votes: Votes, top: int | None) -> "pd.DataFrame":
         index = pd.Index([votes.items[place] for place in places], name="item")
     columns = {"ambiguity": ambiguity[patterns], "raters": answers.answered[patterns]}
     return pd.DataFrame({**columns, "answers": np.array(tallies, object)[inverse]}, index)
+
+
+def numbered(groups: Sequence[Group]) -> NDArray[np.uint8]:
+    """The place, from 1, of each pixel's group among up to 255 answers to one question."""
+    numbers = np.zeros(len(groups[0]._votes.counts), np.uint8)
+    for number, group in enumerate(groups, 1):
+        numbers[group._patterns] = number
+    return groups[0]._votes.expand(numbers)
+
+
+def marked_by_structure(votes: Votes) -> list[tuple[str, int, int]]:
+    """Each label but the background, with the pixels that any rater gives it and those that all do."""
+    marks = {label: votes.marks([label]) for label in votes.labels[1:]}
+    return [
+        (label, int(votes.counts @ own.any(axis=1)), int(votes.counts @ own.all(axis=1)))
+        for label, own in marks.items()
+    ]

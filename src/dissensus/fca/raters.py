@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from dissensus.core.arrays import Arrays
-from dissensus.core.errors import check_choice, check_integer, warn
-from dissensus.core.masks import Masks
-from dissensus.core.memory import require_memory
-from dissensus.core.votes import Votes, as_votes
+from dissensus.data.arrays import Arrays
+from dissensus.data.masks import Masks
+from dissensus.data.votes import Votes, as_votes
 from dissensus.fca.questions import Answers
-from dissensus.hierarchy.build import tree_from_distances
+from dissensus.hierarchy.evidence import tree_from_evidence
 from dissensus.hierarchy.tree import Tree
+from dissensus.runtime.errors import check_choice, check_integer
+from dissensus.runtime.memory import require_memory
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,34 +53,6 @@ def rater_disagreement(votes: Votes) -> tuple[Matrix, Matrix]:
     return np.divide(differing, common, out=np.full_like(common, np.nan), where=common > 0), common
 
 
-def _heights_from_evidence(distances: Matrix, common: Matrix, linkage: str) -> tuple[Matrix, int]:
-    """The height at which each two raters meet when only known pairs count, and the groups never linked.
-
-    A merged group's distance lies between or above its parts', so heights never fall.
-    """
-    count = len(distances)
-    gaps, evidence = np.where(common > 0, distances, np.inf), common.copy()
-    np.fill_diagonal(gaps, np.inf)
-    heights, members = 1 - np.eye(count), {rater: [rater] for rater in range(count)}
-    nearest, height = gaps.argmin(axis=1), 0.0
-    while len(members) > 1:
-        a = int(gaps[np.arange(count), nearest].argmin())
-        if np.isinf(gaps[a, b := int(nearest[a])]):
-            break
-        height = max(height, gaps[a, b])
-        heights[np.ix_(members[a], members[b])] = heights[np.ix_(members[b], members[a])] = height
-        members[a] += members.pop(b)
-        pair, weights = np.where(np.isinf(gaps[[a, b]]), 0, gaps[[a, b]]), evidence[[a, b]]
-        total = weights.sum(axis=0)
-        merged = pair.max(axis=0) if linkage == "complete" else (pair * weights).sum(axis=0) / total.clip(1)
-        merged[np.isinf(gaps[[a, b]]).all(axis=0)] = merged[[a, b]] = np.inf
-        gaps[a], gaps[:, a], evidence[a], evidence[:, a] = merged, merged, total, total
-        gaps[b] = gaps[:, b] = np.inf
-        stale = np.union1d(np.flatnonzero((nearest == a) | (nearest == b)), [a])
-        nearest[stale] = gaps[stale].argmin(axis=1)
-    return heights, len(members)
-
-
 def rater_tree(
     votes: "Votes | Masks | Arrays | pd.DataFrame", *, linkage: str = "average", min_common: int = 1
 ) -> Tree:
@@ -109,23 +81,5 @@ def rater_tree(
     votes = as_votes(votes)
     distances, common = rater_disagreement(votes)
     common[common < min_common] = 0
-    # Ties break by position, so the raters are lined up by their relations to the others, then by name.
-    profiles = np.sort(np.nan_to_num(distances, nan=2), axis=1), np.sort(common, axis=1)
-    order = np.array(
-        sorted(range(len(common)), key=lambda n: (*(rows[n].tobytes() for rows in profiles), votes.raters[n]))
-    )
-    distances, common = distances[np.ix_(order, order)], common[np.ix_(order, order)]
-    if not common.min() == common.max() > 0:
-        distances, groups = _heights_from_evidence(distances, common, linkage)
-        if groups > 1:
-            warn(
-                f"The raters form {groups:,} groups with too few items in common to compare. "
-                "They join at height 1, which says nothing of their agreement."
-            )
-    tree = tree_from_distances(distances, linkage=linkage)
-    merges = tree.linkage.copy()
-    leaves = merges[:, :2] < len(order)
-    merges[:, :2][leaves] = order[merges[:, :2][leaves].astype(int)]
-    merges[:, :2].sort(axis=1)
-    parameters = {"measure": "disagreement", **tree.parameters, "min_common": min_common}
-    return replace(tree, linkage=merges, names=votes.raters, parameters=parameters)
+    tree = tree_from_evidence(distances, common, votes.raters, linkage, unit="items")
+    return replace(tree, parameters={**tree.parameters, "min_common": min_common})

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.core.bits import Words
+from dissensus.data.bits import Words
 from dissensus.fca.incidence import Attribute, Extent, Incidence
 from dissensus.fca.search import Found
 from dissensus.fca.wording import sentence

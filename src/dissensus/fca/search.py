@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.core import bits
-from dissensus.core.errors import DissensusError
-from dissensus.core.memory import require_memory
+from dissensus.data import bits
 from dissensus.fca.incidence import Incidence
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.memory import require_memory
 
 MAX_CONCEPTS = 2_000_000
 MAX_IMPLICATIONS = 100_000

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from dissensus.core.errors import listed
-from dissensus.core.wording import counted, in_words, percent
 from dissensus.fca.incidence import Attribute, Incidence
+from dissensus.runtime.errors import listed
+from dissensus.runtime.wording import called, counted, in_words, percent
 
 
 def camps(pairs: Iterable[Attribute]) -> dict[str, list[str]]:
@@ -20,26 +20,21 @@ def _title(raters: Sequence[str]) -> str:
     return "" if not all(map(str.isdigit, raters)) else "rater " if len(raters) == 1 else "raters "
 
 
-def camp_text(label: str, raters: Sequence[str], most: int | None = None) -> str:
+def camp_text(label: str, raters: Sequence[str]) -> str:
     """As in "cat: ann, bo" and "label 0: rater 39"."""
-    name = f"label {label}" if label.lstrip("-").isdigit() else label
-    return f"{name}: {_title(raters)}{listed(raters, most or len(raters))}"
+    return f"{called(label)}: {_title(raters)}{listed(raters, len(raters))}"
 
 
-def label_lines(
-    incidence: Incidence, intent: Sequence[Attribute], support: int, most: int | None = None
-) -> list[tuple[str, str]]:
+def label_lines(incidence: Incidence, intent: Sequence[Attribute], support: int) -> list[tuple[str, str]]:
     """A concept's full label in lines, each with the raters' label that it is about, or ""."""
     if not support:
         return [("", f"no {incidence.unit}")]
     if not intent:
         return [("", f"all {incidence.unit}s")]
     if incidence.votes is None:
-        return [("", listed(intent, most or len(intent)))]
+        return [("", listed(intent, len(intent)))]
     raters = camps(intent)
-    return [
-        (label, camp_text(label, raters[label], most)) for label in incidence.votes.labels if label in raters
-    ]
+    return [(label, camp_text(label, raters[label])) for label in incidence.votes.labels if label in raters]
 
 
 def _clause(incidence: Incidence, attributes: Sequence[Attribute]) -> str:

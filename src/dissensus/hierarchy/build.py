@@ -6,11 +6,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dissensus.core.arrays import Arrays, check_names
-from dissensus.core.errors import DissensusError, check_choice
-from dissensus.core.execution import running
-from dissensus.core.masks import Masks, as_masks
-from dissensus.core.memory import require_memory
+from dissensus.data.arrays import Arrays, check_names
+from dissensus.data.masks import Masks, as_masks
 from dissensus.hierarchy.merging import Linkage, merge_by_consensus, merge_by_cost, merge_by_distances
 from dissensus.hierarchy.tree import Tree
 from dissensus.measures.costs import choose_linkage
@@ -19,6 +16,9 @@ from dissensus.measures.edges import scale_locally
 from dissensus.measures.measure import Measure, Weight, choose_measure
 from dissensus.measures.pairwise import measure_tiles
 from dissensus.measures.tiles import Pairs, condensed
+from dissensus.runtime.errors import DissensusError, check_choice
+from dissensus.runtime.execution import running
+from dissensus.runtime.memory import require_memory
 
 Item = TypeVar("Item")
 HEIGHTS = ("cost", "order")
@@ -70,12 +70,12 @@ def tree_of_masks(
     bytes_per_pair = 16 if linkage != "consensus" else 8 if measure.relative else 4
     copies = 2.25 if measure.on_consensus else 1 + 2 * len(masks.shape) if measure.dilates else 2
     require_memory(
-        count * (count - 1) / 2 * bytes_per_pair + copies * masks._words.nbytes,
+        count * (count - 1) / 2 * bytes_per_pair + copies * masks.words.nbytes,
         f"A tree of {count:,} masks",
         "Build it on fewer or smaller masks; the heterogeneity with its default linkage needs least.",
     )
     # Working in content order is what makes ties blind to the order and names of the input.
-    order = masks._content_order()
+    order = masks.content_order()
     if linkage == "consensus":
         words, _ = dilated(masks, measure)
         words = words[order]

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dissensus.core import bits
-from dissensus.core.arrays import Arrays
-from dissensus.core.errors import DissensusError, check_number
-from dissensus.core.execution import running
-from dissensus.core.masks import Masks, as_masks
+from dissensus.data import bits
+from dissensus.data.arrays import Arrays
+from dissensus.data.masks import Masks, as_masks
 from dissensus.hierarchy.separability import encode
 from dissensus.measures.edges import correlation_tiles, matching_measure
 from dissensus.measures.tiles import Pairs
+from dissensus.runtime.errors import DissensusError, check_number
+from dissensus.runtime.execution import running
 
 
 @dataclass(frozen=True)
@@ -128,8 +128,11 @@ def check_filing(
     ]
     duplicates = []
     for n in np.flatnonzero(twin_distances <= within):
-        differing = bits.count_bits(pool._words[n] ^ pool._words[twins[n]])
-        inverted = 2 * differing > pool.pixel_count
+        apart = pool.words[n] ^ pool.words[twins[n]]
+        differing, inverted = (
+            bits.count_bits(np.bitwise_or.reduce(apart)),
+            2 * bits.count_bits(apart) > pool.pixel_count,
+        )
         duplicates.append(
             Duplicate(pool.names[n], pool.names[twins[n]], float(twin_distances[n]), differing, inverted)
         )

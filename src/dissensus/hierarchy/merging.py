@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.core import bits
-from dissensus.core.errors import DissensusError, listed
-from dissensus.core.progress import step
+from dissensus.data import bits
 from dissensus.measures.overlap import difference_tiles
 from dissensus.measures.tiles import Pairs, condensed
+from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.progress import step
 
 Item = TypeVar("Item")
 Linkage = NDArray[np.float64]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.core.masks import Masks
+from dissensus.data.masks import Masks
 from dissensus.measures.consensus import consensus_cost
 from dissensus.measures.dilation import dilated
 from dissensus.measures.edges import local_scales, scale_locally

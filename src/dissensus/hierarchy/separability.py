@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dissensus.core.display import png_of
-from dissensus.core.errors import DissensusError, check_integer, check_number
 from dissensus.hierarchy.build import check_distances
 from dissensus.hierarchy.tree import Tree
+from dissensus.runtime.errors import DissensusError, check_integer, check_number
+from dissensus.runtime.notebook import png_of
 
 Floats = NDArray[np.float64]
 CRITERIA = ("weak", "moderate", "strong", "total")

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dissensus.core.display import png_of
-from dissensus.core.errors import DissensusError, check_integer, check_number, listed
-from dissensus.core.masks import Masks
-from dissensus.core.memory import require_memory
-from dissensus.core.text import csv_text, json_text, printable
+from dissensus.data.masks import Masks
 from dissensus.hierarchy.placement import Placement, costs_to_nodes, first_partner
 from dissensus.measures.consensus import Consensus, consensus
 from dissensus.measures.measure import Measure
+from dissensus.runtime.errors import DissensusError, check_integer, check_number, listed
+from dissensus.runtime.memory import require_memory
+from dissensus.runtime.notebook import png_of
+from dissensus.runtime.serialize import csv_text, json_text, printable
 
 
 def _newick_name(name: str) -> str:
@@ -38,13 +38,15 @@ class Tree:
         The cost of each merge, which is its height unless heights follow the merge order.
     parameters : mapping
         How the tree was built.
+    masks : Masks or None
+        Those that it was built on.
     """
 
     linkage: NDArray[np.float64]
     names: tuple[str, ...]
     costs: NDArray[np.float64]
     parameters: Mapping[str, Any]
-    _masks: Masks | None = field(default=None)
+    masks: Masks | None = field(default=None)
     _measure: Measure | None = field(default=None)
     _checksum: str | None = field(default=None)
 
@@ -61,12 +63,14 @@ class Tree:
         return 2 * len(self) - 2
 
     @cached_property
-    def _children(self) -> list[list[int]]:
+    def children(self) -> list[list[int]]:
+        """The two nodes that each merge joins."""
         children: list[list[int]] = self.linkage[:, :2].astype(int).tolist()
         return children
 
     @cached_property
-    def _heights(self) -> list[float]:
+    def heights(self) -> list[float]:
+        """The height of each node."""
         return [0.0] * len(self) + [float(height) for height in self.linkage[:, 2]]
 
     @cached_property
@@ -75,7 +79,7 @@ class Tree:
         sizes = [1] * len(self) + self.linkage[:, 3].astype(int).tolist()
         starts = [0] * len(sizes)
         for node in range(self.root, len(self) - 1, -1):
-            left, right = self._children[node - len(self)]
+            left, right = self.children[node - len(self)]
             starts[left], starts[right] = starts[node], starts[node] + sizes[left]
         return [slice(start, start + size) for start, size in zip(starts, sizes, strict=True)]
 
@@ -107,7 +111,7 @@ class Tree:
     def _distance_rows(self, rows: slice) -> NDArray[np.float64]:
         # In dendrogram order, a distance is the highest merge between the two positions.
         gaps = np.empty(len(self) - 1)
-        gaps[[self._spans[left].stop - 1 for left, _ in self._children]] = self.linkage[:, 2]
+        gaps[[self._spans[left].stop - 1 for left, _ in self.children]] = self.linkage[:, 2]
         positions = np.argsort(self.order)
         out = np.empty((len(positions[rows]), len(self)))
         for row, at in zip(out, positions[rows], strict=True):
@@ -117,7 +121,7 @@ class Tree:
 
     def similarity(self, *, bound: float = 1.0) -> NDArray[np.float64]:
         """The min-transitive similarity ``1 - distance / bound``, for heights of at most `bound`."""
-        top = self._heights[-1]
+        top = self.heights[-1]
         if top > check_number("bound", bound, positive=True):
             raise DissensusError(
                 f"The heights reach {top:g}, above {bound:g}. Give a bound of at least that."
@@ -132,7 +136,7 @@ class Tree:
             merges = int(np.searchsorted(self.linkage[:, 2], check_number("height", height), side="right"))
         else:
             merges = len(self) - check_integer("number of groups", count, 1, len(self))
-        merged = {child for pair in self._children[:merges] for child in pair}
+        merged = {child for pair in self.children[:merges] for child in pair}
         nodes = set(range(len(self) + merges)) - merged
         return sorted(nodes, key=lambda node: int(self.order[self._spans[node]].min()))
 
@@ -144,11 +148,11 @@ class Tree:
         return groups
 
     def _source(self) -> tuple[Masks, Measure]:
-        if self._masks is None or self._measure is None:
+        if self.masks is None or self._measure is None:
             raise DissensusError(
                 "This tree holds no masks. Build it with ultrametric_tree, or give read_tree its masks."
             )
-        return self._masks, self._measure
+        return self.masks, self._measure
 
     def consensus(self, node: int | str | None = None, *, radius: float | None = None) -> Consensus:
         """The consensus of the masks under `node`: by default the root, at the tree's own radius."""
@@ -166,9 +170,9 @@ class Tree:
         """
         masks, measure = self._source()
         costs = costs_to_nodes(
-            masks, masks._one_like(mask), measure, self.parameters["linkage"], self._children
+            masks, masks.one_like(mask), measure, self.parameters["linkage"], self.children
         )
-        node = first_partner(costs, self._children, self.costs)
+        node = first_partner(costs, self.children, self.costs)
         nearest = self.names[int(costs[: len(self)].argmin())]
         return Placement(node, float(costs[node]), self.members(node), nearest, costs)
 
@@ -178,8 +182,8 @@ class Tree:
     def to_newick(self) -> str:
         """The tree as Newick text. A branch is as long as the difference of its ends' heights."""
         texts = dict(enumerate(map(_newick_name, self.names)))
-        for node, pair in enumerate(self._children, len(self)):
-            branches = (f"{texts.pop(n)}:{self._heights[node] - self._heights[n]:.15g}" for n in pair)
+        for node, pair in enumerate(self.children, len(self)):
+            branches = (f"{texts.pop(n)}:{self.heights[node] - self.heights[n]:.15g}" for n in pair)
             texts[node] = f"({','.join(branches)})"
         return texts[self.root] + ";"
 
@@ -192,16 +196,15 @@ class Tree:
         ]
         return csv_text(["node", "name", "left", "right", "height", "size"], [*leaves, *merges])
 
-    def _document(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
+        """The leaves, the merges and the checksum of the masks."""
         merges = [
             {"left": left, "right": right, "height": height, "cost": cost}
-            for (left, right), height, cost in zip(
-                self._children, self.linkage[:, 2], self.costs, strict=True
-            )
+            for (left, right), height, cost in zip(self.children, self.linkage[:, 2], self.costs, strict=True)
         ]
-        checksum = self._checksum if self._masks is None else self._masks._fingerprint()
+        checksum = self._checksum if self.masks is None else self.masks.fingerprint()
         return {"names": self.names, "merges": merges, "masks_sha256": checksum}
 
     def to_json(self) -> str:
         """The tree as JSON, which `read_tree` loads back exactly."""
-        return json_text("tree", self.parameters, self._document())
+        return json_text("tree", self.parameters, self.to_dict())

@@ -5,15 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from dissensus.core.arrays import size_text
-from dissensus.core.errors import DissensusError, listed
-from dissensus.core.geometry import squeezed
-from dissensus.core.masks import Masks
-from dissensus.io.finding import as_paths, walk
-from dissensus.io.formats.decoded import Array, Picture
-from dissensus.io.formats.registry import decode, identify, list_entries, stem
-from dissensus.io.naming import runs
-from dissensus.io.options import Source
+from dissensus.data.arrays import size_text
+from dissensus.data.geometry import squeezed
+from dissensus.data.grid import Grid
+from dissensus.io.discovery.files import as_paths, walk
+from dissensus.io.discovery.naming import runs
+from dissensus.io.formats.source import Array, Picture
+from dissensus.io.formats.table import decode, identify, list_entries, stem
+from dissensus.io.options import Location, Rules
+from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.inputs import note_inputs
 
 _IMAGE_WORDS = {"image", "images", "img", "imaging", "ct", "photo", "page", "scan", "original"}
 
@@ -34,32 +35,29 @@ def _displayed(picture: Picture) -> tuple[Array, bool]:
     return values, colour
 
 
-def read_image(path: Source, like: Masks | None = None) -> Array:
+def read_image(path: Location, like: Grid | None = None) -> Array:
     """A photograph, scan or volume as displayed: grey, or with a last axis of RGB.
 
-    With `like`, it must lie on the grid of those masks, and a volume is turned to match them.
+    With `like`, it must lie on that grid, and a volume is turned to match it.
     """
     (file,) = as_paths(path)
     if file.is_dir():
         raise DissensusError(f"{file} is a folder. Give one image file.")
-    entries = list_entries(file)
-    picture = next(decode(entries[:1]))
+    entries = list_entries(file, Rules())
+    picture = next(decode(entries[:1], grid=like))
     if len(entries) > 1 or not isinstance(picture, Picture) or picture.values.dtype.kind not in "biuf":
         raise DissensusError(f"{file} is not a single image. Give a picture or a volume.")
     values, colour = _displayed(picture)
-    if not picture.displayed and not picture.storage.geometry and values.ndim == 3 and values.shape[2] == 3:
+    if not picture.displayed and not picture.geometry and values.ndim == 3 and values.shape[2] == 3:
         colour = like is None or like.shape != values.shape
     shape = squeezed(values.shape[:-1] if colour else values.shape)
     if len(shape) not in (2, 3):
         raise DissensusError(f"{file} has the shape {values.shape}. Give a 2D image or a 3D volume.")
     values = values.reshape(*shape, *([3] if colour else []))
-    mine, target = picture.storage.geometry, like and like._storage.geometry
-    if mine and target:
-        if not mine.fits(target):
-            raise DissensusError(
-                f"{file} lies on {mine}, but the masks on {target}. Resample it to their grid."
-            )
-        return mine.move(values, target)
+    if like and like.geometry and picture.geometry and not picture.geometry.fits(like.geometry):
+        raise DissensusError(
+            f"{file} lies on {picture.geometry}, but the masks on {like.geometry}. Resample it to their grid."
+        )
     if like is not None and shape != like.shape:
         raise DissensusError(
             f"{file} is {size_text(shape)} but the masks are {size_text(like.shape)}. "
@@ -122,7 +120,7 @@ def find_files(folder: Path, cases: Iterable[str]) -> dict[str, Path]:
     return found
 
 
-def find_images(source: Source, cases: Iterable[str]) -> dict[str, Path]:
+def find_images(source: Location, cases: Iterable[str]) -> dict[str, Path]:
     """The image of each case, in a file or a folder. Cases with none are left out, but some must have one."""
     (path,) = as_paths(source)
     cases = list(cases)
@@ -135,6 +133,7 @@ def find_images(source: Source, cases: Iterable[str]) -> dict[str, Path]:
             for case in cases
             if len(cases) == 1 or _fit(runs(case), name, []) or _fit(runs(case), name, folder)
         }
+    note_inputs(dict.fromkeys(found.values()))
     if not found:
         raise DissensusError(
             f"{path} has no image for any case. Name each after its case: {listed(cases, 4)}."

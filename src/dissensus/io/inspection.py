@@ -4,64 +4,58 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from dissensus.core.errors import warn
-from dissensus.core.text import skipped_records
-from dissensus.io.foreground import SeveralLabelsError
-from dissensus.io.journal import FileFacts
-from dissensus.io.options import ReadingOptions, Source
-from dissensus.io.studies import FileStudy, Skipped, describe, read_study, reading_notes
+from dissensus.io.file_facts import FileFacts
+from dissensus.io.file_study import FileStudy
+from dissensus.io.formats.source import Entry
+from dissensus.io.options import Location, ReadingOptions
+from dissensus.io.studies import find_study, with_structures
+from dissensus.runtime.serialize import skipped_records
 
 
 @dataclass(frozen=True)
 class Inspection:
-    """The case, the rater and the facts of each mask, and what was left out."""
+    """A study all of whose files can be read."""
 
-    summary: str
-    slots: bool
-    masks: list[tuple[str, str, FileFacts]]
-    skipped: Skipped
-    notes: tuple[str, ...]
+    study: FileStudy
 
-    def document(self) -> dict[str, Any]:
-        """The same as the body of a JSON result."""
-        masks = [
-            {
-                "case": case,
-                "rater": rater,
-                "path": facts.entry.path,
-                "format": facts.entry.format,
-                "shape": facts.shape,
-                "spacing": facts.spacing,
-                "foreground": facts.share,
-                "read_as": facts.how,
-                "labels": facts.labels,
-                "warnings": facts.remarks,
-            }
-            for case, rater, facts in self.masks
+    @property
+    def masks(self) -> list[tuple[dict[str, Any], Entry, FileFacts]]:
+        """The record, the file and the facts of each mask."""
+        return [
+            (
+                {
+                    "case": self.study.layout.place(name).case,
+                    "rater": rater,
+                    "structure": self.study.layout.place(name).structure or None,
+                    "path": entry.path,
+                    "format": entry.drawing.tool if entry.drawing else entry.format,
+                    "shape": facts.shape,
+                    "spacing": facts.spacing,
+                    "foreground": facts.share,
+                    "read_as": facts.how,
+                    "labels": facts.labels,
+                    "warnings": facts.remarks,
+                },
+                entry,
+                facts,
+            )
+            for name, rater, entry, facts in self.study.facts()
         ]
-        return {
-            "summary": self.summary,
-            "cases": list(dict.fromkeys(case for case, _, _ in self.masks)),
-            "raters": list(dict.fromkeys(rater for _, rater, _ in self.masks)),
-            "slots": self.slots,
-            "masks": masks,
-            "skipped": skipped_records(self.skipped),
-            "warnings": self.notes,
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same as the body of a JSON result."""
+        about = ("summary", "cases", "raters", "structures", "slots", "warnings")
+        return {name: getattr(self.study, name) for name in about} | {
+            "masks": [record for record, *_ in self.masks],
+            "skipped": skipped_records(self.study.skipped),
         }
 
 
-def inspect_files(source: Iterable[Source], **options: Unpack[ReadingOptions]) -> Inspection:
-    """Read every mask as an analysis would. Label maps with no label chosen are shown with all theirs."""
-    try:
-        study = read_study(source, **options)
-        assert isinstance(study, FileStudy)
-        facts = study._facts()
-    except SeveralLabelsError as error:
-        if options.get("label"):
-            raise
-        warn(f"All labels are shown, but an analysis needs a choice. {error}")
-        options["label"] = "each"
-        return inspect_files(source, **options)
-    places = [(case, rater) for case in study for rater in study.raters_of(case)]
-    masks = [(case, rater, fact) for (case, rater), fact in zip(places, facts, strict=True)]
-    return Inspection(describe(study), study.slots, masks, study.skipped, reading_notes(study))
+def inspect_files(source: Iterable[Location], **options: Unpack[ReadingOptions]) -> Inspection:
+    """Read every mask as an analysis would."""
+    study = with_structures(find_study(source, options), options)
+    read = {name for name, *_ in study.facts()}
+    for part in study.parts:
+        if part.name not in read:
+            part.load()  # Raises its fault.
+    return Inspection(study)

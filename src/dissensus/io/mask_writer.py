@@ -2,19 +2,21 @@
 
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dissensus.core.arrays import size_text
-from dissensus.core.errors import DissensusError, listed
-from dissensus.core.geometry import Geometry, Storage
-from dissensus.core.masks import Masks
-from dissensus.io.formats.decoded import Array, extra
+from dissensus.data.arrays import size_text
+from dissensus.data.geometry import Geometry
+from dissensus.data.grid import Storage
+from dissensus.data.masks import Masks
+from dissensus.io.formats.source import Array, extra
 from dissensus.io.formats.volumes import ITK_IO, LPS_TO_RAS
-from dissensus.io.options import Source
+from dissensus.io.options import Location
 from dissensus.io.output import Content, write_files
+from dissensus.runtime.errors import DissensusError, listed
 
 _VOLUME_ENDINGS = {"NRRD": ".nrrd", "MetaImage": ".mha"}
 _PICTURE_ENDINGS = (".png", ".bmp", ".gif", ".pbm", ".pgm")
@@ -49,8 +51,8 @@ def _toned(values: Array, storage: Storage, white: int) -> Array:
 
 def _geometry(shape: tuple[int, ...], like: Masks | None, *, reverse: bool) -> Geometry:
     """The geometry of `like`, or one that holds just its spacing. ITK has the last axis as x."""
-    if like is not None and like._storage.geometry is not None:
-        return like._storage.geometry
+    if like is not None and like.grid.geometry is not None:
+        return like.grid.geometry
     steps, missing = (like.spacing if like else (1.0,) * len(shape)), (1,) * (3 - len(shape))
     if reverse:
         return Geometry(
@@ -64,7 +66,7 @@ def _write_nifti(channels: Array, like: Masks | None, path: Path) -> None:
 
     geometry = _geometry(channels.shape[1:], like, reverse=False)
     values = np.moveaxis(channels.reshape(-1, *geometry.shape), 0, -1)
-    header = like._storage.header if like else None
+    header = like.storage.header if like else None
     if len(channels) == 1:
         values = values.reshape(header.get_data_shape()[:3] if header else geometry.shape)
     image: Any
@@ -131,7 +133,7 @@ def _write_npy(values: Array, path: Path) -> None:
 
 def _content(name: Path, values: Array, has_channels: bool, like: Masks | None) -> Content:
     ending = next((ending for ending in _ENDINGS if name.name.lower().endswith(ending)), None)
-    storage = like._storage if like else Storage()
+    storage = like.storage if like else Storage()
     if ending is None:
         raise DissensusError(
             f"{name} has no ending that a mask can be written with. Use: {listed(_ENDINGS)}."
@@ -158,8 +160,8 @@ def mask_file(stem: str, values: ArrayLike, *, like: Masks) -> tuple[str, Conten
     The format is that of the input where it can hold the values. A leading axis is channels.
     """
     array, has_channels = _checked(values, like)
-    storage = like._storage
-    if storage.geometry is not None:
+    storage = like.storage
+    if like.grid.geometry is not None:
         ending = _VOLUME_ENDINGS.get(storage.format, ".nii.gz")
     elif storage.format == "NumPy" and not has_channels:
         ending = ".npy"
@@ -170,7 +172,7 @@ def mask_file(stem: str, values: ArrayLike, *, like: Masks) -> tuple[str, Conten
     return stem + ending, _content(Path(stem + ending), array, has_channels, like)
 
 
-def write_mask(path: Source, values: ArrayLike, *, like: Masks | None = None) -> None:
+def write_mask(path: Location, values: ArrayLike, *, like: Masks | None = None) -> None:
     """Write a mask, a label map or a probability map, whole or not at all.
 
     Parameters
@@ -192,3 +194,11 @@ def write_mask(path: Source, values: ArrayLike, *, like: Masks | None = None) ->
     [4]
     """
     write_files({Path(path): _content(Path(path), *_checked(values, like), like)})
+
+
+def mask_bytes(values: ArrayLike, like: Masks) -> tuple[str, bytes]:
+    """The ending and the bytes of `mask_file`, which can be kept or sent from another machine."""
+    name, content = mask_file("mask", values, like=like)
+    with TemporaryDirectory() as folder:
+        write_files({Path(folder, name): content})
+        return name.removeprefix("mask"), Path(folder, name).read_bytes()

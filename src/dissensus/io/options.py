@@ -4,15 +4,15 @@ import math
 import numbers
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypedDict
 
 from numpy.typing import ArrayLike
 
-from dissensus.core.errors import DissensusError, check_choice, listed
+from dissensus.runtime.errors import DissensusError, check_choice, listed
 
-Source = str | os.PathLike[str]
+Location = str | os.PathLike[str]
 Label = str | float
 
 
@@ -23,11 +23,15 @@ class ReadingOptions(TypedDict, total=False):
     threshold: float | None
     label: Label | Iterable[Label] | None
     ignore: Label | Iterable[Label] | None
-    roi: Source | ArrayLike | None
+    roi: Location | ArrayLike | None
     spacing: float | Iterable[float] | None
     variable: str | None
     pattern: str | None
     skip_bad: bool
+    regions: Mapping[str, Label | Iterable[Label]] | None
+    structure: str | Iterable[str] | None
+    unit: str | None
+    encoding: str | None
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Rules:
     each: bool = False
     ignore: tuple[str, ...] = ()
     variable: str | None = None
+    encoding: str | None = None
 
 
 def label_text(label: object) -> str:
@@ -53,7 +58,8 @@ def label_text(label: object) -> str:
     return label_text(float(text)) if re.fullmatch(r"-?\d+\.\d+", text) else text
 
 
-def _labels(given: Label | Iterable[Label] | None) -> tuple[str, ...]:
+def label_texts(given: Label | Iterable[Label] | None) -> tuple[str, ...]:
+    """The distinct labels of an option."""
     if given is None:
         return ()
     several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
@@ -68,7 +74,7 @@ def check_options(options: ReadingOptions) -> Rules:
     threshold = options.get("threshold")
     if threshold is not None and not (isinstance(threshold, numbers.Real) and math.isfinite(threshold)):
         raise DissensusError(f"The threshold must be a finite number, not {threshold!r}.")
-    labels, ignore = _labels(options.get("label")), _labels(options.get("ignore"))
+    labels, ignore = label_texts(options.get("label")), label_texts(options.get("ignore"))
     if both := set(labels) & set(ignore):
         raise DissensusError(f"{listed(sorted(both))} is given to both --label and --ignore. Drop one.")
     return Rules(
@@ -78,4 +84,5 @@ def check_options(options: ReadingOptions) -> Rules:
         each="each" in labels,
         ignore=ignore,
         variable=options.get("variable"),
+        encoding=options.get("encoding"),
     )

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from dissensus.core.errors import DissensusError
-from dissensus.core.inputs import file_identity, tracked_inputs
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.inputs import file_identity, tracked_inputs
 
 #: Text, bytes, or a function that writes to the path it is given, which ends like the final name.
 Content = str | bytes | Callable[[Path], object]
@@ -117,8 +117,3 @@ def write_files(files: Mapping[Path, Content] | Iterable[tuple[Path, Content]]) 
         raise
     finally:
         _open_drafts.difference_update(drafts.values())
-
-
-def write_folder(folder: Path, files: Mapping[str, Content]) -> None:
-    """`write_files` for names within one folder."""
-    write_files({folder / name: content for name, content in files.items()})

@@ -1,28 +1,17 @@
-"""Reads a study: finds its files, lays them out as cases by raters, and loads each case on demand."""
+"""Reads a study or a collection: finds its files, and lays them out as cases, raters and structures."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
-from contextvars import Context
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 import numpy as np
 
-from dissensus.core.arrays import as_binary
-from dissensus.core.errors import DissensusError, listed, warn
-from dissensus.core.execution import run_tasks
-from dissensus.core.masks import Masks
-from dissensus.core.study import Case, Result, Study
-from dissensus.core.wording import counted
-from dissensus.io.bystanders import Sampler, set_field_of_view_aside, set_photographs_aside
-from dissensus.io.finding import Finder, as_paths, earlier_results, natural, walk
-from dissensus.io.formats.decoded import Array
-from dissensus.io.grids import moved, transposed
-from dissensus.io.images import find_files
-from dissensus.io.journal import FileFacts, Journal, notes_of
-from dissensus.io.layout import (
+from dissensus.data.arrays import as_binary
+from dissensus.data.masks import Masks
+from dissensus.data.study import Study
+from dissensus.io.discovery.files import Finder, as_paths, earlier_results, walk
+from dissensus.io.discovery.layout import (
     Layout,
     absolute,
     common_folder,
@@ -31,155 +20,44 @@ from dissensus.io.layout import (
     make_items,
     pattern_layout,
 )
-from dissensus.io.loading import CaseFiles
-from dissensus.io.manifests import is_manifest, manifest_layout
-from dissensus.io.options import ReadingOptions, Rules, Source, check_options
-
-Skipped = tuple[tuple[Path, str], ...]
-Reader = Callable[[], tuple[Masks, list[FileFacts]]]
-
-
-def _read(files: CaseFiles, skipped: Skipped, alone: bool) -> tuple[Masks, list[FileFacts]]:
-    masks, facts = files.load()
-    if alone:
-        _check_labels_exist(files.rules, facts)
-    return masks._replace(notes=notes_of(facts), skipped=skipped), facts
-
-
-def _analyse(function: Callable[[Masks], Result], read: Reader) -> tuple[Result, list[FileFacts]]:
-    masks, facts = read()
-    return function(masks), facts
+from dissensus.io.discovery.manifests import is_manifest, manifest_layout
+from dissensus.io.discovery.non_masks import Sampler, set_field_of_view_aside, set_photographs_aside
+from dissensus.io.discovery.structures import doubt_raters, name_structures
+from dissensus.io.file_study import FileStudy
+from dissensus.io.formats.source import Array
+from dissensus.io.images import find_files
+from dissensus.io.label_names import LabelNames, find_datasets
+from dissensus.io.loading import CaseFiles, Kept
+from dissensus.io.options import Location, ReadingOptions, Rules, check_options, label_texts
+from dissensus.runtime.errors import DissensusError, listed, warn
+from dissensus.runtime.execution import run_tasks
+from dissensus.runtime.inputs import note_inputs
 
 
-def _load(case: str, read: Reader, journal: Journal) -> Masks:
-    masks, facts = read()
-    for note in journal.record({case: facts}, urgent=journal.is_copy):
-        if journal.is_copy:
-            warn(note)
-        else:
-            # They are about the whole study, so they must not be lost with the task that ended last.
-            Context().run(warn, note)
-    return masks
+def _candidates(paths: list[Path], options: ReadingOptions, finder: Finder) -> list[Path]:
+    """The files at and under `paths`, without the regions of interest and earlier results."""
+    root, roi = common_folder(paths), options.get("roi")
+    files = [file for path in paths for file in (walk(path) if path.is_dir() else [path])]
+    if isinstance(roi, str | Path) and (region := absolute(Path(roi))) not in (root, *root.parents):
+        files = [file for file in files if file in paths or not absolute(file).is_relative_to(region)]
+    earlier = (
+        []
+        if options.get("pattern")
+        else earlier_results([file for file in files if file not in paths], paths)
+    )
+    finder.leave_out(earlier, "the results of an earlier run. To read them, name them as paths.")
+    skipped = set(earlier)
+    return [file for file in files if file not in skipped]
 
 
-def _check_labels_exist(rules: Rules, facts: Sequence[FileFacts]) -> None:
-    held = sorted({label for fact in facts for label in fact.labels}, key=natural)
-    if rules.labels and not set(rules.labels) & set(held):
-        raise DissensusError(
-            f"The label {listed(rules.labels)} is in none of {listed((fact.entry for fact in facts), 2)}. "
-            f"Give --label one of: {listed(held, 20) or 'none, as they are blank'}."
-        )
-
-
-class FileStudy(Study):
-    """A study whose masks are in files."""
-
-    def __init__(
-        self, files: Mapping[str, CaseFiles], *, slots: bool, notes: Iterable[str], skipped: Skipped
-    ) -> None:
-        self._files = files
-        self._journal = Journal(
-            {case: tuple(own.entries) for case, own in files.items()},
-            slots,
-            next(iter(files.values())).rules,
-        )
-        self._readers = {case: partial(_read, own, skipped, len(files) == 1) for case, own in files.items()}
-        cases = {}
-        for case, own in files.items():
-            paths = tuple(entry.path for entry in own.entries.values())
-            load = partial(_load, case, self._readers[case], self._journal)
-            cases[case] = Case(tuple(own.entries), load, paths if len(set(paths)) > 1 else paths[:1])
-        super().__init__(cases, slots=slots)
-        self.notes, self.skipped = tuple(notes), skipped
-
-    def _record(self, cases: Mapping[str, Sequence[FileFacts]]) -> None:
-        for note in self._journal.record(cases, urgent=True):
-            warn(note)
-
-    def __getitem__(self, case: str) -> Masks:
-        self._case(case)
-        masks, facts = self._readers[case]()
-        self._record({case: facts})
-        return masks
-
-    def map(self, function: Callable[[Masks], Result], *, label: str = "Cases") -> Iterator[Result]:
-        """Yield `function` of each case's masks, in order. Cases load and run in parallel."""
-        tasks = [(function, read) for read in self._readers.values()]
-        heard: dict[str, list[FileFacts]] = {}
-        try:
-            with closing(run_tasks(_analyse, tasks, label)) as results:
-                for case, (result, facts) in zip(self.cases, results, strict=True):
-                    heard[case] = facts
-                    if len(heard) == len(self):
-                        self._record(heard)  # The caller may never ask for more than the last result.
-                    yield result
-        finally:
-            if len(heard) < len(self):
-                self._record(heard)
-
-    def _facts(self) -> list[FileFacts]:
-        """How every mask was read. This loads only the cases that have not been loaded yet."""
-        waiting = [case for case in self._files if case not in self._journal.facts]
-        loaded = run_tasks(CaseFiles.load, [(self._files[case],) for case in waiting], "Reading")
-        self._record({case: facts for case, (_, facts) in zip(waiting, loaded, strict=True)})
-        return self._journal.all_facts()
-
-    def pooled(self) -> Masks:
-        """Every mask of every case in one collection, named "case/rater". The grids must match."""
-        loaded = list(run_tasks(CaseFiles.load, [(files,) for files in self._files.values()], "Reading"))
-        facts = [fact for _, own in loaded for fact in own]
-        _check_labels_exist(next(iter(self._files.values())).rules, facts)
-        parts = [masks._replace(names=(str(own[0].entry), *masks.names[1:])) for masks, own in loaded]
-        remarks = []
-        shapes = {part.shape for part in parts}
-        turned = [
-            part._storage.format == "BSDS" and part.shape[0] > part.shape[1] and part.shape[::-1] in shapes
-            for part in parts
-        ]
-        if any(turned):
-            count = sum(len(part) for part, turn in zip(parts, turned, strict=True) if turn)
-            parts = [transposed(part) if turn else part for part, turn in zip(parts, turned, strict=True)]
-            remarks.append(
-                f"{counted(count, 'portrait BSDS map')} were transposed, so that all share one grid."
-            )
-        if len({None if part._roi is None else part._roi.tobytes() for part in parts}) > 1:
-            remarks.append("The cases leave out different pixels. Pooled, only those that count in all do.")
-        masks = Masks.concatenate(
-            [moved(part, parts[0]) for part in parts],
-            names=[f"{case}/{rater}" for case in self for rater in self.raters_of(case)],
-            cases=[case for case in self for _ in self.raters_of(case)],
-        )
-        self._record({case: own for case, (_, own) in zip(self, loaded, strict=True)})
-        for remark in remarks:
-            warn(remark)
-        return masks._replace(notes=(*reading_notes(self), *remarks), skipped=self.skipped)
-
-
-def describe(study: Study) -> str:
-    """What was read from files, in a line such as "20 cases x 2 raters, 584x565, foreground 9%"."""
-    assert isinstance(study, FileStudy)
-    study._facts()
-    return study._journal.summary()
-
-
-def reading_notes(study: Study) -> tuple[str, ...]:
-    """The warnings of the layout and of all cases, with those that are alike put together."""
-    if not isinstance(study, FileStudy):
-        return study.notes
-    return (*study.notes, *notes_of(study._facts()), *study._journal.label_notes())
-
-
-def _find_layout(paths: list[Path], options: ReadingOptions, rules: Rules, finder: Finder) -> Layout:
-    pattern, roi = options.get("pattern"), options.get("roi")
+def _find_layout(
+    paths: list[Path], files: list[Path], pattern: str | None, rules: Rules, finder: Finder
+) -> Layout:
     if len(paths) == 1 and is_manifest(paths[0]):
         if pattern:
             raise DissensusError(f"{paths[0]} is a manifest, which names its own cases. Drop --pattern.")
         return manifest_layout(paths[0], finder)
-    root = common_folder(paths)
-    named = [path for path in paths if not path.is_dir()]
-    files = [file for path in paths for file in (walk(path) if path.is_dir() else [path])]
-    if isinstance(roi, str | Path) and (region := absolute(Path(roi))) not in (root, *root.parents):
-        files = [file for file in files if file in named or not absolute(file).is_relative_to(region)]
+    root, named = common_folder(paths), [path for path in paths if not path.is_dir()]
     if pattern:
         expression = compile_pattern(pattern)
         matches = {file: found for file in files if (found := expression.search(absolute(file).as_posix()))}
@@ -190,9 +68,7 @@ def _find_layout(paths: list[Path], options: ReadingOptions, rules: Rules, finde
         finder.leave_out([file for file in files if file not in matches], "no match for the pattern.")
         entries = finder.entries(matches, named)
         return pattern_layout(((matches[file], own) for file, own in entries.items()), root.name or "case")
-    earlier = earlier_results([file for file in files if file not in named], paths)
-    finder.leave_out(earlier, "the results of an earlier run. To read them, name them as paths.")
-    entries = finder.entries((file for file in files if file not in earlier), named)
+    entries = finder.entries(files, named)
     if not named:
         set_photographs_aside(entries, root, finder)
     if not entries:
@@ -203,10 +79,12 @@ def _find_layout(paths: list[Path], options: ReadingOptions, rules: Rules, finde
     )
     if not named:
         set_field_of_view_aside(layout, sampler, finder)
+    name_structures(layout)
+    doubt_raters(layout, sampler if len(paths) == 1 else None)
     return layout
 
 
-def _regions(options: ReadingOptions, cases: Sequence[str]) -> Mapping[str, Path | Array | None]:
+def _rois(options: ReadingOptions, cases: Sequence[str]) -> Mapping[str, Path | Array | None]:
     roi = options.get("roi")
     if not isinstance(roi, str | Path):
         return dict.fromkeys(cases, None if roi is None else as_binary(roi, "The region of interest"))  # type: ignore[arg-type]
@@ -221,24 +99,88 @@ def _regions(options: ReadingOptions, cases: Sequence[str]) -> Mapping[str, Path
     return found
 
 
-def _surveyed(files: dict[str, CaseFiles], rules: Rules, finder: Finder) -> dict[str, CaseFiles]:
-    """The cases without their bad files and with one set of channels. This takes a pass over all files."""
-    tasks = [(own, finder.skip_bad) for own in files.values()]
-    labels: set[str] = set()
-    kept = {}
-    for (case, own), (bad, held) in zip(
-        files.items(), run_tasks(CaseFiles.survey, tasks, "Checking"), strict=True
-    ):
-        labels.update(held)
+def _without_bad(files: Mapping[str, CaseFiles], finder: Finder) -> dict[str, CaseFiles]:
+    """The cases without the files that cannot be used. This takes a pass over all files."""
+    kept, tasks = {}, [(own,) for own in files.values()]
+    for (case, own), bad in zip(files.items(), run_tasks(CaseFiles.unusable, tasks, "Checking"), strict=True):
         for rater, message in bad.items():
             finder.fail(own.entries[rater].path, message)
         if entries := {rater: entry for rater, entry in own.entries.items() if rater not in bad}:
             kept[case] = replace(own, entries=entries)
-    channels = (rules.labels or tuple(sorted(labels, key=natural)) or ("1",)) if rules.each else None
-    return {case: replace(own, channels=channels) for case, own in kept.items()}
+    return kept
 
 
-def read_study(source: Source | Iterable[Source], **options: Unpack[ReadingOptions]) -> Study:
+def _missing_files(layout: Layout) -> list[str]:
+    """A rater with no file for a structure may have skipped it or found none, and nothing says which."""
+    raters: dict[str, dict[str, None]] = {}
+    for name, place in layout.places.items():
+        raters.setdefault(place.patient, {}).update(dict.fromkeys(layout.cases.get(name, ())))
+    gaps = [
+        f"{rater} for {name}"
+        for name, own in layout.cases.items()
+        for rater in raters.get(layout.place(name).patient, ())
+        if rater not in own
+    ]
+    cure = "They are left out of those structures. To say that a rater found none, give an empty mask."
+    return (
+        [f"Some raters have no file for a structure that others drew: {listed(gaps, 4)}. {cure}"]
+        if gaps
+        else []
+    )
+
+
+def find_study(source: Location | Iterable[Location], options: ReadingOptions) -> FileStudy:
+    """`read_study`, before any structure is selected."""
+    rules, paths = check_options(options), as_paths(source)
+    finder = Finder(rules, bool(options.get("skip_bad")))
+    found = _candidates(paths, options, finder)
+    datasets = find_datasets(found, paths, rules.encoding)
+    names, rules = LabelNames.of(next(iter(datasets.values()), {}), options, rules)
+    layout = _find_layout(
+        paths, [file for file in found if file not in datasets], options.get("pattern"), rules, finder
+    )
+    if any(entry.drawing for own in layout.cases.values() for entry in own.values()):
+        names, rules = LabelNames.of({}, options, finder.rules)  # Exports name their own labels.
+    if names.regions and not (rules.labels or layout.places):
+        rules = replace(rules, each=True)
+    given = options.get("spacing")
+    spacing = tuple(np.ravel(list(given)).tolist()) if isinstance(given, Iterable) else given
+    if isinstance(spacing, tuple) and len(spacing) == 1:
+        spacing = spacing[0]
+    rois, kept = _rois(options, list({layout.place(name).case: None for name in layout.cases})), Kept()
+    note_inputs({roi: None for roi in rois.values() if isinstance(roi, Path)})
+    files = {
+        name: CaseFiles(entries, rules, rois[layout.place(name).case], spacing, options.get("unit"), kept)
+        for name, entries in layout.cases.items()
+    }
+    if finder.skip_bad:
+        files = _without_bad(files, finder)
+    if not files:
+        why = (
+            finder.errors[:1]
+            or finder.notes[:1]
+            or ["Give a folder of PNG, TIFF or NIfTI files, for example."]
+        )
+        raise DissensusError(f"No masks were found in {listed(paths)}. {why[0]}")
+    skips = [f"Skipped: {message}" for message in finder.errors[:10]]
+    if len(finder.errors) > len(skips):
+        skips.append(f"Skipped {len(finder.errors) - len(skips):,} more. `dissensus inspect` lists them.")
+    layout.notes = [*finder.notes, *layout.notes, *_missing_files(layout), *skips]
+    for note in layout.notes:
+        warn(note)
+    study = FileStudy(layout, files, names, tuple(finder.skipped))
+    if rules.labels:
+        study.check_labels()
+    return study
+
+
+def with_structures(study: FileStudy, options: ReadingOptions) -> FileStudy:
+    """The study of the structures that `options` name, if they do."""
+    chosen = label_texts(options.get("structure"))
+    return study.select(structure=chosen or study.structures) if chosen or options.get("regions") else study
+
+
+def read_study(source: Location | Iterable[Location], **options: Unpack[ReadingOptions]) -> Study:
     """Find the cases and raters in a folder, a manifest or a list of paths. Cases load when they are used.
 
     Parameters
@@ -248,6 +190,10 @@ def read_study(source: Source | Iterable[Source], **options: Unpack[ReadingOptio
         export for each rater; or mask files.
     **options
         The same as for `read_masks`.
+
+    Returns
+    -------
+    Study
 
     Examples
     --------
@@ -259,30 +205,66 @@ def read_study(source: Source | Iterable[Source], **options: Unpack[ReadingOptio
     >>> study.cases, study.raters
     (('01', '02'), ('rater1', 'rater2'))
     """
-    rules, paths = check_options(options), as_paths(source)
-    finder = Finder(rules.variable, bool(options.get("skip_bad")))
-    layout = _find_layout(paths, options, rules, finder)
-    given = options.get("spacing")
-    spacing = tuple(np.ravel(list(given)).tolist()) if isinstance(given, Iterable) else given
-    if isinstance(spacing, tuple) and len(spacing) == 1:
-        spacing = spacing[0]
-    regions = _regions(options, list(layout.cases))
-    files = {
-        case: CaseFiles(entries, rules, regions[case], spacing) for case, entries in layout.cases.items()
-    }
-    if finder.skip_bad or rules.each:
-        files = _surveyed(files, rules, finder)
-    if not files:
-        why = (
-            finder.errors[:1]
-            or finder.notes[:1]
-            or ["Give a folder of PNG, TIFF or NIfTI files, for example."]
-        )
-        raise DissensusError(f"No masks were found in {listed(paths)}. {why[0]}")
-    skips = [f"Skipped: {message}" for message in finder.errors[:10]]
-    if len(finder.errors) > len(skips):
-        skips.append(f"Skipped {len(finder.errors) - len(skips):,} more. `dissensus inspect` lists them.")
-    notes = [*finder.notes, *layout.notes, *skips]
-    for note in notes:
-        warn(note)
-    return FileStudy(files, slots=layout.slots, notes=notes, skipped=tuple(finder.skipped))
+    return with_structures(find_study(source, options), options)
+
+
+def read_masks(source: Location | Iterable[Location], **options: Unpack[ReadingOptions]) -> Masks:
+    """Read a folder, a manifest or a list of paths as one collection of masks.
+
+    The masks of one case are named after their files. Those of several cases are pooled, named
+    "case/rater", and must share a grid.
+
+    Parameters
+    ----------
+    source : path or paths
+        Anything that `read_study` takes.
+    foreground : "bright" or "dark", default "bright"
+        Which of two tones, or which side of a threshold, is the mask.
+    threshold : float, optional
+        Values above it are foreground. For whole numbers, one between 0 and 1 is a share of the scale.
+    label : number, name, "#rrggbb", a list of these, or "each", optional
+        The labels whose union is the mask. By default label maps get a channel for each label, and
+        "each" asks for channels even where the files hold one label.
+    regions : mapping, optional
+        More structures, each the union of some labels, as in ``{"whole": ["kidney", "tumour"]}``.
+    structure : str or strings, optional
+        The structures to keep.
+    ignore : number, name, "#rrggbb" or a list of these, optional
+        Void values. A pixel that is void in any mask of a case counts in none.
+    roi : path or array, optional
+        The pixels that count: a mask, or a folder with one for each case.
+    spacing : float or floats, optional
+        The size of a pixel along each axis, in place of the one in the header.
+    unit : str, optional
+        That of the spacing. With "mm", volumes are given in ml.
+    variable : str, optional
+        The array to read from .npz and .mat files, or the field of their structs.
+    pattern : str, optional
+        Where the names stand in a path, such as "{case}/{rater}.png" or "{rater}/{case}/{structure}.png".
+    skip_bad : bool, default False
+        Carry on past files that cannot be read, and record them in `skipped`.
+    encoding : str, optional
+        That of a manifest or a JSON export, as in `read_votes`.
+
+    Returns
+    -------
+    Masks
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     np.save(f"{folder}/ann.npy", [[0, 1, 2], [0, 0, 2]])
+    ...     masks = read_masks(folder, label=2)
+    >>> masks.names, masks.areas.tolist()
+    (('ann',), [2])
+    """
+    return study_masks(read_study(source, **options))
+
+
+def study_masks(study: Study) -> Masks:
+    """The masks of a study's one case, or of all its cases pooled, with all its warnings."""
+    if len(study) > 1:
+        return study.pooled()
+    return study[study.cases[0]].replace(notes=study.warnings)

@@ -3,8 +3,8 @@
 import logging
 from pathlib import Path
 
-from dissensus.core.errors import DissensusError
-from dissensus.core.inputs import note_inputs, tracked_inputs
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.inputs import note_inputs, tracked_inputs
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
@@ -32,5 +32,5 @@ def decode_text(content: bytes, path: Path, encoding: str | None = None) -> str:
     if unusual and not tracked_inputs().get(path.absolute()):
         cure = "" if encoding or best.bom else " If names look garbled, give --encoding."
         logging.getLogger("dissensus").warning("%s was read as %s.%s", path, unusual, cure)
-    note_inputs({path: unusual})
+    note_inputs({path: unusual} if unusual else {})
     return str(best).removeprefix("\ufeff").removesuffix("\x1a")

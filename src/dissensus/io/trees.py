@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from dissensus.core.arrays import check_names
-from dissensus.core.errors import DissensusError, check_integer, check_number
-from dissensus.core.masks import Masks
-from dissensus.core.text import FORMAT
+from dissensus.data.arrays import check_names
+from dissensus.data.masks import Masks
 from dissensus.hierarchy.tree import Tree
 from dissensus.measures.costs import choose_linkage
 from dissensus.measures.measure import Measure, choose_measure
+from dissensus.runtime.errors import DissensusError, check_integer, check_number
+from dissensus.runtime.serialize import FORMAT
 
 
 def _parse(document: Mapping[str, Any]) -> Tree:
@@ -34,7 +34,7 @@ def _parse(document: Mapping[str, Any]) -> Tree:
         costs.append(check_number("cost", merge["cost"]))
     matrix = np.array(linkage, np.float64).reshape(-1, 4)
     return Tree(
-        matrix, names, np.array(costs), dict(document["parameters"]), _checksum=document["masks_sha256"]
+        matrix, names, np.array(costs), dict(document["parameters"]), None, None, document["masks_sha256"]
     )
 
 
@@ -71,7 +71,7 @@ def read_tree(path: str | os.PathLike[str], *, masks: Masks | None = None) -> Tr
             return tree
         if set(masks.names) >= set(tree.names):
             masks = masks.select(tree.names)
-        if masks._fingerprint() != tree._checksum:
+        if masks.fingerprint() != document["masks_sha256"]:
             raise DissensusError("It was built on other masks. Read the same files with the same options.")
         return Tree(
             tree.linkage, tree.names, tree.costs, tree.parameters, masks, _measure_of(tree.parameters)

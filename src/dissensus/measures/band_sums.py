@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.core import bits
+from dissensus.data import bits
 from dissensus.measures.measure import Measure
 from dissensus.measures.window import Window
 

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dissensus.core import bits
-from dissensus.core.arrays import Arrays
-from dissensus.core.display import png_of
-from dissensus.core.masks import Masks, as_masks
+from dissensus.data import bits
+from dissensus.data.arrays import Arrays
+from dissensus.data.masks import Masks, as_masks
 from dissensus.measures.dilation import dilated
 from dissensus.measures.measure import Measure, choose_measure
+from dissensus.runtime.notebook import png_of
 
 
 def consensus_cost(weak: bits.Words, strong: bits.Words, measure: Measure, pixel_count: int) -> float:
@@ -53,11 +53,12 @@ class Consensus:
         The share of the grid that is in the weak consensus but not in the strong one.
     relative_heterogeneity : float
         The same pixels as a share of the weak consensus; 0 when that is empty.
+    masks : Masks
     """
 
     heterogeneity: float
     relative_heterogeneity: float
-    _masks: Masks = field(repr=False)
+    masks: Masks = field(repr=False)
     _measure: Measure = field(repr=False)
     _strong: bits.Words = field(repr=False)
     _weak: bits.Words = field(repr=False)
@@ -65,24 +66,24 @@ class Consensus:
     @cached_property
     def strong(self) -> NDArray[np.bool_]:
         """The pixels near every mask: the intersection of the dilations."""
-        return bits.frozen(self._masks._unpack(self._strong))
+        return bits.frozen(self.masks.unpack(self._strong))
 
     @cached_property
     def weak(self) -> NDArray[np.bool_]:
         """The pixels near some mask: the union of the dilations."""
-        return bits.frozen(self._masks._unpack(self._weak))
+        return bits.frozen(self.masks.unpack(self._weak))
 
     def membership(self, mask: Masks | ArrayLike) -> Membership:
         """Test a candidate against the consensus set, and say where it fails."""
-        candidate = self._masks._one_like(mask)
+        candidate = self.masks.one_like(mask)
         words, window = dilated(candidate, self._measure)
         missed = self._strong & ~window.restore(words[0], candidate)
-        invented = candidate._words[0] & ~self._weak
+        invented = candidate.words[0] & ~self._weak
         return Membership(
-            candidate._unpack(missed),
-            candidate._unpack(invented),
+            candidate.unpack(missed),
+            candidate.unpack(invented),
             bits.count_bits(missed) / max(bits.count_bits(self._strong), 1),
-            bits.count_bits(invented) / max(bits.count_bits(candidate._words), 1),
+            bits.count_bits(invented) / max(bits.count_bits(candidate.words), 1),
         )
 
     def _repr_png_(self) -> bytes:

@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dissensus.core.arrays import Arrays
-from dissensus.core.errors import DissensusError, check_choice
-from dissensus.core.masks import Masks
+from dissensus.data.arrays import Arrays
+from dissensus.data.masks import Masks
 from dissensus.measures.consensus import consensus_cost
 from dissensus.measures.dilation import dilated
 from dissensus.measures.edges import scale_locally
 from dissensus.measures.measure import Measure, Weight, choose_measure
 from dissensus.measures.pairwise import joined, matrices
+from dissensus.runtime.errors import DissensusError, check_choice
 
 LINKAGES = ("consensus", "complete", "average", "scaled-average")
 

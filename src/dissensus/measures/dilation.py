@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.core import bits
-from dissensus.core.errors import DissensusError
-from dissensus.core.execution import run_tasks
-from dissensus.core.masks import Masks
+from dissensus.data import bits
+from dissensus.data.masks import Masks
 from dissensus.measures.measure import Measure, choose_measure
 from dissensus.measures.window import Window, reach_of, volume_spacing
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.execution import run_tasks
 
 #: So that three steps of 0.1 lie within a radius of 0.3, despite rounding.
 _ROUNDING = 1 + 1e-12
@@ -56,10 +56,10 @@ def dilated(masks: Masks, measure: Measure) -> tuple[bits.Words, Window]:
     runs = np.ascontiguousarray(runs[np.lexsort((runs[:, 2], runs[:, 3] - runs[:, 2]))])
     margins = abs(runs).max(axis=0).tolist()
     window = Window.around(masks, [margins[0], margins[1], max(margins[2:])])
-    out = np.empty((*masks._words.shape[:2], window.square_count), np.uint64)
+    out = np.empty((*masks.words.shape[:2], window.square_count), np.uint64)
     block = max(1, _WORDS_PER_TASK // out[0].size)
     tasks = [
-        (masks._words[n : n + block], runs, window, out[n : n + block]) for n in range(0, len(out), block)
+        (masks.words[n : n + block], runs, window, out[n : n + block]) for n in range(0, len(out), block)
     ]
     list(run_tasks(_dilate_block, tasks, "Dilating", local=True))
     return out.reshape(len(masks), -1), window
@@ -70,4 +70,4 @@ def widened(masks: Masks, radius: float) -> Masks:
     if radius == 0:
         return masks
     words, window = dilated(masks, choose_measure(radius=radius))
-    return masks._replace(_words=np.stack([window.restore(row, masks) for row in words]))
+    return masks.replace(words=np.stack([window.restore(row, masks) for row in words]))

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.core import bits
-from dissensus.core.masks import Masks
+from dissensus.data import bits
+from dissensus.data.labels import labels_named
+from dissensus.data.masks import Masks
 from dissensus.measures.dilation import dilated
 from dissensus.measures.measure import Measure, choose_measure
 from dissensus.measures.overlap import shared_tiles
@@ -36,23 +37,23 @@ def _next_along(words: bits.Words, axis: int) -> bits.Words:
 
 def edges_of(masks: Masks) -> Masks:
     """A channel for each axis, marking the pixels that differ from their next neighbour along it."""
-    valid = bits.pack(np.ones(masks.shape, bool)) if masks._roi is None else masks._roi
+    valid = bits.pack(np.ones(masks.shape, bool)) if masks.roi_words is None else masks.roi_words
     axes = (-3, -2, -1) if len(masks.shape) == 3 else (-3, -1)
-    edges = np.empty((len(masks), len(axes), *masks._words.shape[1:]), np.uint64)
+    edges = np.empty((len(masks), len(axes), *masks.words.shape[1:]), np.uint64)
     for n, axis in enumerate(axes):
         both_count = valid & _next_along(valid, axis)
         for start in range(0, len(masks), _BLOCK):
-            words = masks._words[start : start + _BLOCK]
+            words = masks.words[start : start + _BLOCK]
             edges[start : start + _BLOCK, n] = (words ^ _next_along(words, axis)) & both_count
     edges = edges.reshape(len(masks), -1, *valid.shape)
-    return masks._replace(_words=edges, channels=tuple(map(str, range(edges.shape[1]))))
+    return masks.replace(words=edges, labels=labels_named(map(str, range(edges.shape[1]))))
 
 
 def correlation_tiles(masks: Masks, measure: Measure, pairs: Pairs) -> Iterator[Tile]:
     """One minus the correlation of the dilated edges, and 1 where that is no better than chance."""
     words, window = dilated(edges_of(masks), measure)
     sizes = bits.count_rows(words.reshape(-1, window.square_count)).reshape(len(masks), -1)
-    pixels = masks.pixel_count // masks._words.shape[1]
+    pixels = masks.pixel_count // masks.words.shape[1]
     totals = sizes.sum(axis=1)
     spreads = np.sqrt(np.maximum(totals - (sizes * sizes).sum(axis=1) / pixels, 1e-12))
     for rows, columns, shared in shared_tiles(words, pairs):
@@ -87,8 +88,8 @@ def scale_locally(distances: NDArray[np.float64], count: int) -> NDArray[np.floa
 def interior_count(masks: Masks) -> int:
     """The marked pixels that start a full 2x2 square in some plane. Thin lines have next to none."""
     planes = [(-3, -2), (-3, -1), (-2, -1)] if len(masks.shape) == 3 else [(-3, -1)]
-    inside = np.zeros_like(masks._words)
+    inside = np.zeros_like(masks.words)
     for first, second in planes:
-        pairs = masks._words & _next_along(masks._words, first)
+        pairs = masks.words & _next_along(masks.words, first)
         inside |= pairs & _next_along(pairs, second)
     return bits.count_bits(inside)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dissensus.core.arrays import as_binary
-from dissensus.core.errors import DissensusError, check_choice, check_number
+from dissensus.data.arrays import as_binary
+from dissensus.runtime.errors import DissensusError, check_choice, check_number
 
 CONSENSUS_MEASURES = ("heterogeneity", "relative-heterogeneity")
 MEASURES = (*CONSENSUS_MEASURES, "baddeley", "symmetric-difference", "edge-correlation")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.core import bits
-from dissensus.core.execution import run_tasks
+from dissensus.data import bits
 from dissensus.measures.tiles import Pairs, Tile
+from dissensus.runtime.execution import run_tasks
 
 _BLOCK = 384
 

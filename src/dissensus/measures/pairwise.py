@@ -5,24 +5,24 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dissensus.core.arrays import Arrays
-from dissensus.core.execution import running
-from dissensus.core.masks import Masks, as_masks
-from dissensus.core.memory import require_memory
+from dissensus.data.arrays import Arrays
+from dissensus.data.masks import Masks, as_masks
 from dissensus.measures.dilation import dilated
 from dissensus.measures.edges import correlation_tiles
 from dissensus.measures.measure import Measure, Weight, choose_measure
 from dissensus.measures.overlap import difference_tiles
 from dissensus.measures.tiles import Pairs, Tile
 from dissensus.measures.transforms import transform_tiles
+from dissensus.runtime.execution import running
+from dissensus.runtime.memory import require_memory
 
 
 def joined(first: Masks | Arrays, second: Masks | Arrays) -> tuple[Masks, int]:
     """Two collections as one, whatever their names, and the position at which the second starts."""
     if isinstance(second, Masks):
-        first = second._like(first)
+        first = second.like(first)
     left = as_masks(first)
-    right = left._like(second)
+    right = left.like(second)
     return Masks.concatenate([left, right], names=map(str, range(len(left) + len(right)))), len(left)
 
 
@@ -50,7 +50,7 @@ def matrices(
     pairs = Pairs(len(masks), split)
     rows, columns = pairs.shape
     require_memory(
-        8 * rows * columns * len(measures) + masks._words.nbytes,
+        8 * rows * columns * len(measures) + masks.words.nbytes,
         f"A {rows:,} x {columns:,} distance matrix",
         "Compare fewer masks at a time.",
     )

@@ -10,15 +10,15 @@ from contextlib import closing
 
 import numpy as np
 
-from dissensus.core import bits
-from dissensus.core.errors import DissensusError
-from dissensus.core.execution import run_tasks
-from dissensus.core.masks import Masks
+from dissensus.data import bits
+from dissensus.data.masks import Masks
 from dissensus.measures.band_sums import Floats, Job, band_sums
 from dissensus.measures.measure import Measure
 from dissensus.measures.overlap import shared_bits
 from dissensus.measures.tiles import Block, Pairs
 from dissensus.measures.window import Window, reach_of, volume_spacing
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.execution import run_tasks
 
 _BLOCK = 1280
 _BANDS = 12
@@ -48,7 +48,7 @@ def transform_tiles(
     # The symmetric difference reads distances only on the foreground.
     margin = max((measure.radius for measure in measures if measure.name == "baddeley"), default=0.0)
     window = Window.around(masks, reach_of(margin, masks))
-    words = window.crop(masks._words)
+    words = window.crop(masks.words)
     depth, area = words.shape[2], words.shape[3] * window.width
     block = min(_BLOCK, max(1, _MOST_VALUES // area))
     per_step = max(1, _STEP_VALUES // (area * min(block, len(masks))))

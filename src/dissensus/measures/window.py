@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dissensus.core import bits
-from dissensus.core.masks import Masks
+from dissensus.data import bits
+from dissensus.data.masks import Masks
 
 
 def volume_spacing(masks: Masks) -> tuple[float, float, float]:
@@ -31,13 +31,13 @@ class Window:
     @classmethod
     def around(cls, masks: Masks, margins: Sequence[int]) -> "Window":
         """The bounding box of all foreground, grown by `margins` pixels."""
-        marked = np.bitwise_or.reduce(masks._words, axis=(0, 1)) != 0
+        marked = np.bitwise_or.reduce(masks.words, axis=(0, 1)) != 0
         box = []
         for axis, margin in enumerate([margins[0], margins[1], -(-margins[2] // 64)]):
             used = np.flatnonzero(marked.any(axis=tuple(other for other in range(3) if other != axis)))
             first, last = (int(used[0]), int(used[-1])) if used.size else (0, 0)
             box.append(slice(max(first - margin, 0), min(last + margin + 1, marked.shape[axis])))
-        valid = masks._roi
+        valid = masks.roi_words
         if valid is None:
             valid = np.broadcast_to(bits.pack(np.ones((1, masks.shape[-1]), bool)), marked.shape)
         width = min(masks.shape[-1], box[2].stop * 64) - box[2].start * 64
@@ -77,7 +77,7 @@ class Window:
             squares.view(np.uint8).reshape(-1, bands, octets, 8).swapaxes(2, 3).reshape(-1, 8 * bands, octets)
         )
         depth, height, _ = self.valid.shape
-        whole = np.zeros(masks._words.shape[1:], np.uint64)
+        whole = np.zeros(masks.words.shape[1:], np.uint64)
         inside = whole.view(np.uint8)[:, self.box[0], self.box[1], 8 * self.box[2].start :]
         inside[..., :octets] = lines[:, : depth * height].reshape(-1, depth, height, octets)
         return whole

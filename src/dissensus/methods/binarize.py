@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dissensus.core.errors import DissensusError, check_choice, check_integer, check_number
-from dissensus.core.memory import require_memory
+from dissensus.runtime.errors import DissensusError, check_choice, check_integer, check_number
+from dissensus.runtime.memory import require_memory
 
 _WINDOW = 25
 #: The options that each method takes.

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 from skimage import color, segmentation, util
 
-from dissensus.core.errors import DissensusError, check_integer
+from dissensus.runtime.errors import DissensusError, check_integer
 
 Floats = NDArray[np.float64]
 

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter
 from scipy.sparse import csr_array
 
-from dissensus.core.votes import Votes
-from dissensus.core.wording import percent
+from dissensus.data.votes import Votes
 from dissensus.fca.questions import pattern_ambiguity
 from dissensus.plots.consensus import thickest_axis
 from dissensus.plots.style import FAINT, INK, new_figure
+from dissensus.runtime.wording import percent
 
 _MAP_SIDE = 800
 _THUMBNAIL_SIDE = 200
@@ -35,14 +35,14 @@ class View:
         """The whole of an image. Of a volume, the part of the most contested slice that is not uniform."""
         spacing = [1.0] * len(votes.shape) if votes.masks is None else list(votes.masks.spacing)
         if len(votes.shape) == 2:
-            return cls(votes._index, spacing[0] / spacing[1], "")
+            return cls(votes.pattern_index, spacing[0] / spacing[1], "")
         axis = thickest_axis(spacing, votes.shape)
         del spacing[axis]
         disputed = pattern_ambiguity(votes) > 0
         unusual = np.arange(len(votes.counts)) != votes.counts.argmax()
         across = tuple(other for other in range(3) if other != axis)
         chosen = int(votes.expand(disputed if disputed.any() else unusual).sum(axis=across).argmax())
-        plane = np.moveaxis(votes._index, axis, 0)[chosen]
+        plane = np.moveaxis(votes.pattern_index, axis, 0)[chosen]
         rows, columns = np.nonzero(np.append(unusual | disputed, False)[plane])
         if len(rows):
             margin = 2 + max(np.ptp(rows), np.ptp(columns)) // 8

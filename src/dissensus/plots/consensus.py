@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike, NDArray
 
-from dissensus.core.masks import Masks
+from dissensus.data.masks import Masks
 from dissensus.measures.consensus import Consensus
 from dissensus.plots.style import BLUE, FAINT, INK, ORANGE, PURPLE, VERMILION, literal, new_figure
 
@@ -56,7 +56,7 @@ def _draw(layers: list[Layer], focus: NDArray[np.bool_], masks: Masks, title: st
 
 def plot_consensus(result: Consensus, *, candidate: Masks | ArrayLike | None = None) -> Figure:
     """Draw the strong and weak consensus, or with a `candidate`, what it missed and invented."""
-    masks = result._masks
+    masks = result.masks
     if candidate is None:
         layers = [(result.weak, ORANGE, "near some masks (weak)"), (result.strong, BLUE, "near all (strong)")]
         title = f"Consensus of {len(masks):,} masks: {result.relative_heterogeneity:.0%} of it is contested"
@@ -64,7 +64,7 @@ def plot_consensus(result: Consensus, *, candidate: Masks | ArrayLike | None = N
     fit = result.membership(candidate)
     layers = [
         (result.weak, FAINT, "weak consensus"),
-        (masks._one_like(candidate)[0], BLUE, "candidate"),
+        (masks.one_like(candidate)[0], BLUE, "candidate"),
         (fit.missed, VERMILION, f"missed: {fit.missed_share:.1%} of the strong consensus"),
         (fit.invented, PURPLE, f"invented: {fit.invented_share:.1%} of the candidate"),
     ]

@@ -7,9 +7,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from dissensus.core.errors import DissensusError, check_integer
 from dissensus.hierarchy.tree import Tree
 from dissensus.plots.style import FAINT, INK, MUTED, PALETTE, literal, new_figure
+from dissensus.runtime.errors import DissensusError, check_integer
 
 _ROWS_IN_ONE_COLUMN = 70
 
@@ -39,28 +39,29 @@ def plot_tree(tree: Tree, *, groups: Sequence[object] | None = None, max_rows: i
         With more leaves than this, the lowest branches fold into one row each.
     """
     count = len(tree)
-    if groups is None and tree._masks is not None:
-        groups = tree._masks.cases
+    if groups is None and tree.masks is not None:
+        groups = tree.masks.cases
     if groups is not None and len(groups) != count:
         raise DissensusError(f"There are {len(groups)} groups for {count} leaves. Give one for each leaf.")
     shown = min(count, check_integer("number of rows", max_rows, 1))
-    rows = sorted(tree.cut_nodes(count=shown), key=lambda node: tree._spans[node].start)
+    position = {tree.names[leaf]: n for n, leaf in enumerate(tree.order)}
+    rows = sorted(tree.cut_nodes(count=shown), key=lambda node: position[tree.members(node)[0]])
 
     ordered = [] if groups is None else [groups[leaf] for leaf in tree.order]
     tints = {group: PALETTE[n % len(PALETTE)] for n, group in enumerate(dict.fromkeys(ordered))}
     colours = [tints[groups[leaf]] if groups is not None else INK for leaf in range(count)]
     kinds: list[object] = list(range(count) if groups is None else groups)
-    for left, right in tree._children:
+    for left, right in tree.children:
         same = kinds[left] == kinds[right]
         kinds.append(kinds[left] if same else object())
         colours.append(colours[left] if same else INK if groups is None else MUTED)
 
-    heights = tree._heights
+    heights = tree.heights
     places = {node: float(row) for row, node in enumerate(rows)}
     lines = [[(0.0, places[node]), (heights[node], places[node])] for node in rows]
     line_colours = [colours[node] for node in rows]
     for node in range(2 * count - shown, 2 * count - 1):
-        a, b = tree._children[node - count]
+        a, b = tree.children[node - count]
         places[node] = (places[a] + places[b]) / 2
         top = heights[node]
         lines.append([(heights[a], places[a]), (top, places[a]), (top, places[b]), (heights[b], places[b])])

@@ -14,15 +14,14 @@ from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 from numpy.typing import NDArray
 
-from dissensus.core.errors import DissensusError, check_choice, check_integer
-from dissensus.core.text import printable
-from dissensus.core.wording import counted, percent
-from dissensus.fca.concept import Concept
+from dissensus.fca.concept import Concept, concept_lines, patterns_in
 from dissensus.fca.lattice import Lattice
 from dissensus.fca.layout import layered_layout
-from dissensus.fca.wording import label_lines
 from dissensus.plots.ambiguity import Thumbnails
 from dissensus.plots.style import BLUE, FAINT, INK, MUTED, PALETTE, literal, new_figure, render
+from dissensus.runtime.errors import DissensusError, check_choice, check_integer
+from dissensus.runtime.serialize import printable
+from dissensus.runtime.wording import counted, percent
 
 _MOST_DRAWN = 200
 #: Four masks make at most 82 concepts.
@@ -50,37 +49,37 @@ def _text_width(text: str, size: float = _FONT) -> float:
         return text_to_path.get_text_width_height_descent(text, FontProperties(size=size), False)[0] / 72
 
 
-def _card(concept: Concept, parts: list[tuple[str, str]], tints: dict[str, str]) -> _Card:
+def _card(concept: Concept, parts: list[tuple[str, str]], tints: dict[str, str], unit: str) -> _Card:
     lines: list[Line] = []
     for label, whole in parts:
         text = printable(whole, _LONGEST_LABEL)
         wrapped = textwrap.wrap(text, max(26, int(3.2 * len(text) ** 0.5)), break_on_hyphens=False)
         lines += [(line, tints.get(label, INK)) for line in wrapped]
-    colours = {tints.get(label, INK) for label, _ in concept._lines}
-    lines.append((f"{percent(concept.share)}, {counted(concept.support, concept._incidence.unit)}", MUTED))
+    colours = {tints.get(label, INK) for label, _ in concept_lines(concept)}
+    lines.append((f"{percent(concept.share)}, {counted(concept.support, unit)}", MUTED))
     width = 1.04 * max(_text_width(line) for line, _ in lines)
     return _Card(concept, lines, colours.pop() if len(colours) == 1 else INK, width)
 
 
 def _cards(lattice: Lattice, reduced: bool) -> list[_Card]:
-    incidence, concepts = lattice._incidence, list(lattice)
-    labels = () if incidence.votes is None else incidence.votes.labels
+    concepts = list(lattice)
+    labels = () if lattice.votes is None else lattice.votes.labels
     tints = {label: PALETTE[n % len(PALETTE)] for n, label in enumerate(labels)}
     cards = []
     for concept in concepts:
-        parts = concept._lines
+        parts = concept_lines(concept)
         if reduced and concept.index and concept.support:
             uppers = lattice.edges[lattice.edges[:, 1] == concept.index, 0]
             inherited = {attribute for upper in uppers for attribute in concepts[upper].intent}
             own = [attribute for attribute in concept.intent if attribute not in inherited]
-            parts = label_lines(incidence, own, concept.support) if own else []
-        cards.append(_card(concept, parts, tints))
+            parts = concept_lines(concept, own) if own else []
+        cards.append(_card(concept, parts, tints, lattice.unit))
     return cards
 
 
 def _heading(lattice: Lattice, drawn: int) -> str:
-    unit, held = lattice._incidence.unit, len(lattice)
-    total = counted(lattice._incidence.total, unit)
+    unit, held = lattice.unit, len(lattice)
+    total = counted(lattice.total, unit)
     if drawn == held:
         if lattice.complete:
             return f"The whole lattice of {total}: {counted(held, 'concept')}"
@@ -111,7 +110,7 @@ def _draw_card(
             axes.add_artist(Rectangle(*bar, facecolor=colour, linewidth=0, zorder=3))
     else:
         start = (x, top + (height - picture[1]) / 2) if beside else (left + (width - picture[0]) / 2, y)
-        cover = thumbnails(card.concept._members)[..., None]
+        cover = thumbnails(patterns_in(card.concept))[..., None]
         pixels = (1 - cover * (1 - np.array(to_rgb(card.colour)))).clip(0, 1)
         box = start[0], start[0] + picture[0], start[1] + picture[1], start[1]
         axes.imshow(pixels, extent=box, aspect="auto", zorder=3)
@@ -159,14 +158,8 @@ def plot_lattice(
         raise DissensusError(f"Expected a Lattice, not {type(lattice).__name__}. Call concept_lattice first.")
     reduced = check_choice("kind of labels", labels, ("full", "reduced")) == "reduced"
     shown = drawn_part(lattice, top)
-    incidence, cards, layout = (
-        lattice._incidence,
-        _cards(shown, reduced),
-        layered_layout(len(shown), shown.edges),
-    )
-    small = (
-        Thumbnails(incidence.votes) if thumbnails and incidence.votes and incidence.unit == "pixel" else None
-    )
+    cards, layout = _cards(shown, reduced), layered_layout(len(shown), shown.edges)
+    small = Thumbnails(lattice.votes) if thumbnails and lattice.votes and lattice.unit == "pixel" else None
     picture = 0.0, _BAR
     if small is not None:
         proportion = float(np.clip(small.view.proportion, 0.1, 10))
@@ -184,10 +177,10 @@ def plot_lattice(
     body = np.array([layout.width * slot, starts[-1] + depths[-1]])[turn]
 
     heading = _heading(lattice, len(shown))
-    answers = "attributes" if incidence.votes is None else "answers"
-    guide = f"A card holds the {incidence.unit}s that have all its {answers}"
+    answers = "attributes" if lattice.votes is None else "answers"
+    guide = f"A card holds the {lattice.unit}s that have all its {answers}"
     guide += " and those of the cards that lead to it. " if reduced else ". "
-    guide += f"Lines lead {'right' if turned else 'down'} to more {answers} and fewer {incidence.unit}s."
+    guide += f"Lines lead {'right' if turned else 'down'} to more {answers} and fewer {lattice.unit}s."
     guide += f" The pictures show {small.view.remark}." if small and small.view.remark else ""
     width = max(body[0], _text_width(heading, 11), 5.0)
     notes = textwrap.wrap(guide, int(width * 15))

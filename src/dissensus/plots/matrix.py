@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from dissensus.core.arrays import check_names
-from dissensus.core.errors import DissensusError
+from dissensus.data.arrays import check_names
 from dissensus.hierarchy.build import check_distances
 from dissensus.plots.style import FAINT, INK, literal, new_figure
+from dissensus.runtime.errors import DissensusError
 
 _NAMED_UP_TO = 60
 _NUMBERED_UP_TO = 12

@@ -4,9 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dissensus.evaluation.human_range import HumanRange
-from dissensus.evaluation.ranking import Ranking
+from dissensus.analysis.ranking.rank import Ranking
+from dissensus.analysis.scores.human_range import HumanRange
 from dissensus.plots.style import BLUE, FAINT, INK, MUTED, VERMILION, literal, new_figure
+from dissensus.runtime.wording import called
 
 _MOST_ROWS = 40
 
@@ -53,7 +54,7 @@ def plot_ranking(ranking: Ranking) -> Figure:
         title = f"Ranking against {', '.join(ranking.reference)[:60]}"
     if len(table) < len(whole):
         title += f": the first {len(table)} of {len(whole):,}"
-    better = "higher" if ranking._score.sign > 0 else "lower"
+    better = "higher" if ranking.scores.name == ranking.score else "lower"
     names = [f"{place}. {name}" for name, place in table["rank"].items()]
     figure, axes = _rows(
         names, title, f"{'estimated ' * ranking.estimated}{ranking.score} ({better} is better)"
@@ -72,7 +73,7 @@ def plot_ranking(ranking: Ranking) -> Figure:
             rasterized=cases.size > 2000,
         )
     if table["low"].notna().any():
-        label = f"{100 * ranking._confidence:g}% interval"
+        label = f"{100 * ranking.confidence:g}% interval"
         axes.hlines(rows, table["low"], table["high"], color=BLUE, linewidth=2.5, label=label, zorder=3)
     axes.plot(means, rows, "o", color=INK, markersize=5, label="score", zorder=4)
     _mark_infinite(axes, means, "infinite")
@@ -80,8 +81,32 @@ def plot_ranking(ranking: Ranking) -> Figure:
     return figure
 
 
+def _plot_structures(result: HumanRange) -> Figure:
+    whole = result.structure_frame().dropna(subset="margin").sort_values("margin", kind="stable")
+    table, title = whole.head(_MOST_ROWS), f"{result.candidate[:40]} and the human range: {result.verdict}"
+    if len(table) < len(whole):
+        title += f"\nthe worst {len(table)} of {len(whole):,} structures"
+    label = f"lead in {result.score} over each case's weakest rater, with its interval (right of 0 is better)"
+    figure, axes = _rows(list(map(called, table.index)), title, label)
+    axes.axvline(0, color=INK, linewidth=1)
+    for verdict, style, colour in (
+        ("within", "o", BLUE),
+        ("inconclusive", "s", MUTED),
+        ("outside", "X", VERMILION),
+    ):
+        if len(rows := np.flatnonzero(table["verdict"] == verdict)):
+            own = table.iloc[rows]
+            axes.hlines(rows, own["margin_low"], own["margin_high"], color=colour, linewidth=2, alpha=0.6)
+            axes.plot(own["margin"], rows, style, color=colour, label=verdict)
+    _mark_infinite(axes, table["margin"].to_numpy(float), "infinite")
+    _legend(figure)
+    return figure
+
+
 def plot_human_range(result: HumanRange) -> Figure:
-    """Draw the candidate's lead over the raters in each case, the worst case on top."""
+    """Draw the candidate's lead over the raters in each case, or on each of several structures."""
+    if len(result.by_structure) > 1:
+        return _plot_structures(result)
     whole = result.to_frame().sort_values("margin", kind="stable")
     table = whole.head(_MOST_ROWS)
     title = (

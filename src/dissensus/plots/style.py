@@ -8,7 +8,7 @@ import matplotlib
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from dissensus.core.text import printable
+from dissensus.runtime.serialize import printable
 
 INK = "#22303c"
 MUTED = "#6b7785"

@@ -1,65 +1,100 @@
-"""The findings, as plain sentences worked out from the numbers."""
+"""The findings: the results of the analyses, in plain sentences."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from dissensus.core.errors import listed
-from dissensus.core.wording import counted, percent
-from dissensus.evaluation.human_range import HumanRange
-from dissensus.report.case import CaseResult, Settings
-
-Results = Mapping[str, CaseResult]
+from dissensus.analysis.agreement import wording
+from dissensus.analysis.agreement.agreement import Agreement
+from dissensus.analysis.agreement.disagreement import CaseDisagreement, containment
+from dissensus.analysis.agreement.reliability import alpha_sentence
+from dissensus.analysis.quality.suspects import Suspects
+from dissensus.analysis.results import paragraph
+from dissensus.analysis.scores.human_range import HumanRange
+from dissensus.analysis.scores.membership import Fits
+from dissensus.data.study import ByStructure
+from dissensus.hierarchy.filing import Filing
+from dissensus.report.settings import Settings
+from dissensus.runtime.errors import listed
+from dissensus.runtime.wording import called, counted, percent
 
 #: A rater stands apart when its mean distance is this many times the median rater's.
 _APART = 1.25
 LISTED = 6
+_LABEL = "95% interval"
+_VERDICTS = {
+    "empty": "Nothing is marked in",
+    "full": "Everything is marked in",
+    "inverted": "Foreground and background look swapped in",
+}
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One conclusion. `check` if it asks for a look at the data."""
+    """One conclusion, with its `topic` and `text`. `check` if it asks for a look at the data."""
 
     topic: str
     text: str
     check: bool = False
 
 
-def alpha_sentence(alpha: float) -> str:
-    """Krippendorff's alpha, explained."""
-    return f"Krippendorff's alpha, which is 1 for full agreement and 0 for what chance gives, is {alpha:.2f}"
+def _of_one_structure(agreed: Agreement, rated: pd.DataFrame, who: str, settings: Settings) -> str:
+    (row,), radius = agreed.to_frame().to_dict("records"), settings.radius
+    (worst, calmest), (high, low) = (
+        rated.index.get_level_values("case")[[0, -1]],
+        rated["disagreement"].iloc[[0, -1]],
+    )
+    blank = row["cases"] - row["cases_marked"]
+    return paragraph(
+        f"On average, two {who} disagree on {percent(rated['disagreement'].mean())} of what either marks"
+        + (f", after widening every mark by {radius:g}." if radius else "."),
+        not radius and wording.structure_sentence(row, _LABEL),
+        len(rated) > 1
+        and f"By case, the disagreement runs from {percent(low)} ({calmest}) to {percent(high)} ({worst}).",
+        alpha_sentence(rated["alpha"].mean()) + (" in the average case." if len(rated) > 1 else "."),
+        not radius and wording.caution(agreed.to_frame()),
+        blank and f"This leaves out {counted(blank, 'case')} in which none of them marks anything.",
+    )
 
 
-def agreement(cases: pd.DataFrame, results: Results, settings: Settings) -> Finding:
-    """How much the raters of masks agree: the humans alone, if any case has two."""
-    rated, who, notes = cases.dropna(subset="disagreement"), "raters", ""
-    of_humans = [sum(map(settings.is_human, results[case].raters)) > 1 for case in rated.index]
-    if any(of_humans) and (settings.humans or settings.candidate is not None):
-        who = "of the humans" if settings.humans else "raters other than the candidate"
-        if left_out := of_humans.count(False):
-            notes = f" This leaves out {counted(left_out, 'case')} without two {who}."
-        rated = rated[of_humans]
-    blank = np.array([not results[case].areas[results[case].panel].any() for case in rated.index])
-    if blank.all():
-        return Finding("Agreement", f"Nothing is marked, so there is no agreement to measure.{notes}")
-    if blank.any():
-        notes += f" This leaves out {counted(blank.sum(), 'case')} in which none of them marks anything."
-    rated, radius = rated[~blank], settings.radius
-    tolerance = f", after widening every mark by {radius:g}" if radius else ""
-    mean = rated["disagreement"].mean()
-    text = f"On average, two {who} disagree on {percent(mean)} of what either marks{tolerance}."
-    if not radius:
-        text += f" Their Dice score, twice the overlap over the two sizes, is {rated['dice'].mean():.3f}."
-    if len(rated) > 1:
-        low, high = rated["disagreement"].iloc[[-1, 0]]
-        calmest, worst = rated.index[[-1, 0]]
-        text += (
-            f" By case, the disagreement runs from {percent(low)} ({calmest}) to {percent(high)} ({worst})."
+def agreement(
+    agreed: Agreement, parts: pd.DataFrame, settings: Settings, *, of_humans: bool
+) -> Iterator[Finding]:
+    """How much the raters of masks agree, on each structure. `parts` are all cases and structures."""
+    who = (
+        "raters"
+        if not of_humans
+        else "of the humans"
+        if settings.humans
+        else "raters other than the candidate"
+    )
+    measured = pd.MultiIndex.from_frame(agreed.per_case[["case", "structure"]])
+    rated, table = parts[parts.index.isin(measured)].dropna(subset="disagreement"), agreed.to_frame()
+    lacking = len(parts[parts["raters"] > 1].index.unique("case").difference(measured.unique("case")))
+    note = lacking and f"This leaves out {counted(lacking, 'case')} without two {who}."
+    if rated.empty:
+        yield Finding("Agreement", paragraph("Nothing is marked, so there is no agreement to measure.", note))
+    elif len(table) == 1:
+        yield Finding("Agreement", paragraph(_of_one_structure(agreed, rated, who, settings), note))
+    else:
+        means, told = rated["disagreement"].groupby("structure").mean(), wording.weakest_first(table)
+        widening = f", after widening every mark by {settings.radius:g}" if settings.radius else ""
+        text = paragraph(
+            f"Two {who} agree least on {called(str(means.idxmax()))}, where they disagree on "
+            f"{percent(means.max())} of what either marks{widening}.",
+            not settings.boundaries and wording.overall_sentence(table, agreed.overall, _LABEL),
+            len(told) < len(table) and f"The {len(told)} structures with the lowest Dice follow.",
+            wording.caution(table),
+            note,
         )
-    text += f" {alpha_sentence(rated['alpha'].mean())}{' in the average case' * (len(rated) > 1)}."
-    return Finding("Agreement", text + notes)
+        yield Finding("Agreement", text)
+        for name, row in told.items():
+            text = wording.structure_sentence(row, _LABEL)
+            if settings.boundaries and name in means:
+                text = f"Two raters disagree on {percent(means[name])} of what either marks{widening}."
+            yield Finding(f"Agreement on {called(name)}", text)
 
 
 def who_stands_apart(
@@ -88,17 +123,18 @@ def who_stands_apart(
     yield Finding("Who stands apart", text)
 
 
-def odd_masks(results: Results) -> Iterator[Finding]:
+def odd_masks(results: ByStructure[CaseDisagreement]) -> Iterator[Finding]:
     """Where names are only slots: the masks that stand furthest from the rest of their case."""
     gaps = {
-        f"{case}/{result.raters[n]}": (result.apartness[n], float(np.median(result.apartness)))
-        for case, result in results.items()
-        if len(result.panel) > 2
-        for n in [max(result.panel, key=result.apartness.__getitem__)]
+        f"{case}/{own.overlap.raters[n]}{f' on {called(name)}' if len(results) > 1 else ''}": (
+            own.apartness[n],
+            usual,
+        )
+        for name, cases in results.items()
+        for case, own in cases.items()
+        if (n := own.furthest) is not None and own.apartness[n] > (usual := float(np.median(own.apartness)))
     }
-    beyond = [name for name, (own, usual) in gaps.items() if own > usual]
-    worst = sorted(beyond, key=lambda name: gaps[name][1] - gaps[name][0])[:3]
-    if worst:
+    if worst := sorted(gaps, key=lambda name: gaps[name][1] - gaps[name][0])[:3]:
         figures = ", ".join(
             f"{name} ({percent(gaps[name][0])} against {percent(gaps[name][1])})" for name in worst
         )
@@ -110,42 +146,76 @@ def odd_masks(results: Results) -> Iterator[Finding]:
         )
 
 
-def who_marks_more(raters: pd.DataFrame, results: Results) -> Iterator[Finding]:
-    """The most and the least generous rater."""
-    sizes = raters["relative_area"].dropna()
-    if len(sizes) < 2:
+def who_marks_more(relative: pd.DataFrame, results: ByStructure[CaseDisagreement]) -> Iterator[Finding]:
+    """The most and the least generous rater, on the structure whose `relative` sizes differ most."""
+    spread = (relative.max() - relative.min())[relative.count() > 1]
+    if spread.empty:
         return
-    most, least = str(sizes.idxmax()), str(sizes.idxmin())
-    both = [
-        (result.shared, result.raters.index(most), result.raters.index(least))
-        for result in results.values()
-        if most in result.raters and least in result.raters
-    ]
+    sizes = relative[structure := str(spread.idxmax())].dropna()
     if sizes.max() <= 1.02 * sizes.min():
         yield Finding("Who marks more", "The raters mark about the same amount, to within 2%.")
         return
-    text = (
-        f"{most} marks the most, {sizes.max():.2f} times as much as the median mask, and {least} the least, "
-        f"{sizes.min():.2f} times."
+    most, least = str(sizes.idxmax()), str(sizes.idxmin())
+    cases, more, inside = containment([own.overlap for own in results[structure].values()], most, least)
+    text = paragraph(
+        len(results) > 1 and f"Sizes differ most for {called(structure)}.",
+        f"{most} marks {sizes.max() / sizes.min():.2f} times as much as {least}."
+        if len(sizes) == 2 and sizes.min()
+        else f"{most} marks the most, {sizes.max():.2f} times as much as the median mask, and {least} the "
+        f"least, {sizes.min():.2f} times.",
+        cases > 1 and f"{most} marks more than {least} in {more:,} of their {cases:,} cases.",
+        not np.isnan(inside) and f"Of what {least} marks, {most} marks {percent(inside)} too.",
     )
-    if len(sizes) == 2 and sizes.min():
-        text = f"{most} marks {sizes.max() / sizes.min():.2f} times as much as {least}."
-    if len(both) > 1:
-        more = sum(bool(shared[a, a] > shared[b, b]) for shared, a, b in both)
-        text += f" {most} marks more than {least} in {more:,} of their {len(both):,} cases."
-    if marked := sum(shared[b, b] for shared, _, b in both):
-        inside = sum(shared[a, b] for shared, a, b in both) / marked
-        text += f" Of what {least} marks, {most} marks {percent(inside)} too."
     yield Finding("Who marks more", text)
 
 
-def candidate_finding(verdict: HumanRange, cases: pd.DataFrame, humans: Sequence[str]) -> Finding:
+def candidate_finding(verdict: HumanRange, fits: Fits | None, humans: Sequence[str]) -> Finding:
     """Whether the candidate is within the human range, and how it errs in the cases that tell."""
-    text, judged = verdict.summary, cases.loc[verdict.to_frame().index]
-    if len(judged):
-        text += (
-            f" It misses {percent(judged['missed'].mean())} of what all the raters mark, and "
-            f"{percent(judged['invented'].mean())} of its own marks are ones that none of them made. "
-            f"Those raters are {listed(humans, 8)}; --human chooses them."
-        )
+    text = paragraph(
+        verdict.summary,
+        fits and f"{fits.summary} Those raters are {listed(humans, 8)}; --human chooses them.",
+    )
     return Finding("The candidate", text, check=verdict.verdict == "outside")
+
+
+def _suspects(suspects: Suspects, filing: Filing) -> Iterator[tuple[str, str]]:
+    if suspects.foreground > 0.5:
+        yield (
+            "Mostly foreground",
+            f"The average mask marks {percent(suspects.foreground)} of the picture. If that is really the "
+            "background, as paper is to dark ink, these figures overstate the agreement: run again with "
+            "--foreground dark.",
+        )
+    for kind, verdict in _VERDICTS.items():
+        if names := suspects.masks[kind]:
+            yield (
+                f"{kind.capitalize()} masks",
+                f"{verdict} {counted(len(names), 'mask')}: {listed(names, LISTED)}.",
+            )
+    if misfiled := suspects.masks["misfiled"]:
+        moves = (
+            f"{entry.name} (fits {entry.likely_case})" for entry in filing.misfiled if entry.name in misfiled
+        )
+        yield (
+            "Misfiled masks",
+            f"The edges of {counted(len(misfiled), 'mask')} fit another case better: "
+            f"{listed(moves, LISTED)}.",
+        )
+    if filing.duplicates:
+        copies = (
+            f"{entry.name} and {entry.original} "
+            f"({'inverted' if entry.inverted else counted(entry.differing_pixels, 'pixel') + ' apart'})"
+            for entry in filing.duplicates
+        )
+        yield "Duplicated masks", f"These are the same, or nearly: {listed(copies, LISTED)}."
+
+
+def suspect_masks(suspects: Suspects, filing: Filing, *, compared: int, cases: int) -> list[Finding]:
+    """The findings about suspect masks. Of all `cases`, so many were `compared` with another."""
+    text = paragraph(
+        f"No mask looks {'misfiled, ' if compared else ''}duplicated, empty or inverted.",
+        0 < compared < cases and f"Only {compared:,} of the {cases:,} cases share a grid to be compared on.",
+    )
+    return [Finding(*found, check=True) for found in _suspects(suspects, filing)] or [
+        Finding("Suspect masks", text)
+    ]

@@ -1,7 +1,9 @@
 """The report as one Python call."""
 
+import inspect
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +11,28 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from dissensus.core.arrays import Arrays
-from dissensus.core.errors import DissensusError, listed
-from dissensus.core.execution import running
-from dissensus.core.masks import Masks
-from dissensus.core.study import Study
-from dissensus.core.votes import Votes, as_votes
-from dissensus.evaluation.scoring import as_study
-from dissensus.io.votes import is_label_table
-from dissensus.report.build import Location, build_report
-from dissensus.report.files import report_files
-from dissensus.report.result import Provenance, Report
+from dissensus.analysis.results import check_raters
+from dissensus.data.arrays import Arrays
+from dissensus.data.masks import Masks
+from dissensus.data.study import Study, as_study
+from dissensus.data.votes import Votes, as_votes
+from dissensus.io.file_study import FileStudy
+from dissensus.io.images import find_images
+from dissensus.io.loading import array_checksum
+from dissensus.io.options import Location
+from dissensus.io.studies import read_study
+from dissensus.io.tables.votes import is_label_table, read_votes
+from dissensus.report.first_resume import first_results
+from dissensus.report.of_masks import report_masks
+from dissensus.report.of_table import report_table
+from dissensus.report.provenance import Provenance, checksums_of, files_of, short_names
+from dissensus.report.result import Details, Report
+from dissensus.report.settings import Roles, choose_settings
+from dissensus.report.views.picture import Image
+from dissensus.runtime.errors import DissensusError, listed, recording_warnings, warn
+from dissensus.runtime.execution import resume_folder, running
+from dissensus.runtime.inputs import note_inputs, tracking_inputs
+from dissensus.runtime.wording import counted
 
 
 def _paths_in(source: Any) -> list[Path]:
@@ -32,7 +45,7 @@ def _paths_in(source: Any) -> list[Path]:
 def _in_memory(source: Any) -> Study | Votes:
     if isinstance(source, Votes | pd.DataFrame):
         votes = as_votes(source)
-        if votes.items is not None:
+        if votes.unit == "item":
             return votes
         if votes.masks is None:
             raise DissensusError(
@@ -46,10 +59,109 @@ def _in_memory(source: Any) -> Study | Votes:
         members.setdefault(case, []).append(name)
     # Nothing in a pooled collection says that a name is the same rater from case to case.
     cases = {
-        case: source.select(names)._replace(names=tuple(name.removeprefix(f"{case}/") for name in names))
+        case: source.select(names).replace(names=tuple(name.removeprefix(f"{case}/") for name in names))
         for case, names in members.items()
     }
     return Study(cases, slots=True)
+
+
+def _images_for(images: Location | Mapping[str, ArrayLike] | None, study: Study) -> Mapping[str, Image]:
+    if images is None:
+        return {}
+    found: Mapping[str, Image]
+    if isinstance(images, Mapping):
+        found = {case: np.asarray(image) for case, image in images.items() if case in study.cases}
+    elif not isinstance(images, str | os.PathLike):
+        raise DissensusError(f"Give the pictures as a path, or by case, as in {{{study.cases[0]!r}: array}}.")
+    else:
+        found = find_images(images, study.cases)
+    if not found:
+        raise DissensusError(f"No picture is named like a case. The cases are: {listed(study.cases)}.")
+    if missing := [case for case in study if case not in found]:
+        warn(f"There is no picture for {counted(len(missing), 'case')}: {listed(missing, 5)}.")
+    return found
+
+
+def _roles(
+    raters: Sequence[str], candidate: str | None, reference: str | None, humans: Iterable[str] | None
+) -> Roles:
+    for role, name in (("candidate", candidate), ("reference", reference)):
+        if name is not None:
+            check_raters(role, [name], raters)
+    roles = Roles(candidate, reference, None if humans is None else check_raters("human", humans, raters))
+    if humans is not None and len(roles.humans_among(raters)) < 2:
+        raise DissensusError("A human range needs two humans besides the candidate. Name more.")
+    return roles
+
+
+def _read(paths: Sequence[Path], reading: Mapping[str, Any], *, table: bool) -> Study | Votes:
+    if not table:
+        return read_study(paths, **reading)
+    known = list(inspect.signature(read_votes).parameters)[1:]
+    if unknown := [name for name in reading if name not in known]:
+        raise DissensusError(
+            f"A table of labels takes no {listed(unknown)}. Its options are: {listed(known)}."
+        )
+    return read_votes(paths[0], **reading)
+
+
+def _of_study(
+    study: Study, source: Provenance, roles: Roles, images: Any, radius: float | None, boundaries: bool | None
+) -> Report:
+    if max(len(part.raters) for part in study.parts) < 2:
+        raise DissensusError(
+            "No case has two masks, so there is nothing to compare. The raters found are: "
+            f"{listed(study.raters)}. Give a folder with several masks of the same thing, or say how it is "
+            "laid out with --pattern."
+        )
+    pictures, known = _images_for(images, study), {}
+    settings, reasons = choose_settings(study, roles, radius, boundaries)
+    if isinstance(study, FileStudy):
+        roi, entries = source.options.get("roi"), (own.entries.values() for own in study.files.values())
+        checksums = checksums_of([*(entry.path for own in entries for entry in own), *files_of(roi)])
+        options = (
+            {**source.options, "roi": array_checksum(roi)} if isinstance(roi, np.ndarray) else source.options
+        )
+        source = replace(source, checksums=short_names(checksums), options=options)
+        note_inputs(dict.fromkeys(checksums))
+        if (folder := resume_folder()) is not None:
+            known = first_results(folder, study, settings, options, checksums, files_of(roi))
+    report = report_masks(study, settings, Details(source, reasons, skipped=study.skipped), pictures, known)
+    return replace(report, warnings=study.warnings)
+
+
+def report_of(
+    data: Sequence[Path] | Study | Votes,
+    command: str,
+    reading: Mapping[str, Any],
+    *,
+    table: bool = False,
+    title: str = "Dissensus report",
+    candidate: str | None = None,
+    reference: str | None = None,
+    humans: Iterable[str] | None = None,
+    **for_masks: Any,
+) -> Report:
+    """The report of some data, or of paths that are read as a `table` or as masks."""
+    given = {name: value for name, value in reading.items() if value is not None and value is not False}
+    with tracking_inputs() as inputs, recording_warnings() as notes:
+        source = Provenance(title, command, {}, given, inputs)
+        if isinstance(data, Sequence):
+            source = replace(source, title=listed((path.resolve().name for path in data), 3))
+            paths, data = data, _read(data, given, table=table)
+            source = replace(source, checksums=short_names(checksums_of(paths if table else ())))
+        roles = _roles(data.raters, candidate, reference, humans)
+        if isinstance(data, Study):
+            report = _of_study(data, source, roles, *map(for_masks.get, ("images", "radius", "boundaries")))
+        elif unused := [name for name, value in for_masks.items() if value is not None]:
+            raise DissensusError(f"A table of labels takes no {listed(unused)}. Leave that out.")
+        elif resume_folder() is not None:
+            raise DissensusError(
+                "A table of labels is one piece of work, so it cannot resume. Leave that out."
+            )
+        else:
+            report = report_table(data, source, roles)
+    return replace(report, warnings=tuple(dict.fromkeys([*report.warnings, *notes])))
 
 
 def make_report(
@@ -91,6 +203,10 @@ def make_report(
     **reading
         The options of `read_study` or `read_votes`.
 
+    Returns
+    -------
+    Report
+
     Examples
     --------
     >>> report = make_report({"ann": [[1, 1, 0, 0]], "bo": [[1, 0, 0, 0]]}, boundaries=False)
@@ -106,12 +222,8 @@ def make_report(
             shown = os.fspath(value) if isinstance(value, os.PathLike) else value
             arguments.append(f"{name}={name if isinstance(value, Mapping | np.ndarray) else repr(shown)}")
     command = f"dissensus.make_report({', '.join(arguments)})"
-    with running(workers, executor=executor):
-        if paths:
-            table = len(paths) == 1 and is_label_table(paths[0])
-            return report_files(paths, reading, command, table=table, resume=resume, **options)
-        if unusable := [*reading, *(["resume"] if resume else [])]:
-            raise DissensusError(
-                f"The options {listed(unusable)} need a path to read. Give one, or drop them."
-            )
-        return build_report(_in_memory(source), Provenance("Dissensus report", command), **options)
+    if reading and not paths:
+        raise DissensusError(f"The options {listed(reading)} need a path to read. Give one, or drop them.")
+    with running(workers, executor=executor, resume=resume):
+        table = len(paths) == 1 and is_label_table(paths[0], reading.get("encoding"))
+        return report_of(paths or _in_memory(source), command, reading, table=table, **options)

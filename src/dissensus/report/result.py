@@ -3,33 +3,41 @@
 import html
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from dissensus.core.inputs import Inputs, note_inputs, tracking_inputs
-from dissensus.core.text import frame_csv, frame_records, json_text, skipped_records
-from dissensus.evaluation.human_range import HumanRange
-from dissensus.evaluation.ranking import Ranking
+from dissensus.analysis.agreement.agreement import Agreement
+from dissensus.analysis.ranking.rank import Ranking
+from dissensus.analysis.scores.human_range import HumanRange
 from dissensus.hierarchy.filing import Filing
 from dissensus.hierarchy.separability import Separability
 from dissensus.hierarchy.tree import Tree
 from dissensus.io.output import write_files
 from dissensus.report.findings import Finding
 from dissensus.report.page import page_html
+from dissensus.report.provenance import Provenance
+from dissensus.runtime.inputs import encoding_records, note_inputs, tracking_inputs
+from dissensus.runtime.serialize import frame_csv, frame_records, json_text, skipped_records
 
 
-@dataclass(frozen=True)
-class Provenance:
-    """What a report was made from, and how to make it again. `checksums` are SHA-256, by file."""
+@dataclass(frozen=True, eq=False)
+class Details:
+    """What only the page shows."""
 
-    title: str
-    command: str
-    checksums: Mapping[str, str] = field(default_factory=dict)
-    options: Mapping[str, Any] = field(default_factory=dict)
-    inputs: Inputs = field(default_factory=dict)
+    source: Provenance
+    #: Why each parameter has its value.
+    reasons: Mapping[str, str]
+    #: The data that the scripts draw, for each case that is shown.
+    views: Sequence[Mapping[str, Any]] = ()
+    #: The tree of all masks of all cases.
+    pooled: Tree | None = None
+    skipped: Sequence[tuple[Path, str]] = ()
+    slots: bool = False
+    #: The raters with too few answers to be singled out.
+    unproven: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +54,8 @@ class Report:
         Each has a `topic`, a `text`, and `check` if it asks for a look at the data.
     cases : DataFrame or None
         The cases of a study or the items of a table, the most contested first.
+    case_structures : DataFrame or None
+        The same for each case and structure, where there are several.
     raters : DataFrame or None
         Each rater's disagreement with the others, and how much it marks.
     distances : DataFrame or None
@@ -53,6 +63,8 @@ class Report:
     scores : DataFrame or None
         Each rater's mean scores against the reference.
     parameters : mapping
+    agreement : Agreement or None
+        That of the humans, without surface distances.
     tree, separability, filing, ranking, human_range
         As `ultrametric_tree`, `separability`, `check_filing`, `rank` and `human_range` give them.
     """
@@ -62,9 +74,7 @@ class Report:
     warnings: tuple[str, ...]
     findings: tuple[Finding, ...]
     parameters: Mapping[str, Any]
-    _provenance: Provenance
-    #: Why each parameter has its value.
-    _reasons: Mapping[str, str]
+    _details: Details
     cases: pd.DataFrame | None = None
     raters: pd.DataFrame | None = None
     distances: pd.DataFrame | None = None
@@ -74,45 +84,47 @@ class Report:
     filing: Filing | None = None
     ranking: Ranking | None = None
     human_range: HumanRange | None = None
-    #: The data that the page's script draws, for each case that is shown.
-    _shown: Sequence[Mapping[str, Any]] = ()
-    #: The tree of all masks of all cases, and the case of each leaf.
-    _pooled: tuple[Tree, Sequence[str]] | None = None
-    _skipped: Sequence[tuple[str, str]] = ()
-    _slots: bool = False
-    #: The raters with too few answers to be singled out.
-    _unproven: Sequence[str] = ()
+    agreement: Agreement | None = None
+    case_structures: pd.DataFrame | None = None
 
     def _tables(self) -> dict[str, pd.DataFrame]:
-        tables = {name: getattr(self, name) for name in ("cases", "raters", "distances", "scores")}
+        tables = {
+            name: getattr(self, name)
+            for name in ("cases", "case_structures", "raters", "distances", "scores")
+        }
         for name in ("ranking", "human_range"):
             tables[name] = None if getattr(self, name) is None else getattr(self, name).to_frame()
+        if self.agreement is not None:
+            tables["structures"] = self.agreement.to_frame()
+        for name in ("ranking", "human_range") if self.case_structures is not None else ():
+            tables[f"{name}_by_structure"] = (own := getattr(self, name)) and own.structure_frame()
         return {name: table for name, table in tables.items() if table is not None}
 
     def to_html(self) -> str:
         """One self-contained page."""
-        return page_html(self)
+        return page_html(self, self._details)
 
     def to_json(self) -> str:
         """Every number of the page, without its pictures."""
         body: dict[str, Any] = {
-            "input": {"kind": self.kind, "summary": self.summary, "sha256": self._provenance.checksums},
-            "command": self._provenance.command,
+            "input": {"kind": self.kind, "summary": self.summary, "sha256": self._details.source.checksums},
+            "command": self._details.source.command,
             "warnings": self.warnings,
-            "skipped": skipped_records(self._skipped),
+            "encodings": encoding_records(self._details.source.inputs),
+            "skipped": skipped_records(self._details.skipped),
             "findings": [asdict(finding) for finding in self.findings],
         }
         body |= {name: frame_records(table) for name, table in self._tables().items() if name != "distances"}
         if self.distances is not None:
             body["distances"] = {"names": list(self.distances.index), "values": self.distances.to_numpy()}
         if self.human_range is not None:
-            body["human_range"] = self.human_range._document()
+            body["human_range"] = self.human_range.to_dict()
         if self.tree is not None:
-            body["tree"] = {"parameters": self.tree.parameters, **self.tree._document()}
+            body["tree"] = {"parameters": self.tree.parameters, **self.tree.to_dict()}
         if self.separability is not None:
             body["separability"] = self.separability.to_dict()
         body |= {} if self.filing is None else asdict(self.filing)
-        return json_text("report", {**self.parameters, **self._provenance.options}, body)
+        return json_text("report", {**self.parameters, **self._details.source.options}, body)
 
     def to_csv(self) -> dict[str, str]:
         """Each table as CSV text, by file name."""
@@ -121,7 +133,7 @@ class Report:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page, whole or not at all."""
         with tracking_inputs():
-            note_inputs(self._provenance.inputs)
+            note_inputs(self._details.source.inputs)
             write_files({Path(path): self.to_html()})
 
     def __repr__(self) -> str:

@@ -1,24 +1,71 @@
 """Chooses how masks are analysed, from a look at the first few cases, and says why."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from dissensus.core import bits
-from dissensus.core.errors import check_number
-from dissensus.core.masks import Masks
+from dissensus.analysis.ranking.cases import Basis, ranking_score
+from dissensus.analysis.scores.names import choose_score
+from dissensus.analysis.scores.scoring import Scoring
+from dissensus.data import bits
+from dissensus.data.masks import Masks
+from dissensus.data.study import Part, Study
 from dissensus.measures.edges import interior_count, matching_measure
 from dissensus.measures.pairwise import matrices, pairwise
-from dissensus.report.case import Settings
+from dissensus.runtime.errors import check_number
+from dissensus.runtime.execution import run_tasks
 
 #: The smallest radius of the ultrametric paper's experiments, in pixels.
 _LINE_RADIUS = 2.5
 _MOST_INTERIOR_OF_LINES = 0.05
+_SAMPLE_CASES = 8
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The raters who were given a part."""
+
+    candidate: str | None = None
+    reference: str | None = None
+    humans: tuple[str, ...] | None = None
+
+    def humans_among(self, raters: Sequence[str]) -> tuple[str, ...]:
+        """Those who count for the human range: by default all but the candidate."""
+        return tuple(name for name in raters if name != self.candidate and name in (self.humans or raters))
+
+
+@dataclass(frozen=True)
+class Settings(Roles):
+    """How every case is analysed. `related` is false for masks that do not show one thing."""
+
+    radius: float = 0
+    boundaries: bool = False
+    related: bool = True
+
+    @property
+    def basis(self) -> Basis:
+        """What ranks the raters, and the other scores against the reference."""
+        if self.reference is None:
+            return Basis(Scoring(ranking_score(None, ()), False, None))
+        also = ("hd95", "assd") if self.boundaries else ("precision", "recall", "hd95", "assd")
+        return Basis(self.scoring, (self.reference,), tuple(map(choose_score, also)))
+
+    @property
+    def scoring(self) -> Scoring:
+        """What judges the candidate."""
+        return Scoring.checked(
+            f"surface_dice:{self.radius:.12g}" if self.boundaries else "dice", self.boundaries, None
+        )
 
 
 def _are_lines(samples: Sequence[Masks]) -> bool:
-    marked = sum(bits.count_bits(masks._words) for masks in samples)
+    marked = sum(bits.count_bits(masks.words) for masks in samples)
     return sum(map(interior_count, samples)) < _MOST_INTERIOR_OF_LINES * marked
+
+
+def _sample(part: Part) -> Masks:
+    return part.load().coded()
 
 
 def _unrelated(masks: Masks, radius: float) -> bool:
@@ -34,16 +81,11 @@ def _unrelated(masks: Masks, radius: float) -> bool:
 
 
 def choose_settings(
-    samples: Sequence[Masks],
-    *,
-    one_case: bool,
-    radius: float | None,
-    boundaries: bool | None,
-    candidate: str | None,
-    reference: str | None,
-    humans: tuple[str, ...] | None,
+    study: Study, roles: Roles, radius: float | None, boundaries: bool | None
 ) -> tuple[Settings, dict[str, str]]:
     """The settings, and the reason for each."""
+    first = [(part,) for part in study.parts[:_SAMPLE_CASES]]
+    samples = list(run_tasks(_sample, first, "Reading"))
     lines = _are_lines(samples) if boundaries is None else boundaries
     kind = "Boundary maps" if lines else "Filled regions"
     if boundaries is not None:
@@ -59,9 +101,7 @@ def choose_settings(
         why = "since two people never draw a thin line on the same pixels. Change it with --radius."
     else:
         radius, why = 0.0, "so regions are compared pixel by pixel. Allow for small shifts with --radius."
-    related = not (
-        one_case and (candidate, reference, humans) == (None, None, None) and _unrelated(samples[0], radius)
-    )
+    related = not (len(study.parts) == 1 and roles == Roles() and _unrelated(samples[0], radius))
     reasons = {
         "Kind of masks": kind,
         "Tolerance": f"Marks are widened by {radius:g}, in the units of the spacing, {why}",
@@ -71,6 +111,6 @@ def choose_settings(
     if related:
         reasons["Disagreement"] = (
             "The relative heterogeneity of two masks: the pixels in only one, over the pixels in either. "
-            "It does not grow with the object or shrink with the background."
+            "It does not grow with the object or shrink with the background. Two empty masks are left out."
         )
-    return Settings(radius, lines, candidate, reference, humans, related), reasons
+    return Settings(**vars(roles), radius=radius, boundaries=lines, related=related), reasons

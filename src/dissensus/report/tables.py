@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from dissensus.core.wording import percent
+from dissensus.runtime.wording import percent
 
+_MOST_ROWS = 5000
 _WHOLE, _SCORE, _LENGTH = "{:,.0f}".format, "{:.3f}".format, "{:.2f}".format
 #: The heading of each column, and how its numbers are written. Other columns hold a score.
 _COLUMNS: dict[str, tuple[str, Callable[[float], str] | None]] = {
@@ -19,6 +20,11 @@ _COLUMNS: dict[str, tuple[str, Callable[[float], str] | None]] = {
     "alpha": ("Alpha", _SCORE),
     "raters": ("Raters", _WHOLE),
     "cases": ("Cases", _WHOLE),
+    "marked_by": ("Marked by", _WHOLE),
+    "cases_within": ("As good as some rater in", _WHOLE),
+    "rater_score": ("Raters' score", _SCORE),
+    "margin_low": ("Interval from", _SCORE),
+    "margin_high": ("to", _SCORE),
     "items": ("Items", _WHOLE),
     "empty": ("Cases with an empty mask", _WHOLE),
     "marked_pixels": ("Marked pixels", _WHOLE),
@@ -64,13 +70,14 @@ def _cell(value: Any, write: Callable[[float], str] | None, bar: bool) -> Cell:
 
 
 def table_of(frame: pd.DataFrame) -> Table:
-    """The table of `frame`, without the columns that say nothing."""
+    """The table of the first rows of `frame`, without the columns that say nothing."""
+    frame = frame.head(_MOST_ROWS)
     blank = frame.isna() | (frame.astype(object) == "")
     names = [
         name for name in map(str, frame) if not blank[name].all() and (name != "empty" or frame[name].any())
     ]
     looks = [
-        _COLUMNS.get(name, (name.replace("_", " ").replace(":", " at ").capitalize(), _SCORE))
+        _COLUMNS.get(name, (name[:1].upper() + name[1:].replace("_", " ").replace(":", " at "), _SCORE))
         for name in names
     ]
     looks = [

@@ -9,7 +9,7 @@ import typer
 import dissensus as ds
 from dissensus.cli.command import AsJson, check_folder, command, save
 from dissensus.cli.console import say, say_table
-from dissensus.core.errors import DissensusError, check_choice, listed
+from dissensus.runtime.errors import DissensusError, check_choice, listed
 
 Options = dict[str, dict[str, Any]]
 
@@ -66,8 +66,8 @@ def binarize(
     r: Annotated[float | None, typer.Option("--r", help="Sauvola's range; half of white by default.")] = None,
 ) -> None:
     """Mark the ink of a page with Otsu, Niblack, Sauvola and Wolf. The masks show ink as white."""
-    from dissensus.core.execution import run_tasks
-    from dissensus.core.text import json_text
+    from dissensus.runtime.execution import run_tasks
+    from dissensus.runtime.serialize import json_text
 
     check_folder(output)
     methods = _method_options(method, {"window": window, "k": k, "r": r})

@@ -10,18 +10,19 @@ from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, s
 from dissensus.cli.console import say
 from dissensus.cli.reading import Reading, reading_options, reading_record
 from dissensus.cli.scoring import Surfaces, say_frame, say_summary, surface_options
-from dissensus.core.errors import DissensusError, check_number
-from dissensus.core.text import frame_csv, frame_records
+from dissensus.runtime.errors import DissensusError, check_number
+from dissensus.runtime.serialize import frame_csv
+from dissensus.runtime.wording import called
 
 if TYPE_CHECKING:
-    from dissensus.core.study import Study
-    from dissensus.evaluation.score_table import Request, ScoreTable
+    from dissensus.analysis.scores.table import Request, ScoreTable
+    from dissensus.data.study import Study
 
 _MOST_COLUMNS = 8
 
 
 def _read(paths: list[Path], candidate: str | None, reading: Reading) -> tuple["Study", str]:
-    from dissensus.io.sides import read_sides
+    from dissensus.io.candidate_paths import read_candidate
 
     if candidate is not None:
         return ds.read_study(paths, **reading), candidate
@@ -29,21 +30,7 @@ def _read(paths: list[Path], candidate: str | None, reading: Reading) -> tuple["
         raise DissensusError(
             "Give the candidate and then its references, or name one rater with --candidate."
         )
-    return read_sides(paths, **reading)
-
-
-def _body(result: "ScoreTable") -> dict[str, Any]:
-    pairs, human = frame_records(result.pairs), result.human_range
-    return {
-        "summary": result.summary,
-        "scores": result.pairs.drop(columns="empty").iloc[0].to_dict() if len(pairs) == 1 else None,
-        "pairs": pairs,
-        "statistics": frame_records(result.statistics),
-        "empty_cases": result.empty_cases,
-        "unpaired": result.unpaired,
-        "membership": None if result.membership is None else frame_records(result.membership),
-        "human_range": None if human is None else human._document(),
-    }
+    return read_candidate(paths, **reading)
 
 
 def _files(result: "ScoreTable", study: "Study", request: "Request") -> dict[str, Any]:
@@ -51,19 +38,23 @@ def _files(result: "ScoreTable", study: "Study", request: "Request") -> dict[str
         "scores.csv": frame_csv(result.pairs),
         "summary.csv": frame_csv(result.statistics),
     }
-    if result.membership is None or result.human_range is None:
+    if result.fits is None or result.human_range is None:
         return files
     from dissensus.plots.ranking import plot_human_range
     from dissensus.plots.style import literal, render
 
-    case = result.least_fitting
-    masks = study[case]
+    case, structure = result.fits.worst
+    masks = study.select(structure=structure)[case]
+    place = f"{case}, {called(structure)}" if study.labelled else case
+    if len(result.human_range.by_structure) > 1:
+        files["human_range_by_structure.csv"] = frame_csv(result.human_range.structure_frame())
+        files["membership_by_structure.csv"] = frame_csv(result.fits.structures)
     raters = masks.select(name for name in request.references if name in masks.names)
     agreed = ds.consensus(raters, radius=request.radius)
     picture = ds.plot_consensus(agreed, candidate=masks.select([request.candidate]))
-    picture.suptitle(literal(f"{request.candidate} in {case}", 70), size=10)
+    picture.suptitle(literal(f"{request.candidate} in {place}", 70), size=10)
     return files | {
-        "membership.csv": frame_csv(result.membership),
+        "membership.csv": frame_csv(result.fits.cases),
         "membership.png": render(picture, "png"),
         "human_range.csv": frame_csv(result.human_range.to_frame()),
         "human_range.png": render(plot_human_range(result.human_range), "png"),
@@ -73,19 +64,22 @@ def _files(result: "ScoreTable", study: "Study", request: "Request") -> dict[str
 def _show(result: "ScoreTable") -> None:
     pairs = result.pairs.drop(columns="empty")
     if len(pairs.index.unique("case")) > 1:
-        say_frame(result.statistics)
+        marked_only = [] if result.empty_cases["both"] else ["mean_marked", "cases_marked"]
+        say_frame(result.statistics.drop(columns=marked_only))
     elif len(pairs) > _MOST_COLUMNS:
         say_frame(pairs.droplevel("case"))
     else:
-        headings = [" label ".join(key[1:]) for key in pairs.index]
+        headings = [", ".join([key[1], *map(called, key[2:])]) for key in pairs.index]
         say_frame(pairs.set_axis(headings).T.rename_axis("score"))
     say_summary(result.summary)
     if result.human_range is not None:
         say()
+        if len(result.human_range.by_structure) > 1:
+            say_frame(result.human_range.structure_frame().drop(columns=["lead", "lead_low", "lead_high"]))
         say_summary(result.human_range.summary)
 
 
-@command(surfaces=surface_options, reading=reading_options)
+@command(resumes=True, surfaces=surface_options, reading=reading_options)
 def compare(
     paths: Annotated[
         list[Path],
@@ -110,9 +104,9 @@ def compare(
     ] = 2.5,
 ) -> None:
     """Score a candidate against a reference; against several, also test it against the human range."""
-    from dissensus.core.text import json_text
-    from dissensus.evaluation.score_names import choose_scores
-    from dissensus.evaluation.score_table import Request, choose_references, score_table
+    from dissensus.analysis.scores.names import choose_scores
+    from dissensus.analysis.scores.table import Request, choose_references, score_table
+    from dissensus.runtime.serialize import json_text
 
     check_folder(output)
     scores = tuple(name for names in score or () for name in names.split(","))
@@ -124,7 +118,7 @@ def compare(
     )
     result = score_table(study, request)
     parameters = {**vars(request), "scores": list(result.pairs.columns.drop("empty"))}
-    document = json_text("comparison", parameters, _body(result) | reading_record(study, reading))
+    document = json_text("comparison", parameters, result.to_dict() | reading_record(study, reading))
 
     if output is not None:
         save(output, {"compare.json": document, **_files(result, study, request)})

@@ -1,16 +1,45 @@
 """``dissensus consensus``."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import dissensus as ds
-from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, save
+from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, file_stems, save
 from dissensus.cli.console import say, say_table
 from dissensus.cli.measuring import Footprint, Radius
 from dissensus.cli.reading import Reading, read_one_case, reading_options, reading_record
+
+
+def _consensus(
+    masks: "ds.Masks", candidate: str | None, options: dict[str, Any], *, drawn: bool
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The numbers of a consensus, and its files if it is `drawn`."""
+    tested = None if candidate is None else masks.select([candidate])
+    result = ds.consensus(masks.select(name for name in masks.names if name != candidate), **options)
+    numbers: dict[str, Any] = {
+        name: getattr(result, name) for name in ("heterogeneity", "relative_heterogeneity")
+    }
+    pictures = {"strong": result.strong, "weak": result.weak}
+    if tested is not None:
+        fit = result.membership(tested)
+        pictures |= {"missed": fit.missed, "invented": fit.invented}
+        numbers |= {
+            "contains": bool(fit),
+            "missed_share": fit.missed_share,
+            "invented_share": fit.invented_share,
+        }
+    numbers |= {f"{name}_pixels": int(pixels.sum()) for name, pixels in pictures.items()}
+    if not drawn:
+        return numbers, {}
+    from dissensus.io.mask_writer import mask_bytes
+    from dissensus.plots.style import render
+
+    files = {
+        name + ending: content for name in pictures for ending, content in [mask_bytes(pictures[name], masks)]
+    }
+    return numbers, files | {"consensus.png": render(ds.plot_consensus(result, candidate=tested), "png")}
 
 
 @command(reading=reading_options)
@@ -26,47 +55,38 @@ def consensus(
     ] = None,
 ) -> None:
     """Find what all masks mark (strong) and what any does (weak), within a tolerance."""
-    from dissensus.core.text import json_text
-    from dissensus.core.wording import counted
-    from dissensus.io.mask_writer import mask_file
+    from dissensus.runtime.serialize import json_text
+    from dissensus.runtime.wording import counted
 
     check_folder(output)
     masks = read_one_case(paths, reading)
-    tested = None if candidate is None else masks[candidate]
     if masks.names == (candidate,):
         raise ds.DissensusError(f"{candidate!r} is the only mask. Give others to test it against.")
-    raters = masks.select(name for name in masks.names if name != candidate)
-    result = ds.consensus(raters, radius=radius, footprint=footprint)
-    pictures = {"strong": result.strong, "weak": result.weak}
-    numbers: dict[str, Any] = {
-        "heterogeneity": result.heterogeneity,
-        "relative_heterogeneity": result.relative_heterogeneity,
-    }
-    if tested is not None:
-        fit = result.membership(tested)
-        pictures |= {"missed": fit.missed, "invented": fit.invented}
-        numbers |= {
-            "contains": bool(fit),
-            "missed_share": fit.missed_share,
-            "invented_share": fit.invented_share,
-        }
-    numbers |= {f"{name}_pixels": int(pixels.sum()) for name, pixels in pictures.items()}
-    parameters = {"radius": radius, "footprint": footprint, "candidate": candidate}
-    document = json_text(
-        "consensus", parameters, {"names": raters.names, **numbers, **reading_record(masks, reading)}
-    )
+    raters, structures = [name for name in masks.names if name != candidate], masks.by_structure()
+    parameters: dict[str, Any] = {"radius": radius, "footprint": footprint}
+    numbers, files = _consensus(masks, candidate, parameters, drawn=output is not None)
+    by_structure = {}
+    for name, stem in file_stems(structures).items():
+        by_structure[name], more = _consensus(
+            structures[name], candidate, parameters, drawn=output is not None
+        )
+        files |= {f"structures/{stem}/{file}": content for file, content in more.items()}
+    body = {"names": raters, **numbers, "by_structure": by_structure, **reading_record(masks, reading)}
+    document = json_text("consensus", parameters | {"candidate": candidate}, body)
 
     if output is not None:
-        from dissensus.plots.style import render
-
-        files: dict[str, Any] = dict(map(partial(mask_file, like=masks), pictures, pictures.values()))
-        files["consensus.png"] = render(ds.plot_consensus(result, candidate=tested), "png")
         save(output, {"consensus.json": document, **files})
+    heading, names = (
+        f"Consensus of {counted(len(raters), 'mask')}",
+        [name.replace("_", " ") for name in numbers],
+    )
     if as_json:
         say(document.rstrip())
+    elif by_structure:
+        say(f"{heading}, at radius {radius:g}")
+        say_table(["structure", *names], ([name, *own.values()] for name, own in by_structure.items()))
     else:
-        rows = ((name.replace("_", " "), value) for name, value in numbers.items())
-        say_table([f"Consensus of {counted(len(raters), 'mask')}", f"radius {radius:g}"], rows)
+        say_table([heading, f"radius {radius:g}"], zip(names, numbers.values(), strict=True))
 
 
 def register(app: typer.Typer) -> None:

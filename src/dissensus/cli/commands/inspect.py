@@ -8,12 +8,12 @@ import typer
 
 from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, save
 from dissensus.cli.console import say, say_table
-from dissensus.cli.reading import Reading, reading_options
+from dissensus.cli.reading import Reading, reading_options, reading_record
 
 _COLUMNS = ("case", "rater", "path", "format", "size", "spacing", "foreground", "read as")
 
 
-@command(reading=reading_options)
+@command(resumes=True, reading=reading_options)
 def inspect(
     paths: Annotated[list[Path], typer.Argument(help="A folder, a manifest, or mask files.")],
     reading: Reading,
@@ -21,44 +21,40 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     """Show how each file is understood: its case, its rater, its grid and its foreground."""
-    from dissensus.core.arrays import size_text
-    from dissensus.core.text import csv_text, json_text
+    from dissensus.data.arrays import size_text
+    from dissensus.io.file_facts import rough_percent
     from dissensus.io.inspection import inspect_files
-    from dissensus.io.journal import rough_percent
+    from dissensus.runtime.serialize import csv_text, json_text
 
     check_folder(output)
     if not as_json:
         logging.getLogger("dissensus").setLevel(logging.WARNING)  # The summary ends the table instead.
     found = inspect_files(paths, **reading)
-    document = json_text("inspect", reading, found.document())
+    document = json_text("inspect", reading, reading_record(None, reading) | found.to_dict())
+    columns = (*_COLUMNS, "structure") if found.study.layout.places else _COLUMNS
     rows = [
         [
-            case,
-            rater,
-            str(f.entry),
-            f.entry.format,
-            size_text(f.shape),
-            "x".join(f"{s:g}" for s in f.spacing),
-            f.share,
-            f.how,
-        ]
-        for case, rater, f in found.masks
+            *(mask["case"], mask["rater"], str(entry), mask["format"], size_text(facts.shape)),
+            *(
+                "x".join(f"{step:g}" for step in facts.spacing),
+                facts.share,
+                facts.how,
+                mask["structure"] or "",
+            ),
+        ][: len(columns)]
+        for mask, entry, facts in found.masks
     ]
     if output is not None:
-        save(output, {"inspect.json": document, "inspect.csv": csv_text(_COLUMNS, rows)})
+        save(output, {"inspect.json": document, "inspect.csv": csv_text(columns, rows)})
     if as_json:
         say(document.rstrip())
         return
     say_table(
-        _COLUMNS,
-        (
-            [*row[:-2], rough_percent(facts.share), facts.how]
-            for row, (*_, facts) in zip(rows, found.masks, strict=True)
-        ),
+        columns, ([rough_percent(cell) if isinstance(cell, float) else cell for cell in row] for row in rows)
     )
-    for path, reason in found.skipped:
+    for path, reason in found.study.skipped:
         say(f"Not read: {reason}" if str(path) in reason else f"Not read: {path}: {reason}")
-    say(found.summary)
+    say(found.study.summary)
 
 
 def register(app: typer.Typer) -> None:

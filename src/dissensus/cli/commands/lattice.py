@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import dissensus as ds
-from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, save
+from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, options_in, save
 from dissensus.cli.console import note, say
 from dissensus.cli.reading import Reading, reading_options, reading_record
 from dissensus.cli.tabular import Tabular, load_votes, names_table, table_options
-from dissensus.core.errors import DissensusError, check_integer, listed
+from dissensus.runtime.errors import DissensusError, check_integer, listed
 
 if TYPE_CHECKING:
-    from dissensus.core.context import Context
-    from dissensus.core.votes import Votes
+    from dissensus.data.context import Context
+    from dissensus.data.votes import Votes
 
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 
-
-def _option(panel: str, text: str, *names: str, metavar: str | None = None) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel=panel, metavar=metavar)
+_scores, _question, _concepts, _rules, _files = map(
+    options_in, ("Label tables", "Questions", "Concepts", "Rules", "Files")
+)
 
 
 def _support(text: str) -> float:
@@ -55,7 +55,7 @@ def _load_scores(paths: list[Path], reading: Reading, table: Tabular, intervals:
             "Say which they are with --raters or --item-column."
         )
     try:
-        votes = votes._binned(intervals.get("thresholds"), intervals.get("bins"))
+        votes = votes.binned(intervals.get("thresholds"), intervals.get("bins"))
     except DissensusError as error:
         raise DissensusError(f"{paths[0]}: {error}") from None
     note(f"The scores become {len(votes.labels):,} labels: {listed(votes.labels, 6)}")
@@ -67,7 +67,7 @@ def _load(
 ) -> "Votes | Context":
     context = context or any(path.suffix.lower() == ".cxt" for path in paths)
     if intervals:
-        if context or not names_table(paths, table):
+        if context or not names_table(paths, reading, table):
             raise DissensusError(
                 f"--{listed(intervals)} needs a table of scores. For masks, see --threshold."
             )
@@ -78,20 +78,20 @@ def _load(
         raise DissensusError("A context is read alone. Give one file.")
     if unused := sorted(set(table) - {"sheet", "delimiter"}):
         raise DissensusError(f"A context takes no options for label tables. Leave out: {listed(unused)}.")
-    return ds.read_context(paths[0], **table)
+    return ds.read_context(paths[0], encoding=reading["encoding"], **table)
 
 
 def _rater_files(votes: "Votes", *, matrix: bool) -> dict[str, Any]:
-    from dissensus.core.text import csv_text
     from dissensus.plots.style import render
+    from dissensus.runtime.serialize import csv_text
 
     files: dict[str, Any] = {}
     if len(votes.raters) > 1:
         tree = ds.rater_tree(votes)
         files |= {"raters.svg": render(ds.plot_tree(tree), "svg"), "raters.nwk": tree.to_newick() + "\n"}
     if matrix:
-        frame = votes.to_frame(distinct=votes.items is None)
-        header = ["pixels" if votes.items is None else "item", *map("=".join, frame.columns.tolist())]
+        frame = votes.to_frame(distinct=votes.unit == "pixel")
+        header = ["pixels" if votes.unit == "pixel" else "item", *map("=".join, frame.columns.tolist())]
         rows = zip(votes.items or votes.counts.tolist(), frame.to_numpy(), strict=True)
         files["matrix.csv"] = csv_text(header, ([first, *row.tolist()] for first, row in rows))
     return files
@@ -108,48 +108,45 @@ def lattice(
     as_json: AsJson = False,
     context: Annotated[bool, typer.Option("--context", help="Read a CSV file as a cross table.")] = False,
     thresholds: Annotated[
-        str | None, _option("Label tables", "Turn scores into labels at these values, such as 0.3,0.7.")
+        str | None, _scores("Turn scores into labels at these values, such as 0.3,0.7.")
     ] = None,
     bins: Annotated[
         str | None,
-        _option("Label tables", "Turn scores into this many equal bins, or those with these edges."),
+        _scores("Turn scores into this many equal bins, or those with these edges."),
     ] = None,
     agree: Annotated[
-        str | None, _option("Questions", "Where do these raters agree? 'ann,bo', or 'all'.", metavar="RATERS")
+        str | None, _question("Where do these raters agree? 'ann,bo', or 'all'.", metavar="RATERS")
     ] = None,
     item: Annotated[
         list[str] | None,
-        _option(
-            "Questions", "Which labels did it get? A name, a pixel '5,8' or a box '0:9,5:8'. Repeatable."
-        ),
+        _question("Which labels did it get? A name, a pixel '5,8' or a box '0:9,5:8'. Repeatable."),
     ] = None,
     disagree: Annotated[
-        str | None, _option("Questions", "How do their disagreements split into groups?", metavar="RATERS")
+        str | None, _question("How do their disagreements split into groups?", metavar="RATERS")
     ] = None,
     contested: Annotated[
-        int | None, _option("Questions", "Which N items or pixels are most contested?", metavar="N")
+        int | None, _question("Which N items or pixels are most contested?", metavar="N")
     ] = None,
     min_support: Annotated[
-        str, _option("Concepts", "Keep those with this many pixels or items, such as 20 or 5%.")
+        str, _concepts("Keep those with this many pixels or items, such as 20 or 5%.")
     ] = "0",
-    top: Annotated[int | None, _option("Concepts", "Keep only this many, the strongest.")] = None,
+    top: Annotated[int | None, _concepts("Keep only this many, the strongest.")] = None,
     only_label: Annotated[
-        list[str] | None, _option("Concepts", "Use this label alone, such as foreground. Repeatable.")
+        list[str] | None, _concepts("Use this label alone, such as foreground. Repeatable.")
     ] = None,
-    max_concepts: Annotated[int, _option("Concepts", "Past this many, raise the support.")] = 2_000_000,
-    rules: Annotated[int, _option("Rules", "How many of the strongest to give.")] = 10,
-    min_confidence: Annotated[float, _option("Rules", "How often a rule must hold; 1 is always.")] = 0.9,
-    basis: Annotated[bool, _option("Rules", "Print the canonical basis.", "--basis")] = False,
-    draw: Annotated[int | None, _option("Files", "How many concepts the diagram shows, up to 200.")] = None,
-    reduced: Annotated[
-        bool, _option("Files", "Draw each answer only where it first appears.", "--reduced")
-    ] = False,
-    export: Annotated[int, _option("Files", "The most concepts in JSON and DOT.")] = 100_000,
-    matrix: Annotated[bool, _option("Files", "Write the table of who gave which label.", "--matrix")] = False,
+    max_concepts: Annotated[int, _concepts("Past this many, raise the support.")] = 2_000_000,
+    rules: Annotated[int, _rules("How many of the strongest to give.")] = 10,
+    min_confidence: Annotated[float, _rules("How often a rule must hold; 1 is always.")] = 0.9,
+    basis: Annotated[bool, _rules("Print the canonical basis.", "--basis")] = False,
+    draw: Annotated[int | None, _files("How many concepts the diagram shows, up to 200.")] = None,
+    reduced: Annotated[bool, _files("Draw each answer only where it first appears.", "--reduced")] = False,
+    export: Annotated[int, _files("The most concepts in JSON and DOT.")] = 100_000,
+    matrix: Annotated[bool, _files("Write the table of who gave which label.", "--matrix")] = False,
 ) -> None:
     """Find who agrees with whom on what, the rules that they follow, and where the data is ambiguous."""
     from dissensus.cli import lattice_output as sections
     from dissensus.fca.fitting import fitted_basis, fitted_lattice
+    from dissensus.fca.lattice import lattice_json
 
     check_folder(output)
     if draw is not None:
@@ -177,6 +174,7 @@ def lattice(
     if not brief:
         strongest = result.rules(min_confidence=min_confidence, top=rules)
         overview = [sections.concepts(result), sections.rules(result, strongest, min_confidence)]
+        overview += [sections.structures(result)] if votes and votes.structures and votes.labels[2:] else []
         overview += [sections.contested(result, 5)] if votes is not None and contested is None else []
     if output or as_json or basis:
         fit, implications = fitted_basis(result)
@@ -195,7 +193,7 @@ def lattice(
             "labels": only_label or None,
         }
         parameters |= {"min_confidence": min_confidence, **intervals, **table}
-        document = exported._json("lattice", parameters, body)
+        document = lattice_json(exported, "lattice", parameters, body)
         if output is not None:
             from dissensus.plots.lattice import drawn_part, lattice_files
 

@@ -50,7 +50,7 @@ def deliver(result: "Report", output: Path, *, as_json: bool, more: dict[Path, A
     note(f"Wrote {output}")
 
 
-@command(reading=reading_options, table=table_options)
+@command(resumes=True, reading=reading_options, table=table_options)
 def report(
     context: typer.Context,
     paths: Annotated[
@@ -81,24 +81,20 @@ def report(
     ] = None,
     as_json: AsJson = False,
     csv: Annotated[Path | None, typer.Option(help="A folder to write the tables to.")] = None,
-    resume: Annotated[
-        Path | None, typer.Option(help="A folder that keeps finished cases between runs.")
-    ] = None,
 ) -> None:
     """Write one page on who agrees with whom, where and why."""
     from dissensus.io.output import check_output
-    from dissensus.report.files import report_files
+    from dissensus.report.make import report_of
 
     check_output(output, folder=False)
     check_folder(csv)
-    check_folder(resume)
-    is_table = names_table(paths, table)
+    is_table = names_table(paths, reading, table)
     if is_table:
         refuse_mask_options(paths[0], reading)
-    result = report_files(
+    result = report_of(
         paths,
-        table if is_table else reading,
         _command_line(context),
+        {**table, "encoding": reading["encoding"]} if is_table else reading,
         table=is_table,
         candidate=candidate,
         reference=reference,
@@ -106,7 +102,6 @@ def report(
         images=images,
         radius=radius,
         boundaries=boundaries,
-        resume=resume,
     )
     tables = {} if csv is None else {csv / name: text for name, text in result.to_csv().items()}
     deliver(result, output, as_json=as_json, more=tables)

@@ -1,16 +1,19 @@
 """``dissensus tree``."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import dissensus as ds
-from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, save
+from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, file_stems, save
 from dissensus.cli.console import say, say_table
 from dissensus.cli.measuring import Measuring, measure_options
 from dissensus.cli.reading import Reading, reading_options, reading_record
+from dissensus.runtime.errors import listed
+from dissensus.runtime.serialize import csv_text, json_text
+from dissensus.runtime.wording import called, counted
 
 if TYPE_CHECKING:
     from dissensus.hierarchy.filing import Filing
@@ -37,6 +40,68 @@ def _say_cases(apart: "ds.Separability", filing: "Filing") -> None:
         say_table(["mask", "repeats", "pixels that differ"], copies)
 
 
+@dataclass(frozen=True)
+class _Grown:
+    """A tree, the options that cut it, and how it tells the cases apart."""
+
+    tree: "ds.Tree"
+    cutting: dict[str, Any]
+    cases: tuple[str, ...]
+    by_case: tuple["ds.Separability", "Filing"] | None
+
+    def body(self) -> dict[str, Any]:
+        body = self.tree.to_dict() | (
+            {"groups": self.tree.cut(**self.cutting).tolist()} if self.cutting else {}
+        )
+        if self.by_case is not None:
+            body |= {
+                "cases": self.cases,
+                "separability": self.by_case[0].to_dict(),
+                **asdict(self.by_case[1]),
+            }
+        return body
+
+    def document(self, more: dict[str, Any]) -> str:
+        return json_text("tree", self.tree.parameters, self.body() | more)
+
+    def files(self, more: dict[str, Any], *, distances: bool) -> dict[str, Any]:
+        from dissensus.plots.style import render
+
+        result, cut = self.tree, self.body().get("groups")
+        figure = ds.plot_tree(result, groups=cut)
+        files: dict[str, Any] = {"tree.json": self.document(more), "tree.csv": result.to_csv()}
+        files["tree.nwk"] = result.to_newick() + "\n"
+        files |= {f"tree.{kind}": render(figure, kind) for kind in ("svg", "png")}
+        if cut is not None:
+            files["groups.csv"] = csv_text(["name", "group"], zip(result.names, cut, strict=True))
+        if self.by_case is not None:
+            files["separability.png"] = render(
+                ds.plot_separability(self.by_case[0], title="Tree distances"), "png"
+            )
+        if distances:
+            rows = ([name, *row.tolist()] for name, row in zip(result.names, result.distances(), strict=True))
+            files["distances.csv"] = csv_text(["name", *result.names], rows)
+        return files
+
+    def show(self, which: str) -> None:
+        result, options = self.tree, ", ".join(f"{k} {v}" for k, v in self.tree.parameters.items())
+        say(f"Tree of {counted(len(result), 'mask')}{which}: {options}")
+        merges = [
+            (height, listed(result.members(int(left)), 3), listed(result.members(int(right)), 3))
+            for left, right, height, _ in result.linkage[:_ROWS_SHOWN].tolist()
+        ]
+        say_table(["height", "joins", "with"], merges)
+        if len(result) - 1 > _ROWS_SHOWN:
+            say(
+                f"and {len(result) - 1 - _ROWS_SHOWN:,} more merges, up to height "
+                f"{result.linkage[-1, 2]:.4g}."
+            )
+        for group, node in enumerate(result.cut_nodes(**self.cutting) if self.cutting else ()):
+            say(f"Group {group}: {listed(result.members(node))}")
+        if self.by_case is not None:
+            _say_cases(*self.by_case)
+
+
 @command(measuring=measure_options, reading=reading_options)
 def tree(
     paths: Annotated[list[Path], typer.Argument(help="A folder of masks, or mask files.")],
@@ -54,73 +119,41 @@ def tree(
     distances: Annotated[bool, typer.Option("--distances", help="Write the N x N distances too.")] = False,
 ) -> None:
     """Build the context-aware tree of a collection of masks."""
-    from dissensus.core.errors import listed
-    from dissensus.core.text import csv_text, json_text
-    from dissensus.core.wording import counted
-
     check_folder(output)
     if output is None and distances:
         raise ds.DissensusError("--distances writes a file. Give its folder with -o.")
     masks = ds.read_masks(paths, **reading)
-    result = ds.ultrametric_tree(masks, linkage=linkage, heights=heights, **measuring)
-    cut = (
-        None
-        if groups is None and cut_height is None
-        else result.cut(height=cut_height, count=groups).tolist()
-    )
-    body = result._document() | ({} if cut is None else {"groups": cut})
-    cases = masks.cases or ()
-    by_case = (
-        (ds.separability(result, cases), ds.check_filing(masks)) if 1 < len(set(cases)) < len(cases) else None
-    )
-    body |= (
-        {}
-        if by_case is None
-        else {"cases": cases, "separability": by_case[0].to_dict(), **asdict(by_case[1])}
-    )
-    document = json_text("tree", result.parameters, body | reading_record(masks, reading))
 
+    def grown(own: "ds.Masks") -> _Grown:
+        result = ds.ultrametric_tree(own, linkage=linkage, heights=heights, **measuring)
+        cutting = {} if groups is None and cut_height is None else {"height": cut_height, "count": groups}
+        cases = own.cases or ()
+        by_case = (
+            (ds.separability(result, cases), ds.check_filing(own))
+            if 1 < len(set(cases)) < len(cases)
+            else None
+        )
+        return _Grown(result, cutting, cases, by_case)
+
+    whole, parts = grown(masks), {name: grown(own) for name, own in masks.by_structure().items()}
+    more = {"by_structure": {name: own.body() for name, own in parts.items()}} | reading_record(
+        masks, reading
+    )
     if output is not None:
-        from dissensus.plots.style import render
-
-        figure = ds.plot_tree(result, groups=cut)
-        files: dict[str, Any] = {
-            "tree.json": document,
-            "tree.csv": result.to_csv(),
-            "tree.nwk": result.to_newick() + "\n",
-            "tree.svg": render(figure, "svg"),
-            "tree.png": render(figure, "png"),
-        }
-        if cut is not None:
-            files["groups.csv"] = csv_text(["name", "group"], zip(result.names, cut, strict=True))
-        if by_case is not None:
-            files["separability.png"] = render(
-                ds.plot_separability(by_case[0], title="Tree distances"), "png"
-            )
-        if distances:
-            rows = ([name, *row.tolist()] for name, row in zip(result.names, result.distances(), strict=True))
-            files["distances.csv"] = csv_text(["name", *result.names], rows)
+        files = whole.files(more, distances=distances)
+        for name, stem in file_stems(parts).items():
+            files |= {
+                f"structures/{stem}/{file}": own
+                for file, own in parts[name].files({}, distances=distances).items()
+            }
         save(output, files)
-
     if as_json:
-        say(document.rstrip())
+        say(whole.document(more).rstrip())
         return
-    say(
-        f"Tree of {counted(len(result), 'mask')}: "
-        + ", ".join(f"{k} {v}" for k, v in result.parameters.items())
-    )
-    merges = [
-        (height, listed(result.members(int(left)), 3), listed(result.members(int(right)), 3))
-        for left, right, height, _ in result.linkage[:_ROWS_SHOWN].tolist()
-    ]
-    say_table(["height", "joins", "with"], merges)
-    if len(result) - 1 > _ROWS_SHOWN:
-        say(f"and {len(result) - 1 - _ROWS_SHOWN:,} more merges, up to height {result.linkage[-1, 2]:.4g}.")
-    if cut is not None:
-        for group, node in enumerate(result.cut_nodes(height=cut_height, count=groups)):
-            say(f"Group {group}: {listed(result.members(node))}")
-    if by_case is not None:
-        _say_cases(*by_case)
+    for name, own in parts.items():
+        own.show(f" of {called(name)}")
+        say()
+    whole.show(", all structures together" if parts else "")
 
 
 def register(app: typer.Typer) -> None:

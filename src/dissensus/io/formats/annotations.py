@@ -4,7 +4,8 @@ import io
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, cast
@@ -14,9 +15,6 @@ import numpy as np
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
-from dissensus.core.errors import DissensusError, listed
-from dissensus.core.limits import check_limit, check_pixels, limit
-from dissensus.io.formats.decoded import NotAMaskError, open_plain
 from dissensus.io.formats.drawing import (
     ERASER,
     Drawing,
@@ -26,7 +24,11 @@ from dissensus.io.formats.drawing import (
     cvat_shape,
     labelme_shape,
 )
+from dissensus.io.formats.source import Entry, Layers, NotAMaskError, Request, open_plain
 from dissensus.io.options import label_text
+from dissensus.io.text import decode_text
+from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.limits import check_limit, check_pixels, limit
 
 _CVAT_AREAS = ("polygon", "box", "ellipse", "mask")
 _NO_AREA = "annotations with no area of their own (points, lines, tags, bare COCO boxes) were left out."
@@ -175,9 +177,9 @@ def _content(path: Path) -> bytes:
     return bytes(content)
 
 
-def _json(path: Path) -> Any:
-    content = _content(path)
-    text = content.decode(json.detect_encoding(content))
+def read_json(path: Path, encoding: str | None) -> Any:
+    """A JSON file, within the limits on size and depth."""
+    text = decode_text(_content(path), path, encoding)
     brackets = np.frombuffer(
         re.sub(r'"(?:[^"\\]++|\\.)*+"?|[^][{}"]++', "", text, flags=re.S).encode(), np.uint8
     )
@@ -201,24 +203,40 @@ def _xml(path: Path) -> Element:
     return cast(Element, element)
 
 
-def read_export(path: Path, syntax: str) -> tuple[str, dict[str, Drawing]]:
-    """The tool that wrote a file, and its drawings by case. A LabelMe file is one drawing, under ""."""
+def _entries(request: Request, tool: str, read: Callable[[], dict[str, Drawing]]) -> list[Entry]:
+    path = request.path
     try:
-        if syntax == "XML":
-            tool, drawings = "CVAT", _cvat(_xml(path), path)
-        elif not isinstance(document := _json(path), dict):
-            tool, drawings = "", {}
-        elif "shapes" in document:
-            tool, drawings = "LabelMe", {"": _labelme(document, path)}
-        else:
-            tool, drawings = (
-                "COCO",
-                _coco(document, path) if {"images", "annotations"} <= set(document) else {},
-            )
+        drawings = read()
     except KeyError as error:
         raise DissensusError(f"{path} lacks the field {error}. Export it again.") from None
     if not drawings:
         raise NotAMaskError(
             f"{path} is no COCO, LabelMe or CVAT export with images in it. Export one of those."
         )
-    return tool, drawings
+    return [
+        Entry(path, request.format, drawing=replace(one, tool=tool), case=case)
+        for case, one in drawings.items()
+    ]
+
+
+def list_xml(request: Request) -> list[Entry]:
+    """The images of a CVAT export."""
+    return _entries(request, "CVAT", lambda: _cvat(_xml(request.path), request.path))
+
+
+def list_json(request: Request) -> list[Entry]:
+    """The images of a COCO export, or the one of a LabelMe file."""
+    path, document = request.path, read_json(request.path, request.encoding)
+    keys = set(document) if isinstance(document, dict) else set()
+    if "shapes" in keys:
+        return _entries(request, "LabelMe", lambda: {"": _labelme(document, path)})
+    return _entries(
+        request, "COCO", lambda: _coco(document, path) if {"images", "annotations"} <= keys else {}
+    )
+
+
+def read_drawing(request: Request) -> Layers:
+    """One region for each label on an image."""
+    drawing = request.entries[0].drawing
+    assert drawing is not None
+    return drawing.layers(request.path)

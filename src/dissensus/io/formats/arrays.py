@@ -9,10 +9,11 @@ from typing import IO, Any
 
 import numpy as np
 
-from dissensus.core.errors import DissensusError, listed
-from dissensus.core.geometry import Storage, squeezed
-from dissensus.core.limits import check_limit, check_pixels
-from dissensus.io.formats.decoded import Array, NotAMaskError, Picture, extra, open_plain
+from dissensus.data.geometry import squeezed
+from dissensus.data.grid import Storage
+from dissensus.io.formats.source import Array, Entry, NotAMaskError, Picture, Request, extra, open_plain
+from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.limits import check_limit, check_pixels
 
 BSDS = "groundTruth"
 _NUMERIC = {"double", "single", "logical", "sparse"} | {
@@ -57,40 +58,50 @@ def _npy(file: IO[bytes], path: Path) -> Picture:
     return _picture(np.lib.format.read_array(file, allow_pickle=False), "NumPy")
 
 
-def read_npy(path: Path) -> Picture:
+def read_npy(request: Request) -> Picture:
     """Decode a .npy file."""
-    with open_plain(path) as file:
-        return _npy(file, path)
+    with open_plain(request.path) as file:
+        return _npy(file, request.path)
 
 
 def _is_grid(shape: Sequence[int] | None) -> bool:
     return shape is not None and len(shape) >= 2 and min(squeezed(shape)) > 1
 
 
-def _chosen(names: list[str], variable: str | None, path: Path) -> list[str]:
+def _entries(names: list[str], request: Request) -> list[Entry]:
+    one_variable = len({name.partition("/")[0] for name in names}) == 1
+    return [
+        Entry(request.path, request.format, name, rater=name.partition("/")[2] if one_variable else name)
+        for name in names
+    ]
+
+
+def _chosen(names: list[str], request: Request) -> list[Entry]:
+    path, variable = request.path, request.variable
     if not names:
         raise NotAMaskError(f"{path} holds no 2D or 3D array of numbers. Save each mask as a plain array.")
     picked = [name for name in names if variable in (None, name, name.partition("/")[0])]
     if not picked:
         raise DissensusError(f"{path} has no array {variable!r}. Give --variable one of: {listed(names)}.")
-    return picked
+    return _entries(picked, request)
 
 
-def list_npz(path: Path, variable: str | None) -> list[str]:
-    """The names of the masks in a .npz file."""
+def list_npz(request: Request) -> list[Entry]:
+    """The masks in a .npz file."""
+    path, variable = request.path, request.variable
     with zipfile.ZipFile(path) as archive:
         names = [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
         if variable in names:
-            return [str(variable)]
+            return _entries([str(variable)], request)
         grids = [name for name in names if _is_grid(_npy_shape(archive.open(f"{name}.npy"), path))]
-    return _chosen(grids, variable, path)
+    return _chosen(grids, request)
 
 
-def read_npz(path: Path, members: Sequence[str]) -> Iterator[Picture]:
+def read_npz(request: Request) -> Iterator[Picture]:
     """Decode the named arrays, one at a time."""
-    with zipfile.ZipFile(path) as archive:
-        for name in members:
-            yield _npy(archive.open(f"{name}.npy"), path)
+    with zipfile.ZipFile(request.path) as archive:
+        for entry in request.entries:
+            yield _npy(archive.open(f"{entry.array}.npy"), request.path)
 
 
 def _cell_names(name: str, shape: Sequence[int], path: Path) -> list[str]:
@@ -98,11 +109,11 @@ def _cell_names(name: str, shape: Sequence[int], path: Path) -> list[str]:
     return [f"{name}/{n + 1}" for n in range(math.prod(shape))]
 
 
-def list_mat(path: Path, variable: str | None) -> list[str]:
+def list_mat(request: Request) -> list[Entry]:
     """The masks in a MATLAB file: "name" for an array, and "name/n" for the nth cell."""
     from scipy.io import whosmat
 
-    with path.open("rb") as file:
+    with (path := request.path).open("rb") as file:
         start = file.read(1024)
     try:
         # Listing a whole file inflates all of it, and a BSDS file shows itself in its first bytes.
@@ -110,7 +121,7 @@ def list_mat(path: Path, variable: str | None) -> list[str]:
     except Exception:
         found = []
     if found and found[0][0] == BSDS and found[0][2] == "cell":
-        return _cell_names(BSDS, found[0][1], path)
+        return _entries(_cell_names(BSDS, found[0][1], path), request)
     names = []
     for name, shape, kind in whosmat(path, appendmat=False):
         if kind == "cell":
@@ -118,7 +129,7 @@ def list_mat(path: Path, variable: str | None) -> list[str]:
         elif kind in _NUMERIC and _is_grid(shape):
             check_pixels(shape, path)
             names.append(name)
-    return _chosen([name for name in names if name.startswith(f"{BSDS}/")] or names, variable, path)
+    return _chosen([name for name in names if name.startswith(f"{BSDS}/")] or names, request)
 
 
 def _field(fields: Sequence[str], variable: str | None, path: Path) -> str:
@@ -129,17 +140,18 @@ def _field(fields: Sequence[str], variable: str | None, path: Path) -> str:
     raise DissensusError(f"{path} holds structs. Give --variable one of their fields: {listed(fields)}.")
 
 
-def read_mat(path: Path, members: Sequence[str], variable: str | None) -> Iterator[Picture]:
+def read_mat(request: Request) -> Iterator[Picture]:
     """Decode the named arrays of a MATLAB file up to v7."""
     from scipy.io import loadmat
 
+    path, members = request.path, [entry.array for entry in request.entries]
     wanted = {member.partition("/")[0] for member in members}
     content = loadmat(path, appendmat=False, variable_names=list(wanted))
     for member in members:
         name, _, cell = member.partition("/")
         values: Any = content[name].ravel(order="F")[int(cell) - 1] if cell else content[name]
         if values.dtype.names:
-            values = values[_field(values.dtype.names, variable, path)].item()
+            values = values[_field(values.dtype.names, request.variable, path)].item()
         check_pixels(values.shape, path)
         yield _picture(
             values.toarray() if hasattr(values, "toarray") else values, "BSDS" if name == BSDS else "MATLAB"
@@ -151,9 +163,9 @@ def _matlab_class(item: Any) -> str:
     return kind.decode() if isinstance(kind, bytes) else str(kind)
 
 
-def list_mat73(path: Path, variable: str | None) -> list[str]:
+def list_mat73(request: Request) -> list[Entry]:
     """`list_mat` for v7.3, which is HDF5."""
-    h5py = extra("h5py", path, "MATLAB v7.3")
+    h5py = extra("h5py", path := request.path, "MATLAB v7.3")
     names = []
     with h5py.File(path, "r") as file:
         for name in file:
@@ -162,18 +174,20 @@ def list_mat73(path: Path, variable: str | None) -> list[str]:
                     names += _cell_names(name, file[name].shape, path)
                 elif _matlab_class(file[name]) in _NUMERIC and _is_grid(file[name].shape):
                     names.append(name)
-    return [name for name in names if name.startswith(f"{BSDS}/")] or _chosen(names, variable, path)
+    return _entries([name for name in names if name.startswith(f"{BSDS}/")], request) or _chosen(
+        names, request
+    )
 
 
-def read_mat73(path: Path, members: Sequence[str], variable: str | None) -> Iterator[Picture]:
+def read_mat73(request: Request) -> Iterator[Picture]:
     """`read_mat` for v7.3, which stores the axes in reverse."""
-    h5py = extra("h5py", path, "MATLAB v7.3")
+    h5py = extra("h5py", path := request.path, "MATLAB v7.3")
     with h5py.File(path, "r") as file:
-        for member in members:
-            name, _, cell = member.partition("/")
+        for entry in request.entries:
+            name, _, cell = entry.array.partition("/")
             item = file[file[name][()].ravel()[int(cell) - 1]] if cell else file[name]
             if isinstance(item, h5py.Group):
-                item = item[_field(list(item), variable, path)]
+                item = item[_field(list(item), request.variable, path)]
             if item.external or item.is_virtual:
                 raise DissensusError(f"{path} keeps its data in other files. Save it again from MATLAB.")
             check_pixels(item.shape, path)

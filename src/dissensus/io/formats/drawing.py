@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from dissensus.core.geometry import Storage
-from dissensus.core.limits import check_pixels
-from dissensus.io.formats.decoded import Array, Layers, extra
+from dissensus.data.grid import Storage
+from dissensus.io.formats.source import Array, Layers, extra
+from dissensus.runtime.limits import check_pixels
 
 #: LabelMe's name for shapes that rub out what was drawn before them.
 ERASER = "_background_"
@@ -33,17 +33,18 @@ class Drawing:
     labels: tuple[str, ...]
     numbers: Mapping[str, str] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
+    tool: str = ""
 
-    def layers(self, path: Path, tool: str) -> Layers:
+    def layers(self, path: Path) -> Layers:
         """One region for each label on this image."""
         check_pixels(self.shape, path)
         regions = {label: partial(self._region, label, path) for label, _ in self.shapes if label != ERASER}
         return Layers(
-            shape=self.shape,
+            size=self.shape,
             regions=regions,
             labels=self.labels,
             numbers=self.numbers,
-            storage=Storage(tool),
+            storage=Storage(self.tool),
             remarks=self.remarks,
         )
 

@@ -10,10 +10,10 @@ from typing import Any, ClassVar
 import numpy as np
 from PIL import Image
 
-from dissensus.core.errors import DissensusError
-from dissensus.core.geometry import Storage
-from dissensus.core.limits import check_pixels
-from dissensus.io.formats.decoded import Array, Picture, open_plain
+from dissensus.data.grid import Storage
+from dissensus.io.formats.source import Array, Picture, Request, open_plain
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.limits import check_pixels
 
 _ORIENTATION_TAG = 274
 _PLUGINS = ("PNG", "BMP", "GIF", "JPEG", "PPM", "WEBP", "TIFF")
@@ -125,9 +125,9 @@ def _deep_samples(path: Path, layout: str) -> Array:
     return np.asarray(unpacked(layout).astype(np.uint16) << 8 | unpacked(layout.replace("16B", "16L")))
 
 
-def read_raster(path: Path, format: str) -> Picture:
+def read_raster(request: Request) -> Picture:
     """Decode a picture. The frames of an animation are the slices of a volume."""
-    storage = Storage(format)
+    path, format, storage = request.path, request.format, Storage(request.format)
     with opened(path) as image:
         if format == "PNG" and image.tile and image.tile[0].args in ("LA;16B", "RGB;16B", "RGBA;16B"):
             return from_samples(_deep_samples(path, image.tile[0].args), storage)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from dissensus.core.errors import DissensusError
-from dissensus.core.geometry import Storage
-from dissensus.core.limits import check_pixels
-from dissensus.io.formats.decoded import Decoded, Picture, channel_layers, open_plain
+from dissensus.data.grid import Storage
 from dissensus.io.formats.raster import from_pillow, from_samples, opened, stacked, upright
+from dissensus.io.formats.source import Picture, Request, Source, channel_layers, open_plain
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.limits import check_pixels
 
 _STORAGE = Storage("TIFF")
 _PHOTOMETRIC = tifffile.PHOTOMETRIC
@@ -20,6 +20,8 @@ _BUILT_IN = (_COMPRESSION.NONE, _COMPRESSION.ADOBE_DEFLATE, _COMPRESSION.DEFLATE
 _LOSSY = (_COMPRESSION.JPEG, _COMPRESSION.OJPEG)
 _MICRONS = ("\u00b5m", "\u03bcm", r"\u00B5m", "um", "micron", "microns")
 _NANOMETRES = {"pm": 1e-3, "Å": 0.1, "nm": 1, "mm": 1e6, "cm": 1e7, "m": 1e9} | dict.fromkeys(_MICRONS, 1e3)
+#: The steps along each axis, and their unit.
+_Spacing = tuple[tuple[float, ...], str | None]
 _WRITTEN_FROM_BOOLEANS = (
     "min-is-white, so True is shown, and was read, as black. Tifffile saves boolean arrays so; "
     "if True is the mask, save it with photometric='minisblack' or use --foreground dark."
@@ -69,16 +71,17 @@ def _coded_pages(path: Path, pages: list[Any]) -> list[Picture]:
     return pictures
 
 
-def _in_last_unit(sizes: list[float], units: list[str]) -> tuple[float, ...]:
+def _in_last_unit(sizes: list[float], units: list[str]) -> _Spacing:
     """Each axis may have a unit of its own. One that is no length is taken as it stands."""
     lengths = [_NANOMETRES.get(unit) for unit in units]
-    return tuple(
+    spacing = tuple(
         size * length / lengths[-1] if length and lengths[-1] and length != lengths[-1] else size
         for size, length in zip(sizes, lengths, strict=True)
     )
+    return spacing, _MICRONS[0] if units[-1] in _MICRONS else units[-1] if lengths[-1] else None
 
 
-def _stack_spacing(tiff: Any) -> tuple[float, ...] | None:
+def _stack_spacing(tiff: Any) -> _Spacing | None:
     """The voxel size that ImageJ or OME recorded, in the unit of the x axis."""
     if tiff.is_ome:
         from defusedxml.ElementTree import fromstring
@@ -101,10 +104,10 @@ def _stack_spacing(tiff: Any) -> tuple[float, ...] | None:
     )
 
 
-def read_tiff(path: Path) -> Decoded:
+def read_tiff(request: Request) -> Source:
     """Decode a TIFF as it is displayed. Several pages are a volume."""
-    with open_plain(path) as file, tifffile.TiffFile(file, _multifile=False) as tiff:
-        spacing = _stack_spacing(tiff)
+    with open_plain(path := request.path) as file, tifffile.TiffFile(file, _multifile=False) as tiff:
+        spacing, unit = _stack_spacing(tiff) or (None, None)
         pages: list[Any] = [page for page in tiff.pages if not page.aspage().is_reduced]
         pages = [page.aspage() for page in pages]
         for page in pages:
@@ -116,7 +119,9 @@ def read_tiff(path: Path) -> Decoded:
         details = (tiff.shaped_metadata or [{}])[0]
         if "C" in axes and series.axes.endswith("YX"):
             channels = np.moveaxis(series.asarray(), series.axes.index("C"), 0)
-            return channel_layers(channels, details.get("channels"), storage=_STORAGE, spacing=spacing)
+            return channel_layers(
+                channels, details.get("channels"), storage=_STORAGE, spacing=spacing, unit=unit
+            )
         if len(stack) > 1:
             raise DissensusError(f"{path} has the axes {series.axes}. Save one 2D or 3D mask to a file.")
         first = pages[0]
@@ -137,6 +142,7 @@ def read_tiff(path: Path) -> Decoded:
     return replace(
         stacked(pictures, path),
         spacing=spacing if len(pictures) > 1 else None,
+        unit=unit,
         remarks=(_WRITTEN_FROM_BOOLEANS,) if doubtful else (),
     )
 

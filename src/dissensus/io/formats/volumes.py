@@ -7,10 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from dissensus.core.errors import DissensusError
-from dissensus.core.geometry import Geometry, Storage
-from dissensus.core.limits import check_pixels
-from dissensus.io.formats.decoded import Array, Decoded, Picture, channel_layers, extra, narrowed, open_plain
+from dissensus.data.geometry import Geometry
+from dissensus.data.grid import Storage
+from dissensus.io.formats.source import (
+    Array,
+    Entry,
+    Picture,
+    Request,
+    Source,
+    channel_layers,
+    extra,
+    narrowed,
+    open_plain,
+)
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.inputs import note_inputs
+from dissensus.runtime.limits import check_pixels
 
 #: ITK and DICOM point x to the left and y to the back. This matrix is its own inverse.
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
@@ -28,11 +40,11 @@ def checked_geometry(shape: tuple[int, ...], affine: Array, path: Path, *, cropp
     return Geometry(tuple(map(int, shape)), affine, cropped)
 
 
-def _volume(channels: Array, storage: Storage) -> Decoded:
-    remarks = (_SHEARED,) if storage.geometry and storage.geometry.sheared else ()
+def _volume(channels: Array, geometry: Geometry, storage: Storage) -> Source:
+    remarks = (_SHEARED,) if geometry.sheared else ()
     if len(channels) == 1:
-        return Picture(values=channels[0], storage=storage, remarks=remarks)
-    return channel_layers(channels, storage=storage, remarks=remarks)
+        return Picture(values=channels[0], storage=storage, geometry=geometry, remarks=remarks)
+    return channel_layers(channels, storage=storage, geometry=geometry, remarks=remarks)
 
 
 def _in_slabs(proxy: Any) -> Array:
@@ -50,11 +62,11 @@ def _in_slabs(proxy: Any) -> Array:
     return values
 
 
-def read_nifti(path: Path) -> Decoded:
+def read_nifti(request: Request) -> Source:
     """Decode NIfTI-1 or NIfTI-2. A fourth axis is one channel for each label."""
     import nibabel
 
-    with open_plain(path) as file:
+    with open_plain(path := request.path) as file:
         kind = nibabel.Nifti2Image if file.read(8)[4:7] == b"n+2" else nibabel.Nifti1Image
         file.seek(0)
         image: Any = kind.from_stream(file)  # type: ignore[arg-type]
@@ -67,7 +79,7 @@ def read_nifti(path: Path) -> Decoded:
     affine[:3] *= _NIFTI_MILLIMETRES.get(int(image.header["xyzt_units"]) & 7, 1)
     geometry = checked_geometry((*image.shape, 1)[:3], affine, path)
     channels = np.moveaxis(values.reshape((*geometry.shape, -1), order="F"), -1, 0)
-    return _volume(channels, Storage("NIfTI", geometry, image.header))
+    return _volume(channels, geometry, Storage("NIfTI", image.header))
 
 
 def _text_header(path: Path) -> str:
@@ -75,7 +87,7 @@ def _text_header(path: Path) -> str:
         return re.split(r"\r?\n\r?\n", file.read(1 << 18).decode("latin-1"))[0]
 
 
-def data_file(path: Path) -> Path | None:
+def _data_file(path: Path) -> Path | None:
     """The file in which a detached NRRD or MetaImage header keeps its voxels."""
     found = re.search(r"^(?:data ?file *:|ElementDataFile *=) *(.*?)\s*$", _text_header(path), re.M | re.I)
     if not found or found[1].upper() == "LOCAL":
@@ -86,8 +98,21 @@ def data_file(path: Path) -> Path | None:
     return path.parent / name
 
 
-def read_itk(path: Path, format: str) -> Decoded:
+def detached_voxels(entry: Entry) -> list[Path]:
+    """The other file that an entry is read from, if it has one."""
+    found = _data_file(entry.path) if entry.format in ITK_IO else None
+    return [found] if found else []
+
+
+def list_itk(request: Request) -> list[Entry]:
+    """The one mask of a NRRD or MetaImage file, whose voxels must be where they may be."""
+    note_inputs({_data_file(request.path) or request.path: None})
+    return [Entry(request.path, request.format)]
+
+
+def read_itk(request: Request) -> Source:
     """Decode NRRD or MetaImage. The components of a vector image are one channel for each label."""
+    path, format = request.path, request.format
     itk = extra("SimpleITK", path, format)
     reader = itk.ImageFileReader()
     reader.SetImageIO(ITK_IO[format])
@@ -106,4 +131,4 @@ def read_itk(path: Path, format: str) -> Decoded:
     geometry = checked_geometry((*size, 1)[2::-1], (LPS_TO_RAS @ affine)[:, [2, 1, 0, 3]], path)
     values = narrowed(itk.GetArrayFromImage(reader.Execute()))
     channels = np.moveaxis(values, -1, 0) if components > 1 else values
-    return _volume(channels.reshape(-1, *geometry.shape), Storage(format, geometry))
+    return _volume(channels.reshape(-1, *geometry.shape), geometry, Storage(format))

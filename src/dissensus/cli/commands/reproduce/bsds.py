@@ -22,9 +22,9 @@ _SHOWN = ("accuracy", "roc_auc", "area", "weak", "moderate", "strong", "total", 
 
 
 def _files(experiments: dict[str, list["Trial"]]) -> dict[str, Any]:
-    from dissensus.core.text import csv_text
     from dissensus.plots.separability import plot_distributions, plot_ratios
     from dissensus.plots.style import render
+    from dissensus.runtime.serialize import csv_text
 
     files: dict[str, Any] = {}
     for name, trials in experiments.items():
@@ -56,9 +56,9 @@ def bsds(
     machine: Annotated[bool, typer.Option(help="Also run SFFCM and Fig. 6.")] = True,
 ) -> None:
     """Redo section 5 of the ultrametric paper: Figs. 4, 5 and 6."""
-    from dissensus.core.text import json_text
     from dissensus.experiments import bsds_data
     from dissensus.experiments.bsds_paper import reproduce_bsds
+    from dissensus.runtime.serialize import json_text
 
     check_folder(output)
     data = bsds_data.Bsds.find(folder, [name for given in split or ["test"] for name in given.split(",")])

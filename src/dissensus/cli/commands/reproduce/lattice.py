@@ -22,6 +22,7 @@ def lattice(
 ) -> None:
     """Redo the lattice paper's example, and say which of its observations hold on this page."""
     from dissensus.experiments.lattice_paper import reproduce_lattice
+    from dissensus.fca.lattice import lattice_json, votes_of
 
     check_folder(output)
     image = None
@@ -31,7 +32,7 @@ def lattice(
         image = read_image(page)
     result = reproduce_lattice(image, window=window)
     body = {"observations": [*map(asdict, result.observations)]}
-    document = result.lattice._json("reproduce lattice", {"page": page, "window": window}, body)
+    document = lattice_json(result.lattice, "reproduce lattice", {"page": page, "window": window}, body)
 
     if output is not None:
         from dissensus.io.mask_writer import mask_file
@@ -42,7 +43,7 @@ def lattice(
         masks = result.masks
         files: dict[str, Any] = {"observations.json": document}
         files |= lattice_files(ds.plot_lattice(result.lattice))
-        files["ambiguity.png"] = render(plot_ambiguity(result.lattice._votes()), "png")
+        files["ambiguity.png"] = render(plot_ambiguity(votes_of(result.lattice)), "png")
         files |= dict(mask_file(f"masks/{name}", masks[name], like=masks) for name in masks.names)
         save(output, files)
     if as_json:

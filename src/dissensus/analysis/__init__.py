@@ -1,0 +1,1 @@
+"""Analyses: a function for one case, one that combines the cases, and a result."""

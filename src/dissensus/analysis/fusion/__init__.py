@@ -1,0 +1,1 @@
+"""One labelling out of several."""

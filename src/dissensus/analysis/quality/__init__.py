@@ -1,0 +1,1 @@
+"""Masks and raters that deserve a second look."""

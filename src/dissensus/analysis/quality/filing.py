@@ -1,0 +1,102 @@
+"""Comparisons of masks across cases, in batches so that memory does not grow with the study."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from dissensus.analysis.agreement.overlap import CaseOverlap
+from dissensus.data import bits
+from dissensus.data.grid import Grid
+from dissensus.data.masks import Masks
+from dissensus.data.study import Part, with_case
+from dissensus.hierarchy.build import tree_of_masks
+from dissensus.hierarchy.filing import Filing, check_filing
+from dissensus.hierarchy.separability import Separability, separability
+from dissensus.hierarchy.tree import Tree
+from dissensus.measures.edges import MATCHING_RADIUS, matching_measure
+from dissensus.runtime.execution import run_tasks
+
+_BATCH_BYTES, _BATCH_MASKS = 48e6, 2000
+#: For each part, by name, a result that knows its grid.
+Grids = Mapping[str, CaseOverlap]
+
+
+@dataclass(frozen=True)
+class Across:
+    """The suspects, how many cases were compared and how, and the tree of all masks if they were pooled."""
+
+    filing: Filing
+    compared: int
+    reason: str
+    pooled: Tree | None = None
+    separability: Separability | None = None
+
+
+def stored_masks(part: Part) -> Masks:
+    """The pixels alone, in a few channels: a mask of another case has that case's place in space."""
+    case = part.load()
+    masks = (replace(case, labels=case.labels.stored()) if len(case.structures) > 1 else case).coded()
+    return masks.replace(roi_words=None, grid=Grid(masks.shape, masks.spacing))
+
+
+def _batches(parts: Sequence[Part], grids: Grids) -> Iterator[list[Part]]:
+    """Parts on one grid, a picture and its transpose counting as one."""
+    alike: dict[object, list[Part]] = {}
+    for part in parts:
+        shape, spacing = grids[part.name].shape, grids[part.name].spacing
+        square = len(shape) == 2 and spacing[0] == spacing[1]
+        labels = part.labels if len(part.labels.names) > 1 else None
+        alike.setdefault((tuple(sorted(shape)) if square else shape, spacing, labels), []).append(part)
+    for own in alike.values():
+        channels = len(own[0].labels.names)
+        size = bits.new_words(
+            [channels if own[0].labels.ordered else channels.bit_length()], grids[own[0].name].shape
+        ).nbytes
+        batch: list[Part] = []
+        held = 0
+        for part in own:
+            if batch and held + len(part.raters) > min(_BATCH_MASKS, _BATCH_BYTES / size):
+                yield batch
+                batch, held = [], 0
+            batch.append(part)
+            held += len(part.raters)
+        yield batch
+
+
+def _pool(parts: Sequence[Part], grids: Grids) -> Masks:
+    shape = Counter(grids[part.name].shape for part in parts).most_common(1)[0][0]
+    pool = []
+    for part, masks in zip(
+        parts, run_tasks(stored_masks, [(part,) for part in parts], "Reading"), strict=True
+    ):
+        named = with_case(masks if masks.shape == shape else masks.transposed(), part.name)
+        pool.append(named if len(grids) > 1 else named.replace(names=masks.names))
+    return Masks.concatenate(pool)
+
+
+def compare_across(parts: Sequence[Part], grids: Grids) -> Across:
+    """Look for misfiled and duplicated masks, and build the tree of all if one batch holds them."""
+    batches = list(_batches(parts, grids))
+    found, pooled, apart = [], None, None
+    for batch in batches:
+        masks = _pool(batch, grids)
+        found.append(check_filing(masks))
+        if len(batches) == 1 and 1 < len(batch) < len(masks):
+            pooled = tree_of_masks(masks, matching_measure(masks))
+            apart = separability(pooled, masks.cases or ())
+    filing = Filing(
+        tuple(sorted((entry for part in found for entry in part.misfiled), key=lambda entry: -entry.margin)),
+        tuple(
+            sorted((entry for part in found for entry in part.duplicates), key=lambda entry: entry.distance)
+        ),
+    )
+    reason = (
+        f"Masks are matched by the correlation of their edges, within {MATCHING_RADIUS:g} pixels. Of the "
+        "measures tried on BSDS500, it was the best at telling one case from another."
+    )
+    if len(batches) > 1:
+        reason += (
+            " Only cases on the same grid are compared, a limited number at a time: here in "
+            f"{len(batches):,} batches, and not between them."
+        )
+    return Across(filing, sum(len(batch) for batch in batches if len(batch) > 1), reason, pooled, apart)

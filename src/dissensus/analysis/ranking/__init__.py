@@ -1,0 +1,1 @@
+"""Raters in order, with a reference, an imperfect one or none."""

@@ -1,0 +1,155 @@
+"""The scores that a ranking starts from: of one case's masks, or of a table of labels."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from dissensus.analysis.ranking.standings import Sheet
+from dissensus.analysis.resampling import Floats
+from dissensus.analysis.scores.names import Score, choose_score
+from dissensus.analysis.scores.scoring import Scoring
+from dissensus.data.masks import Masks
+from dissensus.data.study import ByStructure
+from dissensus.data.votes import Votes
+from dissensus.runtime.errors import DissensusError, check_choice
+
+ESTIMATES = ("precision", "recall", "f")
+#: Past this many raters, scoring every pair to try each as the reference costs too much.
+MOST_REFERENCES = 30
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What raters are ranked by. `also` are more scores against the `reference`, to stand beside that one."""
+
+    scoring: Scoring
+    reference: tuple[str, ...] = ()
+    also: tuple[Score, ...] = ()
+
+    @property
+    def score(self) -> Score:
+        """The score that ranks."""
+        return self.scoring.score
+
+    @property
+    def beside(self) -> tuple[Score, ...]:
+        """The scores that stand beside it."""
+        return (
+            self.also
+            if self.reference
+            else tuple(Score(name, 1, 0) for name in ESTIMATES if name != self.score.name)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class CaseScores:
+    """Each rater's scores in one case: `against` each of some raters, and `more` by the name of the score."""
+
+    raters: tuple[str, ...]
+    against: dict[str, Floats]
+    more: dict[str, Floats]
+    empty: NDArray[np.bool_]
+    blank: bool = False
+
+
+def ranking_score(score: str | None, reference: tuple[str, ...], *, masks: bool = True) -> Score:
+    """The score that suits the data, and whether there is a reference."""
+    if reference and masks:
+        return choose_score(score or "dice")
+    if reference:
+        return Score(check_choice("score for labels", score or "accuracy", ["accuracy"]), 1, 0)
+    if score not in (None, "dice", *ESTIMATES):
+        raise DissensusError(
+            f"Without a reference only f, precision and recall are estimated, not {score!r}. "
+            "Name a reference."
+        )
+    return Score("f" if score in (None, "dice") else str(score), 1, 0)
+
+
+def estimated(votes: Votes) -> CaseScores:
+    """The reference-free estimates of one case, or of a whole table."""
+    from dissensus.analysis.ranking.estimate import estimate_scores
+
+    empty = np.zeros(len(votes.raters), np.bool_) if votes.masks is None else votes.masks.areas == 0
+    scores = estimate_scores(votes)
+    return CaseScores(
+        votes.raters, {}, {name: scores[name].to_numpy() for name in ESTIMATES}, empty, bool(empty.all())
+    )
+
+
+def rank_case(masks: Masks, *, basis: Basis) -> CaseScores:
+    """The part of `rank` for one structure of one case, which may lack the reference or have one rater."""
+    if len(masks) > 1 and not basis.reference:
+        return estimated(Votes.from_masks(masks))
+    everyone, blank = range(len(masks)), masks.areas == 0
+    references = [n for n in everyone if masks.names[n] in basis.reference]
+    tried = everyone if len(basis.reference) == 1 and len(masks) <= MOST_REFERENCES else references
+    values, empty = map(np.array, basis.scoring.table(masks, everyone, tried))
+    more = {
+        score.name: np.mean(replace(basis.scoring, score=score).table(masks, everyone, references)[0], axis=1)
+        for score in (basis.also if references else ())
+    }
+    on_empty = np.asarray(empty[:, np.isin(tried, references)].any(axis=1))
+    against = {masks.names[n]: column for n, column in zip(tried, values.T, strict=True)}
+    return CaseScores(masks.names, against, more, on_empty, bool(blank.all()))
+
+
+def case_scores(result: CaseScores, score: Score, references: Sequence[str]) -> dict[str, float]:
+    """The raters that have this score in a case, with their mean against `references` or else as stored."""
+    if references:
+        columns = [result.against[name] for name in references if name in result.against]
+    else:
+        columns = [result.more[score.name]] if score.name in result.more else []
+    means = np.mean(columns, axis=0) if columns else ()
+    return {name: mean for name, mean in zip(result.raters, means, strict=False) if not np.isnan(mean)}
+
+
+def case_sheets(
+    results: ByStructure[CaseScores],
+    patients: Mapping[str, str],
+    raters: tuple[str, ...],
+    score: Score,
+    references: Sequence[str],
+) -> list[Sheet]:
+    """`case_scores` of `raters` for each structure, with higher as better and a patient as one case."""
+    units = dict.fromkeys(patients[case] for cases in results.values() for case in cases)
+    unit, position = ({name: n for n, name in enumerate(names)} for names in (units, raters))
+    sheets = []
+    for cases in results.values():
+        entries = [
+            (unit[patients[own]], position[name], score.sign * mean)
+            for own, result in cases.items()
+            for name, mean in case_scores(result, score, references).items()
+            if name in position
+        ]
+        case, rater, values = np.array(entries, np.float64).reshape(-1, 3).T
+        sheets.append(Sheet(raters, np.ones(len(units)), case.astype(np.intp), rater.astype(np.intp), values))
+    return sheets
+
+
+def label_sheet(votes: Votes, raters: tuple[str, ...], references: Iterable[str]) -> Sheet:
+    """The agreement of each of `raters` with the `references`, on each pattern that both answered.
+
+    With several answers to an item, it is the overlap of the two raters' shares of each label.
+    """
+    given = votes.patterns.tocoo()
+    pattern, (rater, label) = given.row.astype(np.intp), np.divmod(given.col, len(votes.labels))
+    keys, answer = np.unique(pattern * len(votes.raters) + rater, return_inverse=True)
+    share = given.data / np.bincount(answer, given.data)[answer]
+    case, member = np.divmod(keys, len(votes.raters))
+    agreed, judges = np.zeros((2, len(keys)))
+    for reference in map(votes.raters.index, references):
+        own = rater == reference
+        size = len(votes.counts), len(votes.labels)
+        wanted = sparse.csr_array((share[own], (pattern[own], label[own])), size)
+        agreed += np.bincount(answer, np.minimum(share, np.asarray(wanted[pattern, label])))
+        judges += np.isin(case, pattern[own]) & (member != reference)
+    position = {name: n for n, name in enumerate(raters)}
+    member = np.array([position.get(name, -1) for name in votes.raters])[member]
+    kept = (judges > 0) & (member >= 0)
+    return Sheet(
+        raters, votes.counts.astype(np.float64), case[kept], member[kept], agreed[kept] / judges[kept]
+    )

@@ -1,0 +1,183 @@
+"""Each rater's precision, recall and F, estimated with no reference.
+
+It guesses the chance of each label for each vote pattern, and scores the raters against that.
+docs/estimate.md describes the method, and measures it beside others.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import fcluster
+from scipy.sparse import csr_array
+from scipy.special import softmax
+
+from dissensus.analysis import tallies
+from dissensus.analysis.fusion.latent import fit_latent
+from dissensus.analysis.ranking import rater_weights
+from dissensus.analysis.resampling import Bootstrap
+from dissensus.analysis.tallies import Floats
+from dissensus.data.patterns import Matrix
+from dissensus.data.votes import Votes
+from dissensus.runtime.errors import DissensusError, holding_warnings, listed, warn
+from dissensus.runtime.execution import run_tasks
+
+# With two labels, a share of 0.6 becomes a chance of 0.73, and 0.8 one of 0.95.
+_SHARPNESS = 5
+# Neighbours say nothing about an image in which they follow the votes less than this.
+_LEAST_COHERENCE = 0.1
+# A rater who marks agreed foreground hardly more often than agreed background gets no vote.
+_LEAST_INFORMEDNESS = 0.1
+# Each resample repeats the whole estimate, so there are few, and none for a large table.
+_RESAMPLES, _MOST_ANSWERS = 100, 20_000
+
+
+def vote_shares(votes: Votes, weights: Floats | None = None) -> Floats:
+    """Each label's share of each pattern's votes."""
+    shares = tallies.shares(votes)
+    if weights is not None:
+        shares.data *= weights[shares.indices // len(votes.labels)]
+    return tallies.normalised(tallies.by_label(shares, votes))
+
+
+def sharpened(shares: Floats, votes_for: Floats) -> Floats:
+    """Chances from shares. A label that nobody gave has none."""
+    return tallies.normalised(softmax(_SHARPNESS * shares, axis=1) * (votes_for > 0))
+
+
+def _informed(votes: Votes, tree: Floats) -> list[int]:
+    """The raters who follow the families' majority better than chance. Noise looks most original of all."""
+    shares = vote_shares(votes, rater_weights.family_weights(tree))
+    majority = tallies.normalised(1.0 * (shares > shares.max(axis=1, keepdims=True) - 1e-9))
+    counts = tallies.confusion_counts(votes.patterns, votes, majority)
+    true, given, total = counts.sum(axis=2), counts.sum(axis=1), counts.sum(axis=(1, 2))
+    beyond_chance = np.trace(counts, axis1=1, axis2=2) * total - (true * given).sum(axis=1)
+    informedness = tallies.ratio(beyond_chance, total**2 - (true**2).sum(axis=1), 1)
+    return [int(rater) for rater in np.flatnonzero(informedness > _LEAST_INFORMEDNESS)]
+
+
+def tree_vote(votes: Votes) -> Floats:
+    """Each label's share of the votes, where raters on one branch of their tree share its weight."""
+    tree = rater_weights.rater_linkage(votes)
+    informed = _informed(votes, tree)
+    if not 2 <= len(informed) < len(votes.raters):
+        return vote_shares(votes, rater_weights.branch_weights(tree))
+    weights = np.zeros(len(votes.raters))
+    weights[informed] = rater_weights.branch_weights(rater_weights.rater_linkage(votes.select(informed)))
+    return vote_shares(votes, weights)
+
+
+def by_families(votes: Votes) -> Floats:
+    """Dawid-Skene, in which each family of near copies has one vote."""
+    weights = rater_weights.family_weights(rater_weights.rater_linkage(votes))
+    return fit_latent(votes, learn_prior=True, max_iterations=500, tolerance=1e-7, trust=weights).posterior
+
+
+def _adjacency(votes: Votes) -> Matrix:
+    """How often each pattern lies beside each other. Past an edge or the region, a pixel meets itself."""
+    count = len(votes.counts)
+    axes = [axis for axis, length in enumerate(votes.shape) if length > 1]
+    meetings: Matrix = csr_array((count + 1, count + 1))
+    for axis in axes:
+        index = np.moveaxis(votes.pattern_index, axis, 0)
+        differ = index[1:] != index[:-1]
+        pairs = index[1:][differ].astype(np.int32), index[:-1][differ].astype(np.int32)
+        meetings += csr_array((np.ones(len(pairs[0])), pairs), meetings.shape)
+    across = (meetings + meetings.T)[:count, :count]
+    inside = 2 * max(len(axes), 1) * votes.counts - across.sum(axis=1)
+    return across + csr_array((inside, (np.arange(count), np.arange(count))))
+
+
+def _neighbours(votes: Votes) -> Floats:
+    if votes.unit == "item":
+        return by_families(votes)
+    own = tree_vote(votes)
+    around = tallies.normalised(_adjacency(votes) @ own)
+    coherent = False
+    for mine, theirs in zip(own.T, around.T, strict=True):
+        # Even agreed pixels of a thin line have background beside them, so the extremes set the scale.
+        ends = mine < mine.min() + 1e-9, mine > mine.max() - 1e-9
+        low, high = (np.average(theirs, weights=votes.counts * end) for end in ends)
+        span = np.ptp(mine)
+        if high - low > _LEAST_COHERENCE * span + 1e-9:
+            theirs[:] = mine.min() + (theirs - low) * span / (high - low)
+            coherent = True
+        else:
+            theirs[:] = mine
+    return sharpened(around, own) if coherent else by_families(votes)
+
+
+def _two_opinions(votes: Votes) -> Floats | None:
+    """The raters' confusion if, copies aside, there are only two: with the larger camp, or each other."""
+    opinion = fcluster(rater_weights.rater_linkage(votes), 0, "distance")
+    if opinion.max() != 2:
+        return None
+    shares = tallies.shares(votes)
+    counts = []
+    lead = 2 * np.count_nonzero(opinion == 1) - len(opinion)
+    for other in (1, 1) if lead > 0 else (2, 2) if lead < 0 else (2, 1):
+        first = int(np.argmax(opinion == other)) * len(votes.labels)
+        counts.append(
+            tallies.confusion_counts(shares, votes, shares[:, first : first + len(votes.labels)].toarray())
+        )
+    return np.where((opinion == 1)[:, None, None], counts[0], counts[1])
+
+
+def estimate_scores(votes: Votes, guess: Callable[[Votes], Floats] | None = None) -> pd.DataFrame:
+    """The estimated `precision`, `recall` and `f` of each rater, on the items that others answered too.
+
+    With several labels each is the mean over those that the rater gave or met, an image's background
+    excepted. A rater with no such label, as where all masks are empty, scores 1. Nothing tells
+    which of two raters is right, so each is then scored against the other, and their f is equal.
+    `guess` puts another method in place of the default, to measure it.
+
+    Examples
+    --------
+    >>> votes = Votes.from_masks({"ann": [[1, 1, 0, 0]], "bo": [[1, 1, 0, 0]], "cy": [[0, 1, 1, 1]]})
+    >>> estimate_scores(votes).f.tolist()
+    [1.0, 1.0, 0.4]
+    """
+    tallies.check_several(votes, "An estimate with no reference")
+    counts = _two_opinions(votes) if guess is None else None
+    if counts is None:
+        compared = np.diff(tallies.by_rater(votes.patterns, votes).indptr) > 1
+        counts = tallies.confusion_counts(
+            tallies.shares(votes), votes, (guess or _neighbours)(votes) * compared[:, None]
+        )
+    if not counts.any():
+        raise DissensusError("No two raters answered the same item, so none can be scored. Let them overlap.")
+    if (alone := ~counts.any(axis=(1, 2))).any():
+        warn(
+            f"These raters share no item with another, and score 0: {listed(np.array(votes.raters)[alone])}."
+        )
+    scored = rater_weights.scored_labels(votes)
+    hits, given, true = (
+        counts[:, scored, scored],
+        counts.sum(axis=1)[:, scored],
+        counts.sum(axis=2)[:, scored],
+    )
+    met = (given > 0) | (true >= 0.5)
+    parts = {"precision": (hits, given), "recall": (hits, true), "f": (2 * hits, given + true)}
+    scores = {
+        name: tallies.ratio((tallies.ratio(top, bottom, 0) * met).sum(axis=1), met.sum(axis=1), 1) * ~alone
+        for name, (top, bottom) in parts.items()
+    }
+    return pd.DataFrame(scores, pd.Index(votes.raters, name="rater"))
+
+
+def _on_resample(drawn: Votes, score: str) -> Floats:
+    answered = tallies.by_rater(drawn.patterns, drawn)
+    compared = answered[np.flatnonzero(np.diff(answered.indptr) > 1)].sum(axis=0) > 0
+    if not compared.any():
+        return np.full(len(compared), np.nan)
+    with holding_warnings():
+        return np.where(compared, estimate_scores(drawn)[score].to_numpy(), np.nan)
+
+
+def resampled_scores(votes: Votes, score: str, bootstrap: Bootstrap) -> Floats:
+    """A score of each rater in resamples of a table's items; NaN where one leaves it with no company."""
+    if votes.unit != "item" or votes.counts.sum() < 2 or votes.patterns.nnz > _MOST_ANSWERS:
+        return np.empty((0, len(votes.raters)))
+    draws = np.concatenate(list(bootstrap.draws(votes.counts.astype(float), _RESAMPLES)))
+    tasks = [(votes.redrawn(counts), score) for counts in draws]
+    return np.array(list(run_tasks(_on_resample, tasks, "Resampling", local=True)))

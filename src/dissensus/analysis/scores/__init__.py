@@ -1,0 +1,1 @@
+"""Scores of one mask against another, and the human range."""

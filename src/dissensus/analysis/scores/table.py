@@ -1,0 +1,222 @@
+"""A candidate's scores against its references over a study, case by case and in summary."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dissensus.analysis.resampling import Bootstrap, mean_of
+from dissensus.analysis.results import Explained, check_raters, left_out, paragraph
+from dissensus.analysis.scores.compare import Comparison, Penalty
+from dissensus.analysis.scores.human_range import CaseRange, HumanRange, combine_human_range, human_range_case
+from dissensus.analysis.scores.membership import CaseFit, Fits, combine_fits, fit_case
+from dissensus.analysis.scores.names import choose_score, choose_scores
+from dissensus.analysis.scores.pair import Pair
+from dissensus.analysis.scores.scoring import INFINITE, Scoring
+from dissensus.data.masks import Masks
+from dissensus.data.study import Study, each_result
+from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.serialize import frame_records
+from dissensus.runtime.wording import called, counted
+
+_USUAL = ["dice", "iou", "precision", "recall", "mcc", "hausdorff", "hd95", "assd", "masd", "surface_dice"]
+_USUAL_2D = ["f_measure", "psnr", "nrm", "drd"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """Whom to score and how. With no `scores` named it is the usual ones; the range uses the first."""
+
+    candidate: str
+    references: tuple[str, ...]
+    scores: tuple[str, ...]
+    boundaries: bool
+    penalty: Penalty
+    radius: float
+
+
+@dataclass(frozen=True, eq=False)
+class CaseRows:
+    """The scores and the empty side by reference; with several, the fit to their consensus and range."""
+
+    scores: dict[str, dict[str, float]]
+    empty: dict[str, str]
+    fit: CaseFit | None
+    range: CaseRange
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ScoreTable(Explained):
+    """`pairs` has a row for each case, reference and label, and `statistics` one for each label and score.
+
+    `overall` is each score's mean over the structures, of their cases in which either side marks them.
+    """
+
+    pairs: pd.DataFrame
+    statistics: pd.DataFrame
+    overall: Mapping[str, float]
+    empty_cases: dict[str, int]
+    unpaired: tuple[str, ...]
+    fits: Fits | None
+    human_range: HumanRange | None
+    summary: str
+
+    def to_frame(self) -> pd.DataFrame:
+        """The statistics over cases."""
+        return self.statistics.copy()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every table as rows."""
+        return {
+            "summary": self.summary,
+            "scores": self.pairs.drop(columns="empty").iloc[0].to_dict() if len(self.pairs) == 1 else None,
+            "pairs": frame_records(self.pairs),
+            "statistics": frame_records(self.statistics),
+            "mean_over_structures": self.overall,
+            "empty_cases": self.empty_cases,
+            "unpaired": self.unpaired,
+            "membership": self.fits and frame_records(self.fits.cases),
+            "membership_by_structure": self.fits and frame_records(self.fits.structures),
+            "human_range": self.human_range and self.human_range.to_dict(),
+        }
+
+
+def choose_references(study: Study, candidate: str, named: Sequence[str] | None) -> tuple[str, ...]:
+    """The `named` raters, or all but the candidate."""
+    check_raters("candidate", candidate, study.raters)
+    if named is not None and candidate in named:
+        raise DissensusError(f"{candidate!r} is both the candidate and a reference. Name it once.")
+    if len(study.raters) < 2:
+        raise DissensusError(f"There is only one rater, {candidate!r}. Give a reference as well.")
+    return check_raters(
+        "reference", named or [name for name in study.raters if name != candidate], study.raters
+    )
+
+
+def score_case(masks: Masks, *, request: Request) -> CaseRows:
+    """The part of `score_table` for one structure of one case."""
+    candidate, axes = request.candidate, len(masks.shape)
+    present = [name for name in request.references if name in masks.names and candidate in masks.names]
+    chosen = choose_scores(request.scores or (_USUAL + _USUAL_2D if axes == 2 else _USUAL), axes)
+    scores, empty = {}, {}
+    for reference in present:
+        pair = Pair.from_masks(masks, masks.index(candidate), masks.index(reference))
+        result = Comparison(pair, request.boundaries, request.penalty)
+        scores[reference], empty[reference] = (
+            {score.name: score.of(result) for score in chosen},
+            result.empty or "",
+        )
+    fit = fit_case(masks, candidate=candidate, raters=present, radius=request.radius) if present[1:] else None
+    scoring = Scoring(chosen[0], request.boundaries, request.penalty)
+    return CaseRows(
+        scores, empty, fit, human_range_case(masks, candidate=candidate, raters=present, scoring=scoring)
+    )
+
+
+def _statistics(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Each case counts once, with its mean against its references."""
+    scores, keys = pairs.drop(columns="empty"), ["label", "case"]
+    every = scores.groupby(keys, sort=False).mean()
+    marked = scores.mask(pairs["empty"] == "both").groupby(keys, sort=False).mean().to_numpy()
+    rows, table = {}, every.to_numpy()
+    for label in every.index.unique("label"):
+        own = every.index.get_level_values("label") == label
+        for score, values, kept in zip(every, table[own].T, marked[own].T, strict=True):
+            if len(values := values[~np.isnan(values)]):
+                spread, kept = (
+                    (values.mean(), np.median(values), values.min(), values.max()),
+                    kept[~np.isnan(kept)],
+                )
+                rows[label, score] = (
+                    *spread,
+                    len(values),
+                    int(np.isinf(values).sum()),
+                    mean_of(kept),
+                    len(kept),
+                )
+    columns = ["mean", "median", "min", "max", "cases", "infinite", "mean_marked", "cases_marked"]
+    return pd.DataFrame(
+        list(rows.values()), pd.MultiIndex.from_tuples(list(rows), names=["label", "score"]), columns
+    )
+
+
+def _empty_sentence(empty: Mapping[str, int], *, labelled: bool) -> str:
+    if not any(empty.values()):
+        return "No mask is empty."
+    return (
+        f"{'Both lack a structure' if labelled else 'Both masks are empty'} in "
+        f"{counted(empty['both'], 'case')}, which mean scores as perfect and mean_marked leaves out; the "
+        f"candidate alone in {empty['candidate']:,} and the reference alone in {empty['reference']:,}, "
+        "scored as the worst."
+    )
+
+
+def _structure_sentence(means: "pd.Series[float]", name: str, overall: float) -> str:
+    ordered = (choose_score(name).sign * means.dropna()).sort_values(kind="stable").index
+    figures = listed((f"{means[structure]:.4g} for {called(structure)}" for structure in ordered), 6)
+    return (
+        f"Where either side marks it, the mean {name} is, from the worst: {figures}. "
+        f"The mean over the {len(ordered):,} structures is {overall:.4g}."
+    )
+
+
+def score_table(study: Study, request: Request) -> ScoreTable:
+    """Score the candidate in every case that has a reference, and account for the other cases."""
+    candidate, references = request.candidate, request.references
+    unpaired = [
+        c for c in study if candidate not in (seen := set(study.raters_of(c))) or seen.isdisjoint(references)
+    ]
+    if len(unpaired) == len(study):
+        raise DissensusError(
+            f"No case has both {candidate!r} and a reference. The cases are: {listed(study.cases)}. "
+            "Give the files of one case the same name."
+        )
+    results = study.by_structure(
+        "compare", partial(score_case, request=request), label="Scoring", reach=request.radius
+    )
+    rows = [
+        {
+            "case": case,
+            "reference": reference,
+            "label": label,
+            **own.scores[reference],
+            "empty": own.empty[reference],
+        }
+        for case in study
+        for reference in references
+        for label, cases in results.items()
+        if (own := cases.get(case)) and reference in own.scores
+    ]
+    if not rows:
+        raise DissensusError(
+            f"No structure has files of both {candidate!r} and a reference. Name them alike."
+        )
+    pairs = pd.DataFrame(rows).set_index(["case", "reference", "label"])
+    statistics, first = _statistics(pairs), str(pairs.columns[0])
+    means = statistics["mean_marked"].unstack(sort=False)
+    overall = {str(score): mean_of(means[score].dropna()) for score in means}
+    empty = {
+        side: len({r["case"] for r in rows if r["empty"] == side})
+        for side in ("both", "candidate", "reference")
+    }
+    fits, human = combine_fits(each_result(results, lambda own: own.fit), study), None
+    if fits is not None:
+        ranges = each_result(results, lambda own: own.range)
+        human = combine_human_range(ranges, study, candidate, choose_score(first), Bootstrap(0.95, 0))
+    one_sided = pairs["empty"].isin(["candidate", "reference"]).any() and request.penalty is None
+    summary = paragraph(
+        f"Scored {candidate} against {listed(references, 6)} in "
+        f"{counted(len(study) - len(unpaired), 'case')}.",
+        len(means) > 1 and _structure_sentence(means[first], first, overall[first]),
+        _empty_sentence(empty, labelled=study.labelled),
+        one_sided and statistics["infinite"].any() and INFINITE,
+        fits and fits.placing(request.radius),
+        fits and fits.summary,
+        left_out(unpaired, "without both the candidate and a reference"),
+    )
+    if not (study.labelled or study.parts[0].channelled):
+        pairs, statistics = pairs.droplevel("label"), statistics.droplevel("label")
+    return ScoreTable(pairs, statistics, overall, empty, tuple(unpaired), fits, human, summary)

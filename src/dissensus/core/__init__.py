@@ -1,1 +1,0 @@
-"""The data types, errors, limits and execution that every analysis shares."""

@@ -1,0 +1,1 @@
+"""The types that reading gives and analyses take."""

@@ -1,0 +1,79 @@
+"""Checks of the arrays, names and spacings that users give."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dissensus.runtime.errors import DissensusError, check_number, listed
+
+Arrays = Iterable[ArrayLike] | Mapping[str, ArrayLike]
+
+
+def size_text(shape: Sequence[int]) -> str:
+    """A shape as people write it."""
+    return "x".join(map(str, shape))
+
+
+def as_numbers(array: ArrayLike, name: str) -> NDArray[Any]:
+    """`array` as a plain array of numbers."""
+    try:
+        values = np.asarray(array)
+    except ValueError:
+        raise DissensusError(f"{name} has rows of unequal length. Give a rectangular array.") from None
+    if values.dtype.kind not in "biuf":
+        raise DissensusError(f"{name} is not an array of numbers. To read files, use read_masks.")
+    if np.ma.is_masked(array):
+        raise DissensusError(f"{name} is a masked array. Fill it, and give the pixels that count as roi.")
+    return values
+
+
+def as_binary(array: ArrayLike, name: str) -> NDArray[np.bool_]:
+    """`array` as booleans. It must be boolean already, or hold only 0 and 1, or only 0 and 255."""
+    values = as_numbers(array, name)
+    if values.dtype == np.bool_:
+        return values
+    marked: NDArray[np.bool_] = values != 0
+    top = values.max(initial=0)
+    if top not in (0, 1, 255) or ((values != top) & marked).any() or (top == 0 and marked.any()):
+        raise DissensusError(
+            f"{name} is not binary: it holds {listed(np.unique(values), 6)}. "
+            "Threshold it (array > t), pick a label (array == n), or use Masks.from_labels."
+        )
+    return marked
+
+
+def check_names(names: Iterable[object] | None, count: int, what: str = "masks") -> tuple[str, ...]:
+    """`count` distinct names; by default the positions."""
+    if isinstance(names, str):
+        raise DissensusError(f"Give a list with one name for each of the {what}, not the text {names!r}.")
+    texts = tuple(map(str, range(count) if names is None else names))
+    if len(texts) != count:
+        raise DissensusError(f"There are {len(texts)} names for {count} {what}. Give one name each.")
+    if repeated := [name for name, times in Counter(texts).items() if times > 1]:
+        raise DissensusError(f"The names of the {what} must differ, but these repeat: {listed(repeated)}.")
+    return texts
+
+
+def check_spacing(spacing: float | Iterable[float] | None, axes: int) -> tuple[float, ...]:
+    """The size of a pixel along each axis; by default 1."""
+    if spacing is None:
+        return (1.0,) * axes
+    steps = list(spacing) if isinstance(spacing, Iterable) else [spacing] * axes
+    if len(steps) != axes:
+        raise DissensusError(f"The spacing has {len(steps)} values for {axes} axes. Give one for each axis.")
+    return tuple(check_number("spacing", step, positive=True) for step in steps)
+
+
+def named_arrays(arrays: Arrays, names: Iterable[object] | None) -> tuple[list[ArrayLike], tuple[str, ...]]:
+    """The members of a list, a stack or a mapping, and their names."""
+    if isinstance(arrays, Mapping):
+        names, arrays = arrays if names is None else names, arrays.values()
+    if isinstance(arrays, str) or not isinstance(arrays, Iterable) or getattr(arrays, "ndim", 1) == 0:
+        raise DissensusError(f"Expected a list of arrays, not {arrays!r}. To read files, use read_masks.")
+    members = list(arrays)
+    if not members:
+        raise DissensusError("There are no masks. Give at least one array.")
+    return members, check_names(names, len(members))

@@ -1,0 +1,115 @@
+"""A table of text cells, and the names by which people call its columns."""
+
+import datetime
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from dissensus.runtime.errors import DissensusError, listed
+
+_THINGS = "item task case subject image img file filename sample example instance document doc question"
+
+#: For each role, the headers that mean it. Those that come first win.
+SYNONYMS: dict[str, tuple[str, ...]] = {
+    "item": (
+        *_THINGS.split(),
+        "unit",
+        "object",
+        "patient",
+        "record",
+        "sentence",
+        "hit",
+        "id",
+        "name",
+        "text",
+    ),
+    "rater": (
+        *("rater", "worker", "annotator", "coder", "observer", "reader", "judge", "labeler", "labeller"),
+        *("grader", "reviewer", "assessor", "scorer", "expert", "user", "author", "method", "algorithm"),
+        "model",
+    ),
+    "label": (
+        *("label", "labels", "answer", "rating", "annotation", "response", "vote", "class", "category"),
+        *("judgement", "judgment", "grade", "code", "diagnosis", "tag", "choice", "score", "value"),
+    ),
+    "case": ("case", "item", "task", "subject", "patient", "image", "scan", "sample", "page", "id"),
+    "structure": ("structure", "organ", "roi", "segment", "region"),
+    "path": ("path", "filepath", "maskpath", "maskfile", "mask", "segmentation", "file", "filename"),
+}
+_ENDINGS = ("", "id", "name", "no", "number")
+_RANKS = {
+    role: {word + ending: rank for rank, (word, ending) in enumerate(product(words, _ENDINGS))}
+    for role, words in SYNONYMS.items()
+}
+
+
+def heading_key(heading: str) -> str:
+    """A heading without case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", heading.casefold())
+
+
+def heading_rank(heading: str, role: str) -> int | None:
+    """How well a heading names `role`, 0 being best; None if it does not."""
+    return _RANKS[role].get(heading_key(heading))
+
+
+def cell_text(value: Any) -> str:
+    """A value from a spreadsheet or a DataFrame as the text that a CSV file would hold."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else str(int(value)) if float(value).is_integer() else str(value)
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return "" if value is None else str(value)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Stripped text cells under a header. Every row is as long as the header, and none is empty.
+
+    `lines` holds the line, or the spreadsheet row, on which each row starts, and `short` the lines
+    that ended early and were filled with empty cells.
+    """
+
+    source: str
+    header: tuple[str, ...]
+    rows: Sequence[Sequence[str]]
+    lines: Sequence[int]
+    short: Sequence[int] = ()
+
+    def where(self, row: int) -> str:
+        """The place of a row, for a message."""
+        return f"{self.source}, line {self.lines[row]}"
+
+    def column(self, position: int) -> list[str]:
+        """The cells of one column."""
+        return [row[position] for row in self.rows]
+
+    def candidates(self, role: str, *, without: Iterable[int | None] = ()) -> list[int]:
+        """The columns whose headings mean `role`, best first."""
+        taken = set(without)
+        ranks = [(heading_rank(heading, role), n) for n, heading in enumerate(self.header) if n not in taken]
+        return [n for _, n in sorted((rank, n) for rank, n in ranks if rank is not None)]
+
+    def find(self, role: str, *, without: Iterable[int | None] = ()) -> int | None:
+        """The column that best means `role` (item, rater, label, case, structure or path), or None."""
+        found = self.candidates(role, without=without)
+        return self.named(self.header[found[0]]) if found else None
+
+    def named(self, heading: object) -> int:
+        """The one column with this heading. Case and punctuation count only where they must."""
+        wanted = cell_text(heading)
+        found = [n for n, text in enumerate(self.header) if text == wanted]
+        if not found and heading_key(wanted):
+            found = [n for n, text in enumerate(self.header) if heading_key(text) == heading_key(wanted)]
+        if not found:
+            raise DissensusError(f"{self.source} has no column {wanted!r}. It has: {listed(self.header)}.")
+        if len(found) > 1:
+            places = listed(n + 1 for n in found)
+            raise DissensusError(f"{self.source}: columns {places} are all headed {wanted!r}. Rename them.")
+        return found[0]

@@ -1,0 +1,151 @@
+"""Turns label maps and continuous scores into label positions."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dissensus.data.answers import Answers
+from dissensus.data.arrays import Arrays, as_binary, as_numbers, check_names, named_arrays, size_text
+from dissensus.data.cells import cell_text
+from dissensus.runtime.errors import DissensusError, check_integer
+
+_MOST_BINS = 10_000
+
+
+@dataclass(frozen=True)
+class Coded:
+    """For each rater, an array of positions in `labels`. The position past the last is no answer."""
+
+    raters: tuple[str, ...]
+    labels: tuple[str, ...]
+    codes: list[NDArray[Any]]
+    roi: NDArray[np.bool_] | None
+    items: tuple[str, ...] | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.codes[0].shape
+
+    def answers(self) -> Answers:
+        """The answers of one-dimensional arrays, whose positions name the items."""
+        kept = np.arange(self.shape[0]) if self.roi is None else np.flatnonzero(self.roi)
+        codes = np.column_stack(self.codes)[kept]
+        item, rater = np.nonzero(codes < len(self.labels))
+        items = tuple(str(n) if self.items is None else self.items[n] for n in kept)
+        return Answers(items, self.raters, self.labels, np.column_stack([item, rater, codes[item, rater]]))
+
+
+def _on_one_grid(
+    arrays: Arrays, names: Iterable[str] | None, roi: ArrayLike | None
+) -> tuple[list[NDArray[Any]], tuple[str, ...], NDArray[np.bool_] | None]:
+    members, raters = named_arrays(arrays, names)
+    grids = [as_numbers(member, f"Array {name!r}") for member, name in zip(members, raters, strict=True)]
+    shape = grids[0].shape
+    if len(shape) not in (1, 2, 3) or 0 in shape:
+        raise DissensusError(
+            f"Array {raters[0]!r} has the shape {shape}. Give 1D, 2D or 3D arrays in a list."
+        )
+    region = None if roi is None else as_binary(roi, "The region of interest")
+    titles = [*(f"Array {name!r}" for name in raters), "The region of interest"]
+    for title, grid in zip(titles, [*grids, region], strict=True):
+        if grid is not None and grid.shape != shape:
+            raise DissensusError(
+                f"{title} is {size_text(grid.shape)} but {raters[0]!r} is {size_text(shape)}. "
+                "Resample or crop them to one grid."
+            )
+    if region is not None and not region.any():
+        raise DissensusError("The region of interest is empty. Mark the pixels that count.")
+    return grids, raters, region
+
+
+def _coded(grid: NDArray[Any], cuts: NDArray[Any], silent: NDArray[np.bool_]) -> NDArray[Any]:
+    """How many `cuts` each value reaches, or one more than all of them where `silent`."""
+    codes = np.searchsorted(cuts, grid, "right").astype(np.min_scalar_type(len(cuts) + 1))
+    codes[silent] = len(cuts) + 1
+    return codes
+
+
+def from_labels(
+    maps: Arrays, names: Iterable[str] | None, roi: ArrayLike | None, ignore: float | None
+) -> Coded:
+    """One label for each whole number that occurs inside `roi`."""
+    grids, raters, region = _on_one_grid(maps, names, roi)
+    found = [np.unique(grid if region is None else grid[region]) for grid in grids]
+    found = [values[~np.isnan(values) & (values != ignore)] for values in found]
+    for name, values in zip(raters, found, strict=True):
+        if values.dtype.kind == "f" and not (np.isfinite(values) & (values == np.round(values))).all():
+            raise DissensusError(f"Array {name!r} holds fractions, not labels. Use Votes.from_scores.")
+    values = np.unique(np.concatenate(found))
+    if not len(values):
+        raise DissensusError("Every value is NaN or ignored. Give at least one label.")
+    void = np.nan if ignore is None else ignore
+    codes = [_coded(grid, values[1:], np.isnan(grid) | (grid == void)) for grid in grids]
+    return Coded(raters, tuple(str(int(value)) for value in values), codes, region)
+
+
+def _rising(what: str, values: Any) -> NDArray[np.float64]:
+    cuts = np.atleast_1d(as_numbers(values, f"The list of {what}")).astype(float)
+    if cuts.ndim > 1 or not len(cuts) or not np.isfinite(cuts).all() or (np.diff(cuts) <= 0).any():
+        raise DissensusError(f"The {what} must be finite numbers in rising order, not {values!r}.")
+    return cuts
+
+
+def _edges(bins: int | Sequence[float], scores: list[NDArray[Any]]) -> NDArray[np.float64]:
+    known = [values for values in (values[~np.isnan(values)] for values in scores) if len(values)]
+    if not known:
+        raise DissensusError("Every score is NaN. Give at least one number.")
+    low, high = min(values.min() for values in known), max(values.max() for values in known)
+    if not isinstance(bins, Iterable):
+        count = check_integer("number of bins", bins, 2, _MOST_BINS)
+        if not -np.inf < low < high < np.inf:
+            raise DissensusError(f"Scores from {low:g} to {high:g} make no equal bins. Give thresholds.")
+        return np.linspace(float(low), float(high), count + 1)
+    edges = _rising("edges of the bins", bins)
+    if len(edges) < 2 or low < float(edges[0]) or high > float(edges[-1]):
+        raise DissensusError(f"The edges of the bins must span the scores, from {low:g} to {high:g}.")
+    return edges
+
+
+def _number_texts(numbers: NDArray[np.float64]) -> list[str]:
+    """The numbers, with enough digits to tell them apart."""
+    attempts = ([f"{number:.{digits}g}" for number in numbers] for digits in (6, 17))
+    return next((texts for texts in attempts if len(set(texts)) == len(texts)), list(map(str, numbers)))
+
+
+def from_scores(
+    scores: Any,
+    names: Iterable[str] | None,
+    roi: ArrayLike | None,
+    thresholds: float | Sequence[float] | None,
+    bins: int | Sequence[float] | None,
+) -> Coded:
+    """One label for each interval."""
+    if hasattr(scores, "columns"):
+        try:
+            columns = scores.to_numpy(float, na_value=np.nan).T
+        except (TypeError, ValueError):
+            raise DissensusError("Every column must hold scores. Make the items' names the index.") from None
+        coded = from_scores(columns, list(scores.columns) if names is None else names, roi, thresholds, bins)
+        return replace(coded, items=check_names(map(cell_text, scores.index), len(scores), "items"))
+    if (thresholds is None) == (bins is None):
+        raise DissensusError("Give either thresholds or bins, to say how scores become labels.")
+    grids, raters, region = _on_one_grid(scores, names, roi)
+    if bins is not None:
+        edges = _edges(bins, [grid.ravel() if region is None else grid[region] for grid in grids])
+        cuts, labels = edges[1:-1], [f"{low} to {high}" for low, high in pairwise(_number_texts(edges))]
+    else:
+        cuts = _rising("thresholds", thresholds)
+        texts = _number_texts(cuts)
+        between = [f"{low} to {high}" for low, high in pairwise(texts)]
+        labels = [f"below {texts[0]}", *between, f"{texts[-1]} or more"]
+        labels = labels if between else ["background", "foreground"]
+    # At the scores' own precision, a float32 0.7 reaches the threshold 0.7.
+    codes = [
+        _coded(grid, cuts.astype(grid.dtype if grid.dtype.kind == "f" else float), np.isnan(grid))
+        for grid in grids
+    ]
+    return Coded(raters, tuple(labels), codes, region)

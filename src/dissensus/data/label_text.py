@@ -1,0 +1,52 @@
+"""How the text of a cell becomes labels."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+
+from dissensus.runtime.errors import listed, warn
+
+#: Joins the labels of a DataFrame cell that holds a list.
+JOIN = "\x1f"
+
+# An exponent needs its sign, as spreadsheets write it: 1E5 may be a code.
+_COMPUTED = re.compile(r"-?(0|[1-9]\d{0,14})(\.0+|(\.\d+)?[eE][+-]\d\d?)?")
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]\d{1,3})?")
+
+
+def label_text(cell: str) -> str:
+    """A label as it is kept: 1.0 and 1E+00 are 1, while 007 stays 007."""
+    digits = unicodedata.normalize("NFKC", cell) if cell.isdecimal() else cell
+    return str(int(float(digits))) if _COMPUTED.fullmatch(digits) and float(digits).is_integer() else cell
+
+
+def label_number(label: str) -> float | None:
+    """The value of a label that is a number."""
+    return float(label.replace(",", ".")) if _NUMBER.fullmatch(label) else None
+
+
+def label_order(label: str) -> tuple[bool, float, list[str], str]:
+    """A sort key: numbers by value, then text, in which "grade 2" comes before "grade 10"."""
+    number = label_number(label)
+    parts = [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", label.casefold())]
+    return number is None, number or 0.0, parts, label
+
+
+def split_labels(cell: str, separator: str | None) -> list[str]:
+    """The labels in a cell."""
+    parts = (cell.replace(separator, JOIN) if separator else cell).split(JOIN)
+    return [part.strip() for part in parts if part.strip()]
+
+
+def warn_of_spellings(source: str, what: str, names: Iterable[str]) -> None:
+    """Warn of names that differ only in case, and of labels that spell one number in two ways."""
+    spellings: dict[str | float, list[str]] = defaultdict(list)
+    for name in names:
+        number = label_number(name) if what == "labels" else None
+        spellings[name.casefold() if number is None else number].append(name)
+    for kind, how in ((str, "in case"), (float, "in how a number is written")):
+        groups = [group for key, group in spellings.items() if len(group) > 1 and isinstance(key, kind)]
+        if groups:
+            alike = listed((" and ".join(map(repr, group)) for group in groups), 5)
+            warn(f"{source}: some {what} differ only {how}, and are kept apart: {alike}.")

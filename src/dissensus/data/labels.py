@@ -1,0 +1,63 @@
+"""The structures that masks hold, and the stored labels that make each."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+#: The name of a binary mask's one structure, where nothing gives it another.
+FOREGROUND = "foreground"
+
+
+@dataclass(frozen=True)
+class LabelSet:
+    """The names of some structures, and the labels that stand for them in the files.
+
+    Attributes
+    ----------
+    names : tuple of str
+        Numbers as text, where the files give no names.
+    values : tuple of tuple of str
+        The stored labels of each. A region such as "kidney + tumour" has several.
+    ordered : bool
+        Whether they are rising levels of one thing, as grey levels are, and no separate structures.
+
+    Examples
+    --------
+    >>> LabelSet(("kidney", "both"), (("1",), ("1", "2"))).stored().names
+    ('kidney', '2')
+    """
+
+    names: tuple[str, ...]
+    values: tuple[tuple[str, ...], ...]
+    ordered: bool = False
+
+    @property
+    def background(self) -> str:
+        """The label of a pixel that lies in none of them."""
+        return "no channel" if "background" in self.names else "background"
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        """What stands for each in a label map: its stored number if all have one, else its place from 1."""
+        if all(len(own) == 1 and re.fullmatch(r"-?\d{1,18}", own[0]) for own in self.values):
+            return tuple(int(own[0]) for own in self.values)
+        return tuple(range(1, len(self.names) + 1))
+
+    def select(self, names: Iterable[str]) -> "LabelSet":
+        """Those of the structures that are among `names`."""
+        kept = [self.names.index(name) for name in names if name in self.names]
+        return replace(
+            self, names=tuple(self.names[n] for n in kept), values=tuple(self.values[n] for n in kept)
+        )
+
+    def stored(self) -> "LabelSet":
+        """Each stored label by itself, under its name if it has one."""
+        named = {own: name for name, own in zip(self.names[::-1], self.values[::-1], strict=True)}
+        values = tuple(dict.fromkeys((value,) for own in self.values for value in own))
+        return replace(self, names=tuple(named.get(own, own[0]) for own in values), values=values)
+
+
+def labels_named(names: Iterable[str], *, ordered: bool = False) -> LabelSet:
+    """Structures that are stored under their own names."""
+    names = tuple(names)
+    return LabelSet(names, tuple((name,) for name in names), ordered)

@@ -1,0 +1,435 @@
+"""Named binary masks on one grid."""
+
+import copy
+import dataclasses
+import hashlib
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dissensus.data import bits
+from dissensus.data.arrays import (
+    Arrays,
+    as_binary,
+    as_numbers,
+    check_names,
+    check_spacing,
+    named_arrays,
+    size_text,
+)
+from dissensus.data.grid import Grid, Storage, needs_turning
+from dissensus.data.labels import LabelSet, labels_named
+from dissensus.runtime.errors import DissensusError, check_integer, listed
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    """Where a box of masks starts on the grid of `whole`. Outside the box nothing is marked."""
+
+    whole: "Masks"
+    origin: tuple[int, ...]
+
+
+class Masks:
+    """Named binary masks on one 2D or 3D grid, stored at one bit a pixel. Immutable.
+
+    Parameters
+    ----------
+    arrays : arrays, one stacked array, or a mapping from names to arrays
+        Boolean, or holding only 0 and 1, or only 0 and 255.
+    names : strings, optional
+        Distinct names. By default "0", "1", ...
+    spacing : float or floats, optional
+        The size of a pixel along each axis. Radii and distances are in these units.
+    channels : strings, optional
+        Names for the first axis of each array, which then holds one channel for each name.
+    roi : array, optional
+        The pixels that count. The others are left out of every result.
+    cases : strings, optional
+        The case that each mask claims to show, where masks of several cases are pooled.
+    unit : str, optional
+        That of the spacing. With "mm", volumes are given in ml.
+
+    Attributes
+    ----------
+    grid : Grid
+    labels : LabelSet or None
+        What the channels are.
+    words : array of uint64
+        The pixels as (mask, channel, z, y, word), the first in the lowest bit. A 2D image is a stack of
+        one-line slices. Read it, but do not change it. `roi_words` is the region of interest, likewise.
+    notes : tuple of str
+        The warnings that reading these masks from files gave.
+    skipped : tuple of (Path, str)
+        The files that were not read, each with the reason.
+
+    Examples
+    --------
+    >>> masks = Masks({"ann": np.eye(3, dtype=bool), "bo": np.ones((3, 3), bool)})
+    >>> len(masks), masks.shape, int(masks["ann"].sum())
+    (2, (3, 3), 3)
+    """
+
+    notes: tuple[str, ...] = ()
+    skipped: tuple[tuple[Path, str], ...] = ()
+    storage = Storage()
+    #: Set where these are a box cut from larger masks.
+    crop: Crop | None = None
+
+    def __init__(
+        self,
+        arrays: Arrays,
+        names: Iterable[str] | None = None,
+        spacing: float | Iterable[float] | None = None,
+        *,
+        channels: Sequence[object] | None = None,
+        roi: ArrayLike | None = None,
+        cases: Iterable[object] | None = None,
+        unit: str | None = None,
+    ) -> None:
+        members, self.names = named_arrays(arrays, names)
+        self.labels = (
+            None if channels is None else labels_named(check_names(channels, len(channels), "channels"))
+        )
+        full_shape = as_numbers(members[0], f"Mask {self.names[0]!r}").shape
+        shape = full_shape if channels is None else full_shape[1:]
+        if len(shape) not in (2, 3) or 0 in full_shape:
+            raise DissensusError(
+                f"Mask {self.names[0]!r} has the shape {full_shape}, but a mask is a 2D or 3D grid. "
+                "Put a single mask in a list, and name a leading axis of channels with channels=."
+            )
+        if channels is not None and len(channels) != full_shape[0]:
+            raise DissensusError(f"There are {len(channels)} channel names for {full_shape[0]} channels.")
+        self.grid = Grid(shape, check_spacing(spacing, len(shape)), unit)
+        self.cases = None if cases is None else tuple(map(str, cases))
+        if self.cases is not None and len(self.cases) != len(members):
+            raise DissensusError(
+                f"There are {len(self.cases)} cases for {len(members)} masks. Give one each."
+            )
+        self.roi_words = None if roi is None else self._packed_roi(roi)
+        self.words = bits.new_words((len(members), 1 if channels is None else len(channels)), self.shape)
+        for name, member, words in zip(self.names, members, self.words, strict=True):
+            pixels = as_binary(member, f"Mask {name!r}")
+            if pixels.shape != full_shape:
+                raise DissensusError(
+                    f"Mask {name!r} is {size_text(pixels.shape)} but {self.names[0]!r} is "
+                    f"{size_text(full_shape)}. Resample or crop them to one grid."
+                )
+            bits.pack_into(words, pixels)
+        if self.roi_words is not None:
+            self.words &= self.roi_words
+
+    def _packed_roi(self, roi: ArrayLike) -> bits.Words:
+        pixels = as_binary(roi, "The region of interest")
+        if pixels.shape != self.shape:
+            raise DissensusError(
+                f"The region of interest is {size_text(pixels.shape)} but the masks are "
+                f"{size_text(self.shape)}. Give it on the same grid."
+            )
+        if not pixels.any():
+            raise DissensusError("The region of interest is empty. Mark the pixels that count.")
+        return bits.pack(pixels)
+
+    @classmethod
+    def from_labels(
+        cls,
+        maps: Arrays,
+        names: Iterable[str] | None = None,
+        spacing: float | Iterable[float] | None = None,
+        *,
+        labels: Iterable[int] | None = None,
+        roi: ArrayLike | None = None,
+        unit: str | None = None,
+    ) -> "Masks":
+        """Masks with one channel for each label: by default every value but 0 that any map holds."""
+        members, names = named_arrays(maps, names)
+        arrays = [as_numbers(member, f"Map {name!r}") for member, name in zip(members, names, strict=True)]
+        for name, array in zip(names, arrays, strict=True):
+            if array.dtype.kind == "f" and not (np.isfinite(array) & (array == np.round(array))).all():
+                raise DissensusError(f"Map {name!r} holds fractions or NaN, not labels. Use Masks.from_grey.")
+        if labels is None:
+            labels = sorted({int(value) for array in arrays for value in np.unique(array)} - {0}) or [1]
+        masks = cls._from_channels(arrays, names, spacing, roi, np.equal, list(labels))
+        return masks.replace(grid=dataclasses.replace(masks.grid, unit=unit))
+
+    @classmethod
+    def from_grey(
+        cls,
+        images: Arrays,
+        names: Iterable[str] | None = None,
+        spacing: float | Iterable[float] | None = None,
+        *,
+        levels: Iterable[float] | None = None,
+        roi: ArrayLike | None = None,
+    ) -> "Masks":
+        """Masks with one channel, ``image >= level``, for each grey level.
+
+        The default levels are the whole numbers from 1 to the brightest value, up to 255. At
+        radius 0 the heterogeneity is then the mean range of the images over the number of levels.
+        """
+        members, names = named_arrays(images, names)
+        arrays = [as_numbers(member, f"Image {name!r}") for member, name in zip(members, names, strict=True)]
+        for name, array in zip(names, arrays, strict=True):
+            if np.isnan(array).any():
+                raise DissensusError(
+                    f"Image {name!r} holds NaN. Fill those pixels, and leave them out of roi."
+                )
+            if levels is None and (array.dtype.kind == "f" or ((array < 0) | (array > 255)).any()):
+                raise DissensusError(f"Image {name!r} is not whole numbers from 0 to 255. Give levels=.")
+        if levels is None:
+            levels = range(1, max(int(array.max(initial=1)) for array in arrays) + 1)
+        return cls._from_channels(arrays, names, spacing, roi, np.greater_equal, list(levels))
+
+    @classmethod
+    def _from_channels(
+        cls,
+        arrays: list[NDArray[Any]],
+        names: Sequence[str],
+        spacing: float | Iterable[float] | None,
+        roi: ArrayLike | None,
+        test: np.ufunc,
+        values: Sequence[float],
+    ) -> "Masks":
+        if not values:
+            raise DissensusError("There are no channels. Give at least one label or level.")
+        spacing = check_spacing(spacing, arrays[0].ndim)
+        layers = [cls([test(array, value) for array in arrays], names, spacing, roi=roi) for value in values]
+        return layers[0].replace(
+            words=np.concatenate([layer.words for layer in layers], axis=1),
+            labels=labels_named(check_names(values, len(values), "channels"), ordered=test is not np.equal),
+        )
+
+    @classmethod
+    def from_words(
+        cls,
+        words: bits.Words,
+        grid: Grid,
+        names: Iterable[str] | None = None,
+        *,
+        labels: LabelSet | None = None,
+    ) -> "Masks":
+        """Masks from pixels that are packed as in `words`, which are not copied.
+
+        Examples
+        --------
+        >>> masks = Masks([[[1, 0, 1]]])
+        >>> int(masks.words.item()), Masks.from_words(masks.words + 2, masks.grid).areas.tolist()
+        (5, [3])
+        """
+        line = bits.pack(np.ones((1, grid.shape[-1]), bool))
+        shape = (len(labels.names) if labels else 1, *bits.as_volume(grid.shape)[:2], line.size)
+        if words.dtype != np.uint64 or words.shape[1:] != shape or (words[..., -1] & ~line[..., -1]).any():
+            raise DissensusError(
+                f"The words must be uint64, {size_text(shape)} for each mask, with no bit set past a line's "
+                "end."
+            )
+        masks = cls([[[0]]])
+        return masks.replace(
+            words=np.ascontiguousarray(words), grid=grid, names=check_names(names, len(words)), labels=labels
+        )
+
+    @classmethod
+    def concatenate(
+        cls,
+        parts: Sequence["Masks"],
+        *,
+        names: Iterable[str] | None = None,
+        cases: Iterable[object] | None = None,
+    ) -> "Masks":
+        """Pool collections that share a grid. A pixel counts only if it counts in every part."""
+        if not parts:
+            raise DissensusError("There are no masks. Give at least one collection.")
+        for part in parts[1:]:
+            check_same_grid(parts[0], part)
+        words = np.concatenate([part.words for part in parts])
+        regions = [part.roi_words for part in parts if part.roi_words is not None]
+        roi = np.bitwise_and.reduce(regions) if regions else None
+        if roi is not None:
+            if not roi.any():
+                raise DissensusError("The regions of interest share no pixel. Give one region for all masks.")
+            words &= roi
+        if names is None:
+            names = [name for part in parts for name in part.names]
+        if cases is None and all(part.cases for part in parts):
+            cases = [case for part in parts for case in part.cases or ()]
+        claimed = None if cases is None else tuple(map(str, cases))
+        if claimed is not None and len(claimed) != len(words):
+            raise DissensusError(f"There are {len(claimed)} cases for {len(words)} masks. Give one each.")
+        return parts[0].replace(
+            words=words, roi_words=roi, names=check_names(names, len(words)), cases=claimed
+        )
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other `names`, `cases`, `words` or `grid`, which are not checked."""
+        changed = copy.copy(self)
+        vars(changed).update(changes)
+        return changed
+
+    def like(self, other: "Masks | Arrays") -> "Masks":
+        """`other` as masks, with this collection's spacing and channels if it is plain arrays."""
+        return other if isinstance(other, Masks) else Masks(other, None, self.spacing, channels=self.channels)
+
+    def one_like(self, mask: "Masks | ArrayLike") -> "Masks":
+        """One more mask, checked to be on this grid and cut to this region of interest."""
+        if not isinstance(mask, Masks):
+            mask = Masks([mask], ["candidate"], self.spacing, channels=self.channels)
+        if len(mask) != 1:
+            raise DissensusError(f"Expected one mask, not {len(mask)}. Pick it with masks[name].")
+        check_same_grid(self, mask)
+        return (
+            mask
+            if self.roi_words is None
+            else mask.replace(words=mask.words & self.roi_words, roi_words=self.roi_words)
+        )
+
+    def unpack(self, words: bits.Words) -> NDArray[np.bool_]:
+        """Words of the form (channel, z, y, word) as an array shaped like a member."""
+        pixels = bits.unpack(words, self.shape[-1])
+        return pixels.reshape(self.shape if self.channels is None else (-1, *self.shape))
+
+    def content_order(self) -> NDArray[np.intp]:
+        """An order of the masks that depends on their pixels alone."""
+        rows = self.words.reshape(len(self), -1)
+        return np.argsort(rows.view(f"V{rows.shape[1] * 8}").ravel(), kind="stable")
+
+    def fingerprint(self) -> str:
+        """A checksum of the pixels, the grid and the region of interest."""
+        digest = hashlib.sha256(repr((self.shape, self.spacing, self.channels)).encode())
+        digest.update(self.words.data)
+        digest.update(b"" if self.roi_words is None else self.roi_words.data)
+        return digest.hexdigest()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The number of pixels along each axis."""
+        return self.grid.shape
+
+    @property
+    def spacing(self) -> tuple[float, ...]:
+        """The size of a pixel along each axis."""
+        return self.grid.spacing
+
+    @property
+    def channels(self) -> tuple[str, ...] | None:
+        """The names of the channels, if the masks have any."""
+        return None if self.labels is None else self.labels.names
+
+    @property
+    def roi(self) -> NDArray[np.bool_] | None:
+        """The pixels that count, or None if all do."""
+        return (
+            None
+            if self.roi_words is None
+            else bits.unpack(self.roi_words, self.shape[-1]).reshape(self.shape)
+        )
+
+    @property
+    def pixel_count(self) -> int:
+        """The number of pixels that count in one mask, over all channels."""
+        return _counted(self if self.crop is None else self.crop.whole) * max(self.words.shape[1], 1)
+
+    @property
+    def cropped_away(self) -> int:
+        """The pixels that count but lie outside the box, if these masks are one."""
+        return 0 if self.crop is None else _counted(self.crop.whole) - _counted(self)
+
+    @property
+    def areas(self) -> NDArray[np.int64]:
+        """The number of foreground pixels of each mask."""
+        return bits.count_rows(self.words)
+
+    def index(self, key: int | str) -> int:
+        """The position of a mask that is given by name or position."""
+        if not isinstance(key, str):
+            return check_integer("position of a mask", key, -len(self), len(self) - 1) % len(self)
+        if key not in self.names:
+            raise DissensusError(f"There is no mask named {key!r}. The names are: {listed(self.names)}.")
+        return self.names.index(key)
+
+    def select(self, keys: Iterable[int | str]) -> Self:
+        """The masks with these names or positions, in that order."""
+        positions = [self.index(key) for key in ([keys] if isinstance(keys, str) else keys)]
+        if not positions:
+            raise DissensusError("There are no masks in the selection. Give at least one name or position.")
+        return self.replace(
+            words=self.words[positions],
+            names=check_names([self.names[n] for n in positions], len(positions)),
+            cases=self.cases and tuple(self.cases[n] for n in positions),
+        )
+
+    def by_structure(self) -> dict[str, Self]:
+        """The binary masks of each structure, if there are several."""
+        names = self.channels if self.labels and not self.labels.ordered and self.words.shape[1] > 1 else None
+        return {
+            name: self.replace(words=self.words[:, [n]].copy(), labels=None)
+            for n, name in enumerate(names or ())
+        }
+
+    def transposed(self) -> Self:
+        """2D masks with their rows and columns exchanged."""
+        grid, roi = Grid(self.shape[::-1], self.spacing[::-1], self.grid.unit), self.roi
+        words = bits.new_words(self.words.shape[:2], grid.shape)
+        bits.pack_into(words, bits.unpack(self.words, self.shape[1]).swapaxes(2, 4))
+        return self.replace(grid=grid, words=words, roi_words=None if roi is None else bits.pack(roi.T))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, key: int | str) -> NDArray[np.bool_]:
+        return self.unpack(self.words[self.index(key)])
+
+    def __iter__(self) -> Iterator[NDArray[np.bool_]]:
+        return (self.unpack(words) for words in self.words)
+
+    def __repr__(self) -> str:
+        channels = f", {len(self.channels)} channels" if self.channels else ""
+        return f"<Masks: {len(self):,} of {size_text(self.shape)}{channels}: {listed(self.names, 5)}>"
+
+
+def _counted(masks: Masks) -> int:
+    return math.prod(masks.shape) if masks.roi_words is None else bits.count_bits(masks.roi_words)
+
+
+def uncropped(masks: Masks) -> Masks:
+    """Masks that may be a box, on their whole grid."""
+    if masks.crop is None:
+        return masks
+    whole, (z, *y, x) = masks.crop.whole, masks.crop.origin
+    words = bits.new_words(masks.words.shape[:2], whole.shape)
+    box = zip((z, sum(y), x // 64), masks.words.shape[2:], strict=True)
+    depth, height, width = (slice(start, start + size) for start, size in box)
+    words[..., depth, height, width] = masks.words
+    return whole.replace(words=words, names=masks.names)
+
+
+def check_same_grid(first: Masks, other: Masks, cure: str = "Resample or crop them to one grid.") -> None:
+    """Raise unless equal indices of two collections are the same place and channel."""
+    mine, theirs = repr(first.names[0]), f"Mask {other.names[0]!r}"
+    if first.shape != other.shape:
+        raise DissensusError(
+            f"{theirs} is {size_text(other.shape)} but {mine} is {size_text(first.shape)}. {cure}"
+        )
+    if first.spacing != other.spacing and not np.allclose(first.spacing, other.spacing, rtol=1e-5, atol=0):
+        raise DissensusError(
+            f"{theirs} has the spacing {other.spacing} but {mine} has {first.spacing}. {cure}"
+        )
+    if needs_turning(other.grid, first.grid):
+        raise DissensusError(
+            f"{theirs} lies on {other.grid.geometry} but {mine} on {first.grid.geometry}. {cure} "
+            "Flipped and permuted axes are turned if you read both in one call."
+        )
+    if first.channels != other.channels:
+        raise DissensusError(
+            f"{theirs} has the channels {other.channels} but {mine} has {first.channels}. "
+            "Make both with the same labels or levels."
+        )
+
+
+def as_masks(masks: Masks | Arrays) -> Masks:
+    """`masks` itself, or plain arrays wrapped with the default names and spacing."""
+    return masks if isinstance(masks, Masks) else Masks(masks)

@@ -1,0 +1,171 @@
+"""Every rater's structures in one case, at a cost that follows the voxels and not voxels x labels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dissensus.data import bits
+from dissensus.data.grid import Grid
+from dissensus.data.labels import FOREGROUND, LabelSet, labels_named
+from dissensus.data.masks import Crop, Masks, check_same_grid
+from dissensus.data.regions import Region, joined
+from dissensus.runtime.memory import require_memory
+
+#: The stored label of a binary mask.
+MARKED = ""
+
+
+def binary_labels(name: str = FOREGROUND) -> LabelSet:
+    """The one structure of binary masks."""
+    return LabelSet((name,), ((MARKED,),))
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """The regions of each rater, by stored label.
+
+    `blank` holds what the masks have besides pixels: names, grid, region of interest and storage.
+    If `channelled`, the masks have a channel for each of `labels`, even for a single one.
+    """
+
+    blank: Masks
+    regions: tuple[Mapping[str, Region], ...]
+    labels: LabelSet
+    channelled: bool = False
+
+    @classmethod
+    def of(cls, masks: Masks) -> "Segmentation":
+        """The same pixels as `masks`, each channel being stored under its own name."""
+        stored = masks.channels or (MARKED,)
+        regions = tuple(dict(zip(stored, map(Region.of, words), strict=True)) for words in masks.words)
+        labels = (
+            binary_labels() if masks.labels is None else labels_named(stored, ordered=masks.labels.ordered)
+        )
+        return cls(
+            masks.replace(words=masks.words[:, :0].copy(), labels=None), regions, labels, bool(masks.labels)
+        )
+
+    @classmethod
+    def merged(cls, parts: Sequence["Segmentation"], raters: Sequence[str]) -> "Segmentation":
+        """The structures of several parts on one grid. A rater whom a part lacks marks nothing there."""
+        blanks = [
+            part.blank.replace(names=(f"{part.labels.names[0]}/{part.blank.names[0]}",)) for part in parts
+        ]
+        for blank in blanks[1:]:
+            check_same_grid(blanks[0], blank, "Take one at a time with --structure, or study.select.")
+        counted = [blank.roi_words for blank in blanks if blank.roi_words is not None]
+        roi = np.bitwise_and.reduce(counted) if counted else None
+        regions: dict[str, dict[str, Region]] = {rater: {} for rater in raters}
+        for part in parts:
+            for name in part.labels.names:
+                for rater, region in zip(part.blank.names, part._regions_of(name), strict=True):
+                    if rater in regions:
+                        regions[rater][name] = region if roi is None else region.within(roi)
+        blank = blanks[0].replace(
+            names=tuple(raters), words=bits.new_words((len(raters), 0), blanks[0].shape), roi_words=roi
+        )
+        labels = labels_named(name for part in parts for name in part.labels.names)
+        return cls(blank, tuple(regions.values()), labels, channelled=True)
+
+    @property
+    def structures(self) -> tuple[str, ...]:
+        """What is analysed apart. Grey levels make one structure."""
+        return (FOREGROUND,) if self.labels.ordered else self.labels.names
+
+    @property
+    def size(self) -> int:
+        """The bytes that it holds."""
+        roi = self.blank.roi_words
+        held = sum(
+            region.words.nbytes + region.places.nbytes for own in self.regions for region in own.values()
+        )
+        return held + (0 if roi is None else roi.nbytes)
+
+    def _regions_of(self, structure: str) -> list[Region]:
+        values = self.labels.values[self.labels.names.index(structure)]
+        return [joined([own[value] for value in values if value in own]) for own in self.regions]
+
+    def _new_words(self, channels: int) -> bits.Words:
+        words = bits.new_words((len(self.regions), channels), self.blank.shape)
+        job = f"Holding {channels:,} labels of {len(self.regions):,} masks at once"
+        require_memory(words.nbytes, job, "Pick fewer with --structure or --label.")
+        return words
+
+    def masks(self) -> Masks:
+        """All structures on the whole grid."""
+        words = self._new_words(len(self.labels.names))
+        for channel, name in enumerate(self.labels.names):
+            for own, region in zip(words, self._regions_of(name), strict=True):
+                own[channel].reshape(-1)[region.places] = region.words
+        return self.blank.replace(words=words, labels=self.labels if self.channelled else None)
+
+    def coded(self) -> Masks:
+        """All structures in a few channels: the binary digits of each one's place among them, from 1.
+
+        Where a rater's structures overlap, the digits say only that something is there.
+        """
+        if len(self.structures) == 1:
+            return self.masks().replace(labels=self.labels if self.labels.ordered else None)
+        digits = len(self.labels.names).bit_length()
+        words = self._new_words(digits)
+        for code, name in enumerate(self.labels.names, 1):
+            for own, region in zip(words, self._regions_of(name), strict=True):
+                for digit in (digit for digit in range(digits) if code >> digit & 1):
+                    own[digit].reshape(-1)[region.places] ^= region.words
+        return self.blank.replace(words=words, labels=labels_named(map(str, range(digits))))
+
+    @property
+    def overlaps(self) -> bool:
+        """Whether some rater gives one pixel several of the structures."""
+        for own in zip(*map(self._regions_of, self.labels.names), strict=True):
+            if bits.count_bits(joined(own).words) < sum(bits.count_bits(region.words) for region in own):
+                return True
+        return False
+
+    def structure(self, name: str, reach: float | None = None) -> Masks:
+        """One structure's binary masks: on the whole grid, or cut to the box within `reach` of any.
+
+        Scores, votes and dilations by up to `reach` come out the same on the box as on the whole grid.
+        """
+        if self.labels.ordered:
+            return self.masks()
+        regions, blank = self._regions_of(name), self.blank
+        places = [np.unravel_index(region.places, blank.words.shape[2:]) for region in regions]
+        volume = bits.as_volume(blank.shape)
+        box = [slice(0, size) for size in volume] if reach is None else self._box(regions, places, reach)
+        box[2] = slice(box[2].start // 64 * 64, box[2].stop)
+        kept = (0, 1, 2) if len(blank.shape) == 3 else (0, 2)
+        shape = tuple(box[axis].stop - box[axis].start for axis in kept)
+        words, first = bits.new_words((len(regions), 1), shape), box[2].start // 64
+        for own, (z, y, word), region in zip(words, places, regions, strict=True):
+            own[0, z - box[0].start, y - box[1].start, word - first] = region.words
+        if shape == blank.shape:
+            return blank.replace(words=words)
+        roi = blank.roi_words
+        if roi is not None:
+            roi = roi[box[0], box[1], first : first + words.shape[-1]] & bits.pack(
+                np.ones((1, shape[-1]), bool)
+            )
+        crop = Crop(blank, tuple(box[axis].start for axis in kept))
+        return blank.replace(
+            words=words, grid=Grid(shape, blank.spacing, blank.grid.unit), roi_words=roi, crop=crop
+        )
+
+    def _box(
+        self, regions: Sequence[Region], places: Sequence[tuple[np.ndarray, ...]], reach: float
+    ) -> list[slice]:
+        """The stored (z, y, x) box around the regions, with at least one pixel of background around it."""
+        z, y, word = map(np.concatenate, zip(*places, strict=True))
+        ends = [(0, 0)] * 3
+        if len(z):
+            words = np.concatenate([region.words for region in regions])
+            low, high = (int(np.bitwise_or.reduce(words[word == end])) for end in (word.min(), word.max()))
+            left, right = (low & -low).bit_length() - 1, high.bit_length() - 1
+            ends = [(z.min(), z.max()), (y.min(), y.max()), (64 * word.min() + left, 64 * word.max() + right)]
+        spacing, sizes = self.blank.spacing, bits.as_volume(self.blank.shape)
+        margins = [int(min(reach / spacing[axis], max(sizes))) + 2 for axis in (0, -2, -1)]
+        return [
+            slice(max(int(start) - margin, 0), min(int(end) + margin + 1, size))
+            for (start, end), margin, size in zip(ends, margins, sizes, strict=True)
+        ]

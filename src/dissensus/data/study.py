@@ -1,0 +1,294 @@
+"""Cases by raters by structures, loaded one case at a time."""
+
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from types import GenericAlias
+from typing import Any, Self, TypeVar, get_type_hints
+
+from dissensus.data.arrays import Arrays
+from dissensus.data.labels import FOREGROUND, LabelSet, labels_named
+from dissensus.data.masks import Masks, as_masks
+from dissensus.data.segmentation import Segmentation, binary_labels
+from dissensus.runtime.errors import DissensusError, check_choice, listed
+from dissensus.runtime.execution import run_tasks
+from dissensus.runtime.resume import run_resumably
+
+Result = TypeVar("Result")
+#: The results of one analysis, by structure and then by case.
+ByStructure = dict[str, dict[str, Result]]
+#: The name of the case, where masks are given by themselves.
+ONE_CASE = "case"
+
+
+@dataclass(frozen=True)
+class Part:
+    """The masks of a case that lie on one grid: all of them, or those of one structure's files.
+
+    `read` must pickle, so that it can run on a cluster. `inputs` gives all that it depends on.
+    """
+
+    name: str
+    case: str
+    patient: str
+    raters: tuple[str, ...]
+    read: Callable[[], Segmentation]
+    inputs: Callable[[], Any]
+    labels: LabelSet
+    channelled: bool = False
+    #: Whether it only joins the files of other parts into a region.
+    derived: bool = False
+
+    @property
+    def structures(self) -> tuple[str, ...]:
+        """What is analysed apart. Grey levels make one structure."""
+        return (FOREGROUND,) if self.labels.ordered else self.labels.names
+
+    def load(self) -> Segmentation:
+        """Read it."""
+        return replace(self.read(), labels=self.labels, channelled=self.channelled)
+
+
+def _in_memory(case: str, masks: Masks) -> Part:
+    labels = masks.labels and labels_named(masks.labels.names, ordered=masks.labels.ordered)
+    read, inputs = partial(Segmentation.of, masks), partial(_fingerprint, masks)
+    return Part(case, case, case, masks.names, read, inputs, labels or binary_labels(), labels is not None)
+
+
+def _fingerprint(masks: Masks) -> list[str | None]:
+    return [masks.fingerprint(), masks.grid.unit]
+
+
+def case_masks(parts: Sequence[Part]) -> Masks:
+    """The masks of the parts of one case."""
+    if len(parts) == 1:
+        return parts[0].load().masks()
+    raters = dict.fromkeys(rater for part in parts for rater in part.raters)
+    return Segmentation.merged([part.load() for part in parts], list(raters)).masks()
+
+
+def _on_case(function: Callable[[Masks], Result], parts: Sequence[Part]) -> Result:
+    return function(case_masks(parts))
+
+
+def _on_part(function: Callable[[Segmentation], Result], part: Part) -> Result:
+    return function(part.load())
+
+
+def _on_structures(
+    function: Callable[..., Result], reach: float, loaded: Segmentation, /, **options: Any
+) -> dict[str, Result]:
+    def analyse(structure: str) -> Result:
+        return function(loaded.structure(structure, reach), **options)
+
+    tasks = [(structure,) for structure in loaded.structures]
+    return dict(zip(loaded.structures, run_tasks(analyse, tasks, "Structures", local=True), strict=True))
+
+
+class Study:
+    """Several cases, in each of which some of the raters marked some structures.
+
+    Parameters
+    ----------
+    cases : mapping
+        From the name of each case to its masks, which are named after their raters. Their channels
+        are the structures: see `Masks.from_labels`.
+    slots : bool
+        Whether a rater's name is only a position, and not the same person from case to case.
+    named : strings, optional
+        Among slots, the raters who are the same in every case, such as a model.
+
+    Attributes
+    ----------
+    cases, raters : tuple of str
+    patients : mapping
+        The unit of resampling of each case. It is the case itself, unless each structure of a patient
+        makes a case of its own.
+    notes : tuple of str
+        The warnings that finding the cases and raters among files gave.
+    skipped : tuple of (Path, str)
+        The files that were not read, each with the reason.
+
+    Examples
+    --------
+    >>> study = Study({"a": {"ann": [[1, 0]], "bo": [[1, 1]]}, "b": {"ann": [[0, 1]]}})
+    >>> study.cases, study.raters, len(study["b"])
+    (('a', 'b'), ('ann', 'bo'), 1)
+    """
+
+    notes: tuple[str, ...] = ()
+    skipped: tuple[tuple[Path, str], ...] = ()
+    _selected = False
+
+    def __init__(
+        self, cases: Mapping[str, Masks | Arrays], *, slots: bool = False, named: Iterable[str] = ()
+    ) -> None:
+        if not cases:
+            raise DissensusError("The study has no cases. Give at least one.")
+        self.slots, self.named = slots, tuple(named)
+        parts = [_in_memory(str(case), as_masks(masks)) for case, masks in cases.items()]
+        self._arrange(parts)
+        self._given = tuple(parts)
+
+    def _arrange(self, parts: Sequence[Part]) -> None:
+        self._raters: dict[str, dict[str, None]] = {}
+        for part in parts:
+            self._raters.setdefault(part.case, {}).update(dict.fromkeys(part.raters))
+        self.cases = tuple(self._raters)
+        self.raters = tuple(dict.fromkeys(rater for raters in self._raters.values() for rater in raters))
+        self.patients = {part.case: part.patient for part in parts}
+
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        """What is loaded at a time: a case, or the files of one of its structures."""
+        return self._given
+
+    @property
+    def structures(self) -> tuple[str, ...]:
+        """The names of the structures: numbers as text, where the files give no names."""
+        return tuple(dict.fromkeys(name for part in self.parts for name in part.structures))
+
+    @property
+    def labelled(self) -> bool:
+        """Whether the masks are structures, any of which a case may lack, and not one binary mask each."""
+        return self._selected or len(self.structures) > 1
+
+    @property
+    def graded(self) -> bool:
+        """Whether the masks are the grey levels of images."""
+        return self.parts[0].labels.ordered
+
+    def are_slots(self, raters: Iterable[str]) -> bool:
+        """Whether some of these names stand for different people in different cases."""
+        return self.slots and len(self) > 1 and not set(raters) <= set(self.named)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """All that reading it has warned of."""
+        return self.notes
+
+    def raters_of(self, case: str) -> tuple[str, ...]:
+        """The raters who marked `case`."""
+        if case not in self._raters:
+            raise DissensusError(f"There is no case named {case!r}. The cases are: {listed(self.cases)}.")
+        return tuple(self._raters[case])
+
+    def select(self, *, structure: str | int | Iterable[str | int]) -> Self:
+        """The study of one structure, whose masks are binary, or of several.
+
+        Examples
+        --------
+        >>> study = Study({"a": Masks.from_labels({"ann": [[1, 2, 2]], "bo": [[1, 1, 2]]})})
+        >>> study.structures, study.select(structure="2")["a"].areas.tolist()
+        (('1', '2'), [2, 1])
+        """
+        given = (
+            [structure] if isinstance(structure, str) or not isinstance(structure, Iterable) else structure
+        )
+        names = [check_choice("structure", name, self.structures) for name in dict.fromkeys(map(str, given))]
+        if not names:
+            raise DissensusError(f"No structure is selected. Name some of: {listed(self.structures)}.")
+        chosen = copy.copy(self)
+        chosen.parts = tuple(
+            part if part.labels.ordered else replace(part, labels=labels, channelled=len(labels.names) > 1)
+            for part in self.parts
+            for labels in [part.labels.select(names)]
+            if set(names) & set(part.structures)
+        )
+        chosen._arrange(chosen.parts)
+        chosen._selected = self.labelled
+        return chosen
+
+    def map(self, function: Callable[[Masks], Result], *, label: str = "Cases") -> Iterator[Result]:
+        """Yield `function` of each case's masks, in order. Cases load and run in parallel."""
+        cases: dict[str, list[Part]] = {case: [] for case in self}
+        for part in self.parts:
+            cases[part.case].append(part)
+        return run_tasks(_on_case, [(function, parts) for parts in cases.values()], label)
+
+    def run(
+        self,
+        name: str,
+        step: "partial[Result]",
+        *,
+        label: str,
+        kind: Any = None,
+        parts: Sequence[Part] | None = None,
+    ) -> Iterator[Result]:
+        """Yield `step` of each part's segmentation: in parallel, on a cluster or from a resume folder.
+
+        A result is kept under `name` and the step's keywords, so `name` must change when results do.
+        """
+        parts = self.parts if parts is None else parts
+        keys = (
+            {"analysis": name, "options": step.keywords, "raters": part.raters, "labels": part.labels}
+            | {"channelled": part.channelled, "inputs": part.inputs()}
+            for part in parts
+        )
+        kind = kind or get_type_hints(step.func)["return"]
+        return run_resumably(_on_part, [(step, part) for part in parts], keys, kind, label)
+
+    def by_structure(
+        self,
+        name: str,
+        step: "partial[Result]",
+        *,
+        label: str,
+        reach: float = 0,
+        known: Mapping[str, Result] | None = None,
+    ) -> ByStructure[Result]:
+        """As `run`, for the binary masks of each structure, cut to the box within `reach` of them.
+
+        The parts whose results are `known` are not loaded.
+        """
+        known = known or {}
+        on_each = partial(_on_structures, step.func, reach, **step.keywords)
+        kind = GenericAlias(dict, (str, get_type_hints(step.func)["return"]))
+        fresh = self.run(
+            name, on_each, label=label, kind=kind, parts=[p for p in self.parts if p.name not in known]
+        )
+        results: ByStructure[Result] = {structure: {} for structure in self.structures}
+        for part in self.parts:
+            own = dict.fromkeys(part.structures, known[part.name]) if part.name in known else next(fresh)
+            for structure, result in own.items():
+                results[structure][part.case] = result
+        list(fresh)  # Lets it finish.
+        return results
+
+    def pooled(self) -> Masks:
+        """Every mask of every case in one collection, named "case/rater". The grids must match."""
+        cases = zip(self.cases, self.map(as_masks, label="Reading"), strict=True)
+        return Masks.concatenate([with_case(masks, case) for case, masks in cases])
+
+    def __len__(self) -> int:
+        return len(self.cases)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.cases)
+
+    def __getitem__(self, case: str) -> Masks:
+        self.raters_of(case)
+        return case_masks([part for part in self.parts if part.case == case])
+
+    def __repr__(self) -> str:
+        return f"<Study: {len(self):,} cases x {len(self.raters):,} {'slots' if self.slots else 'raters'}>"
+
+
+def with_case(masks: Masks, case: str) -> Masks:
+    """The masks of `case`, named to be pooled with those of others."""
+    return masks.replace(names=tuple(f"{case}/{name}" for name in masks.names), cases=(case,) * len(masks))
+
+
+def as_study(data: Study | Masks | Arrays) -> Study:
+    """`data` itself, or the masks of one case as a study."""
+    return data if isinstance(data, Study) else Study({ONE_CASE: as_masks(data)})
+
+
+def each_result(results: ByStructure[Any], pick: Callable[[Any], Result | None]) -> ByStructure[Result]:
+    """What `pick` takes from each of `results`, where that is not None."""
+    return {
+        structure: {case: picked for case, result in cases.items() if (picked := pick(result)) is not None}
+        for structure, cases in results.items()
+    }

@@ -1,0 +1,412 @@
+"""Who gave which label to which pixel or item, stored as distinct patterns."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
+
+from dissensus.data import bits, label_codes
+from dissensus.data.answers import Answers, frame_answers
+from dissensus.data.arrays import Arrays, check_names
+from dissensus.data.labels import LabelSet, labels_named
+from dissensus.data.masks import Masks, as_masks, uncropped
+from dissensus.data.patterns import Index, Matrix, Planes, code_planes, distinct_rows, one_hot
+from dissensus.data.segmentation import Segmentation
+from dissensus.runtime.errors import DissensusError, check_integer, listed
+from dissensus.runtime.memory import require_memory
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BINARY = ("background", "foreground")
+_BLOCK = 1 << 16
+
+
+def _merged_index(votes: "Votes", merged: NDArray[np.intp]) -> Index:
+    return votes.expand(merged.astype(np.int32), fill=int(merged.max()) + 1)
+
+
+def _label_scores(labels: Sequence[str]) -> NDArray[np.float64]:
+    """The labels of a table as scores. They may have decimal commas, if none has a point."""
+    comma = "," if any("." in label for label in labels) else "."
+    scores = np.full(len(labels), np.nan)
+    for position, label in enumerate(labels):
+        with suppress(ValueError):
+            scores[position] = float(label.replace(",", comma))
+        if np.isnan(scores[position]):
+            raise DissensusError(
+                f"{label!r} is no score, so it fits no interval. If it means no answer, give it as --missing."
+            )
+    return scores
+
+
+class Votes:
+    """The labels that several raters gave to the same pixels or items. Immutable.
+
+    Items with the same answers share one *pattern*, so analyses cost as much as there are distinct
+    patterns, however many pixels there are. Build one with a ``from_`` method, or `read_votes`.
+
+    Attributes
+    ----------
+    raters, labels : tuple of str
+        The labels of binary masks are "background" and "foreground".
+    patterns : scipy.sparse.csr_array
+        One row for each distinct pattern. Column ``rater * len(labels) + label`` holds the number of
+        times that the rater gave the label, so answers may be missing, multiple or repeated.
+    counts : array of int64
+        The pixels or items that have each pattern.
+    items : tuple of str, or None
+        The names of a table's items. None for images.
+    shape : tuple of int
+        The grid, or ``(len(items),)``.
+    masks : Masks or None
+        The masks that the votes came from.
+
+    Examples
+    --------
+    >>> votes = Votes.from_masks({"ann": [[1, 1, 0, 0]], "bo": [[1, 0, 0, 0]]})
+    >>> votes.counts.tolist(), votes.patterns.toarray().tolist()
+    ([2, 1, 1], [[1, 0, 1, 0], [0, 1, 1, 0], [0, 1, 0, 1]])
+    >>> votes.expand(["none", "one", "both"]).tolist()
+    [['both', 'one', 'none', 'none']]
+    """
+
+    raters: tuple[str, ...]
+    labels: tuple[str, ...]
+    patterns: Matrix
+    counts: NDArray[np.int64]
+    items: tuple[str, ...] | None = None
+    shape: tuple[int, ...]
+    masks: Masks | None = None
+    #: The structures behind every label but the first, where the votes are those of masks.
+    structures: LabelSet | None = None
+    _locate: Callable[[], Index]
+
+    def __init__(self, *arguments: object, **options: object) -> None:
+        raise DissensusError("Make Votes with Votes.from_masks, from_labels, from_scores or from_frame.")
+
+    @classmethod
+    def _of(cls, **attributes: Any) -> "Votes":
+        votes = cls.__new__(cls)
+        vars(votes).update(attributes)
+        bits.frozen(votes.counts)
+        return votes
+
+    @classmethod
+    def from_masks(cls, masks: Masks | Arrays, roi: ArrayLike | None = None) -> "Votes":
+        """The votes of binary masks, at the pixels inside both `roi` and the masks' own region.
+
+        Masks with channels give one label for each channel, and "background" where none is marked.
+        """
+        masks = as_masks(masks)
+        if roi is not None:
+            region = masks._packed_roi(roi)
+            region = region if masks.roi_words is None else region & masks.roi_words
+            if not region.any():
+                raise DissensusError("The region of interest shares no pixel with that of the masks.")
+            masks = masks.replace(words=masks.words & region, roi_words=region)
+        planes = Planes(masks.words.reshape(-1, *masks.words.shape[2:]), masks.roi_words, masks.shape)
+        marked, counts = planes.distinct()
+        if outside := masks.cropped_away:
+            if not (unmarked := ~marked.any(axis=1)).any():
+                # The box's margin lies outside the region of interest.
+                return cls.from_masks(uncropped(masks))
+            counts[unmarked] += outside
+        marked = marked.reshape(len(counts), len(masks), -1)
+        given = np.concatenate([~marked.any(axis=2, keepdims=True), marked], axis=2)
+        structures = masks.labels or labels_named(BINARY[1:])
+        return cls._of(
+            raters=masks.names,
+            labels=(structures.background, *structures.names),
+            structures=structures,
+            patterns=csr_array(given.reshape(len(counts), -1)).astype(np.int64),
+            counts=counts,
+            shape=masks.shape,
+            masks=masks,
+            _locate=partial(planes.index, len(counts)),
+        )
+
+    @classmethod
+    def from_segmentation(cls, segmentation: Segmentation) -> "Votes":
+        """As `from_masks`, but without a channel for each structure unless some overlap."""
+        labels = segmentation.labels
+        if len(segmentation.structures) == 1 or segmentation.overlaps:
+            return cls.from_masks(segmentation.masks())
+        coded = segmentation.coded()
+        planes = Planes(coded.words.reshape(-1, *coded.words.shape[2:]), coded.roi_words, coded.shape)
+        return cls._from_planes(planes, coded.names, (labels.background, *labels.names), labels)
+
+    @classmethod
+    def from_labels(
+        cls,
+        maps: Arrays,
+        names: Iterable[str] | None = None,
+        *,
+        roi: ArrayLike | None = None,
+        ignore: float | None = None,
+    ) -> "Votes":
+        """The votes of one array of whole-number labels for each rater: 2D, 3D, or a list of items.
+
+        NaN, and the value `ignore`, mean that the rater gave no answer there.
+
+        Examples
+        --------
+        >>> Votes.from_labels([[[0, 2, 2]], [[0, 2, 255]]], ignore=255).labels
+        ('0', '2')
+        """
+        return cls._from_codes(label_codes.from_labels(maps, names, roi, ignore))
+
+    @classmethod
+    def from_scores(
+        cls,
+        scores: "Arrays | pd.DataFrame",
+        names: Iterable[str] | None = None,
+        *,
+        thresholds: float | Sequence[float] | None = None,
+        bins: int | Sequence[float] | None = None,
+        roi: ArrayLike | None = None,
+    ) -> "Votes":
+        """The votes of continuous outputs: an array, or a DataFrame's column, for each rater.
+
+        Give either the rising `thresholds` between labels, or `bins`: a number of equal intervals
+        over the range of the scores, or their edges. A score on a threshold lies above it. One
+        threshold gives "background" and "foreground". NaN is no answer.
+
+        Examples
+        --------
+        >>> Votes.from_scores([[0.1, 0.5], [0.2, 0.9]], thresholds=[0.3, 0.7]).labels
+        ('below 0.3', '0.3 to 0.7', '0.7 or more')
+        """
+        return cls._from_codes(label_codes.from_scores(scores, names, roi, thresholds, bins))
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: "pd.DataFrame",
+        *,
+        layout: str | None = None,
+        item: str | None = None,
+        rater: str | None = None,
+        label: str | None = None,
+        raters: Sequence[str] | None = None,
+        separator: str | None = None,
+        missing: str | Iterable[str] = (),
+    ) -> "Votes":
+        """The votes of a long (item, rater, label) or wide (a column for each rater) DataFrame.
+
+        A cell may hold a list of labels. The options are those of `read_votes`.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> Votes.from_frame(pd.DataFrame({"ann": ["cat", "dog"], "bo": ["cat", None]}))
+        <Votes: 2 raters, 2 labels, 2 items in 2 patterns>
+        """
+        return cls.from_answers(
+            frame_answers(
+                frame,
+                layout=layout,
+                item=item,
+                rater=rater,
+                label=label,
+                raters=raters,
+                separator=separator,
+                missing=missing,
+            )
+        )
+
+    @classmethod
+    def from_answers(cls, answers: Answers) -> "Votes":
+        """The votes of the answers that were found in a table."""
+        item, rater, label = answers.triples.T
+        size = len(answers.items), len(answers.raters) * len(answers.labels)
+        rows = csr_array((np.ones(len(item), np.int64), (item, rater * len(answers.labels) + label)), size)
+        patterns, index = distinct_rows(rows)
+        return cls._of(
+            raters=answers.raters,
+            labels=answers.labels,
+            patterns=patterns,
+            counts=np.bincount(index).astype(np.int64),
+            items=answers.items,
+            shape=size[:1],
+            _locate=index.copy,
+        )
+
+    @classmethod
+    def _from_codes(cls, coded: label_codes.Coded) -> "Votes":
+        if len(coded.shape) == 1:
+            return cls.from_answers(coded.answers())
+        depth = len(coded.labels).bit_length()
+        words = np.stack([plane for codes in coded.codes for plane in code_planes(codes, depth)])
+        planes = Planes(words, None if coded.roi is None else bits.pack(coded.roi), coded.shape)
+        return cls._from_planes(planes, coded.raters, coded.labels)
+
+    @classmethod
+    def _from_planes(
+        cls,
+        planes: Planes,
+        raters: tuple[str, ...],
+        labels: tuple[str, ...],
+        structures: LabelSet | None = None,
+    ) -> "Votes":
+        """The votes of planes that hold the binary digits of each rater's label positions."""
+        digits, counts = planes.distinct()
+        digits = digits.reshape(len(counts), len(raters), -1)
+        return cls._of(
+            raters=raters,
+            labels=labels,
+            structures=structures,
+            patterns=one_hot(digits @ (1 << np.arange(digits.shape[2])), len(labels)),
+            counts=counts,
+            shape=planes.shape,
+            _locate=partial(planes.index, len(counts)),
+        )
+
+    @cached_property
+    def pattern_index(self) -> Index:
+        """Each pixel's or item's pattern; ``len(counts)`` outside the region of interest."""
+        return bits.frozen(self._locate())
+
+    def expand(self, values: ArrayLike, fill: Any = 0) -> NDArray[Any]:
+        """Spread one value, or one row, for each pattern over the pixels or items that have it.
+
+        The result has the shape ``shape + values.shape[1:]``, and `fill` outside the region of interest.
+        """
+        table = np.asarray(values)
+        if table.shape[:1] != self.counts.shape:
+            raise DissensusError(
+                f"Give one value for each of the {len(self.counts):,} patterns, not the shape {table.shape}."
+            )
+        pixels = math.prod(self.shape)
+        if self.counts.sum() - (self.masks.cropped_away if self.masks else 0) < pixels:
+            outside = np.full((1, *table.shape[1:]), fill)
+            with np.errstate(invalid="ignore"):
+                same_kind = (table.dtype.kind in "biuf") == (outside.dtype.kind in "biuf")
+                cast = outside.astype(table.dtype if same_kind else object)
+            table = np.concatenate([table, cast if (cast == outside).all() else outside])
+        require_memory(pixels * table[:1].nbytes, "A value for every pixel", "Use a smaller grid.")
+        index = self.pattern_index.reshape(-1)
+        result = np.empty((pixels, *table.shape[1:]), table.dtype)
+        # In blocks, since `take` first widens the index to 8 bytes a pixel.
+        for start in range(0, pixels, _BLOCK):
+            block, target = index[start : start + _BLOCK], result[start : start + _BLOCK]
+            if block.any():
+                table.take(block, axis=0, out=target, mode="clip")
+            else:
+                target[:] = table[:1]
+        return result.reshape(*self.shape, *table.shape[1:])
+
+    def to_frame(self, *, distinct: bool = False) -> "pd.DataFrame":
+        """The matrix M: a row for each item or pixel, and a column for each (rater, label).
+
+        A cell holds the times that the rater gave the label. If `distinct`, the rows are the patterns.
+        """
+        import pandas as pd
+
+        columns = pd.MultiIndex.from_product([self.raters, self.labels], names=["rater", "label"])
+        rows = len(self.counts) if distinct else int(self.counts.sum())
+        require_memory(rows * (2 * len(columns) + 48), "The table of votes", "Use distinct=True.")
+        narrowest = np.min_scalar_type(-int(self.patterns.data.max(initial=1)) - 1)
+        dense = self.patterns.astype(narrowest).toarray()
+        if distinct:
+            return pd.DataFrame(dense, pd.RangeIndex(rows, name="pattern"), columns)
+        if self.items is not None:
+            return pd.DataFrame(dense[self.pattern_index], pd.Index(self.items, name="item"), columns)
+        places = np.nonzero(self.pattern_index < len(self.counts))
+        pixels = pd.MultiIndex.from_arrays(places, names=list("zyx"[-len(places) :]))
+        return pd.DataFrame(dense[self.pattern_index[places]], pixels, columns)
+
+    @property
+    def unit(self) -> str:
+        """What the raters voted on: "pixel" or "item"."""
+        return "pixel" if self.items is None else "item"
+
+    @cached_property
+    def overlapping(self) -> bool:
+        """Whether these are masks in which some rater gives one pixel several structures."""
+        return self.structures is not None and self.patterns.nnz > len(self.counts) * len(self.raters)
+
+    def marks(self, labels: Iterable[str]) -> NDArray[np.bool_]:
+        """For each pattern and rater, whether it gave any of `labels`."""
+        rater, label = np.divmod(self.patterns.indices, len(self.labels))
+        wanted = np.isin(label, [self.labels.index(name) for name in labels])
+        given = np.zeros((len(self.counts), len(self.raters)), bool)
+        given[np.repeat(np.arange(len(given)), np.diff(self.patterns.indptr))[wanted], rater[wanted]] = True
+        return given
+
+    def marking(self, *labels: str) -> tuple["Votes", NDArray[np.intp]]:
+        """The binary votes for the union of some labels, and the pattern there that each of these becomes."""
+        given = self.marks(labels)
+        keys = np.packbits(given, axis=1)
+        _, first, merged = np.unique(keys.view(f"V{keys.shape[1]}").ravel(), True, True)
+        attributes = {"raters": self.raters, "labels": BINARY, "structures": labels_named(BINARY[1:])}
+        return self._regrouped(one_hot(given[first], 2), merged, attributes), merged
+
+    def redrawn(self, counts: NDArray[np.int64]) -> "Votes":
+        """The votes of a resample that holds each pattern `counts` times, and names no items."""
+        drawn = {"patterns": self.patterns[np.flatnonzero(counts)], "counts": counts[counts > 0]}
+        return self._of(**vars(self) | drawn)
+
+    def _rater_position(self, rater: str | int) -> int:
+        if not isinstance(rater, str):
+            return check_integer("position of a rater", rater, 0, len(self.raters) - 1)
+        if rater not in self.raters:
+            raise DissensusError(f"There is no rater named {rater!r}. The raters are: {listed(self.raters)}.")
+        return self.raters.index(rater)
+
+    def select(self, raters: Iterable[str | int]) -> "Votes":
+        """The votes of some raters, by name or position, on all the same pixels or items."""
+        positions = [self._rater_position(one) for one in ([raters] if isinstance(raters, str) else raters)]
+        if not positions:
+            raise DissensusError("No rater is selected. Name at least one.")
+        names = check_names([self.raters[n] for n in positions], len(positions), "raters")
+        columns = np.add.outer(np.multiply(positions, len(self.labels)), np.arange(len(self.labels)))
+        masks = None if self.masks is None else self.masks.select(positions)
+        return self._merged(
+            self.patterns[:, columns.ravel()],
+            raters=names,
+            labels=self.labels,
+            masks=masks,
+            structures=self.structures,
+        )
+
+    def binned(self, thresholds: Sequence[float] | None, bins: int | Sequence[float] | None) -> "Votes":
+        """The votes of a table whose labels are scores, with the intervals of `from_scores`."""
+        coded = label_codes.from_scores([_label_scores(self.labels)], None, None, thresholds, bins)
+        rater, label = np.divmod(self.patterns.indices, len(self.labels))
+        cells = self.patterns.data, rater * len(coded.labels) + coded.codes[0][label], self.patterns.indptr
+        rows = csr_array(cells, (len(self.counts), len(self.raters) * len(coded.labels)), copy=True)
+        return self._merged(rows, raters=self.raters, labels=coded.labels)
+
+    def _merged(self, rows: Matrix, **attributes: Any) -> "Votes":
+        """The votes in which each pattern has become one of `rows`."""
+        return self._regrouped(*distinct_rows(rows), attributes)
+
+    def _regrouped(self, patterns: Matrix, merged: NDArray[np.intp], attributes: dict[str, Any]) -> "Votes":
+        return self._of(
+            patterns=patterns,
+            counts=np.bincount(merged, self.counts).astype(np.int64),
+            items=self.items,
+            shape=self.shape,
+            _locate=partial(_merged_index, self, merged),
+            **attributes,
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"<Votes: {len(self.raters):,} raters, {len(self.labels):,} labels, {self.counts.sum():,} "
+            f"{self.unit}s in {len(self.counts):,} patterns>"
+        )
+
+
+def as_votes(votes: "Votes | Masks | Arrays | pd.DataFrame") -> Votes:
+    """`votes` itself, or the votes of a DataFrame, of masks, or of boolean arrays."""
+    if isinstance(votes, Votes):
+        return votes
+    given: Any = votes
+    return Votes.from_frame(given) if hasattr(given, "columns") else Votes.from_masks(given)

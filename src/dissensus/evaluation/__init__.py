@@ -1,1 +1,0 @@
-"""Scores, fusion, reliability and ranking."""

@@ -1,0 +1,1 @@
+"""Finds the files of a study, and which case, rater and structure each one is."""

@@ -1,0 +1,139 @@
+"""Finds the files that may be masks, and keeps a list of those that are not."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dissensus.io.formats.source import Entry, NotAMaskError, decoding
+from dissensus.io.formats.table import has_mask_ending, list_entries, stem
+from dissensus.io.formats.volumes import detached_voxels
+from dissensus.io.options import Location, Rules
+from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.limits import check_limit
+
+_CLUTTER = re.compile(
+    r"\..*|__MACOSX|__pycache__|(eh)?thumbs\.db|desktop\.ini|Icon\r|~\$.*"
+    r"|(read[-_ ]?me|licen[cs]e|copying|sources?)([-_ .].*)?(?<=\.txt|..md|\.rst|\.pdf|html)"
+    r"|read[-_ ]?me|licen[cs]e|copying",
+    re.I,
+)
+
+
+_RESULT = re.compile(rb'\{\s*"format": \d+,\s*"kind": "(?!binarize)(\w+)')
+#: The names, without endings, of the files and folders that come with each kind of JSON result.
+_WRITTEN = {
+    "agreement": "agreement|per_case|pairs|volumes|icc|bland_altman",
+    "comparison": "compare|scores|summary|membership|human_range(_by_structure)?",
+    "consensus": "consensus|strong|weak|missed|invented|structures",
+    "fusion": "fusion|fused|probability|confidence|structures|raters|cases|cohen_kappa|by_structure",
+    "inspect": "inspect",
+    "lattice": r"lattice|rules|implications|exceptions_\d+|agreement|labels|disagreements|contested"
+    "|ambiguity(_bits)?|raters|matrix",
+    "ranking": "ranking|per_case|by_reference|by_structure|true_scores|reversals",
+    "tree": "tree|groups|distances|separability|structures",
+}
+
+
+def _result_kind(path: Path) -> str | None:
+    if path.suffix == ".json" and path.is_file():
+        with suppress(OSError), path.open("rb") as file:
+            if found := _RESULT.match(file.read(80)):
+                return found[1].decode()
+    return None
+
+
+def earlier_results(files: Sequence[Path], given: Sequence[Path]) -> list[Path]:
+    """The files that an earlier run wrote, whose pictures are no rater's masks.
+
+    That is all of a folder that holds a JSON result. In a folder that was `given` to be read, it is
+    the files named as that kind of result names them, unless there is nothing else.
+    """
+    found: set[Path] = set()
+    for result, kind in [(path, kind) for path in files if (kind := _result_kind(path))]:
+        inside = [file for file in files if file.is_relative_to(result.parent)]
+        if result.parent in given:
+            names = {file: stem(file.relative_to(result.parent).parts[0]) for file in inside}
+            written = [file for file in inside if re.fullmatch(_WRITTEN.get(kind, ""), names[file])]
+            others = (file for file in set(inside) - set(written) if file.suffix != ".json")
+            inside = written if any(has_mask_ending(file.name) for file in others) else []
+        found.update(inside)
+    return [file for file in files if file in found]
+
+
+def natural(text: str) -> list[tuple[int, str]]:
+    """A sort key under which 2 comes before 10."""
+    return [
+        (len(run.lstrip("0")), run.lstrip("0")) if run.isdigit() else (999, run)
+        for run in re.findall(r"\d+|\D", text)
+    ]
+
+
+def as_paths(source: Location | Iterable[Location]) -> list[Path]:
+    """The paths that a reader was given, which must exist."""
+    given = list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
+    if not all(isinstance(path, str | os.PathLike) for path in given):
+        raise DissensusError("Expected a path or a list of paths. To use arrays, call Masks(arrays).")
+    if not given or "" in given:
+        raise DissensusError("No masks were given. Give a folder, or a list of files.")
+    paths = [Path(path).expanduser() if str(path).startswith("~/") else Path(path) for path in given]
+    if missing := [path for path in paths if not os.path.exists(path)]:  # noqa: PTH110, never raises
+        raise DissensusError(f"{listed(missing)} does not exist. Check the path.")
+    return paths
+
+
+def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """The files under `folder` in order, but for the clutter of file managers and read-me files."""
+    if (real := folder.resolve()) in above:
+        return  # A link back up the tree.
+    check_limit("nesting", len(above), f"{folder} is {len(above)} folders deep")
+    with decoding(folder):
+        children = sorted(folder.iterdir())
+    for child in children:
+        if not _CLUTTER.fullmatch(child.name):
+            yield from walk(child, (*above, real)) if child.is_dir() else [child]
+
+
+@dataclass
+class Finder:
+    """Lists the masks in files, and remembers the files that were left out and what to say of them."""
+
+    rules: Rules
+    skip_bad: bool = False
+    skipped: list[tuple[Path, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    #: The error of each file that only `skip_bad` let pass.
+    errors: list[str] = field(default_factory=list)
+
+    def leave_out(self, paths: Sequence[Path], reason: str) -> None:
+        """Record files that are sound, but are not masks of the study."""
+        if paths := list(dict.fromkeys(paths)):
+            self.skipped += [(path, reason) for path in paths]
+            self.notes.append(f"Not read: {listed(paths, 3)}: {reason}")
+
+    def fail(self, path: Path, message: str) -> None:
+        """Stop at a bad file, or with `skip_bad` record it."""
+        if not self.skip_bad:
+            raise DissensusError(message)
+        self.skipped.append((path, message))
+        self.errors.append(message)
+
+    def entries(self, files: Iterable[Path], named: Iterable[Path] = ()) -> dict[Path, list[Entry]]:
+        """The masks in each file. Those that the user `named` must hold some."""
+        found, others, required = {}, [], set(named)
+        for path in dict.fromkeys(files):
+            try:
+                if not path.is_file():
+                    kind = NotAMaskError if path.exists() else DissensusError
+                    raise kind(f"{path} is missing, or is not a regular file. Check the path or the link.")
+                found[path] = list_entries(path, self.rules)
+            except DissensusError as error:
+                if isinstance(error, NotAMaskError) and path not in required:
+                    others.append(path)
+                else:
+                    self.fail(path, str(error))
+        voxels = {file for entries in found.values() for file in detached_voxels(entries[0])}
+        self.leave_out([path for path in others if path not in voxels], "not a mask format.")
+        return found

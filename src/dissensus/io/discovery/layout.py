@@ -1,0 +1,375 @@
+"""Works out which case and which rater each mask belongs to."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
+
+from dissensus.io.discovery import naming
+from dissensus.io.formats.source import Entry
+from dissensus.io.formats.table import stem
+from dissensus.runtime.errors import DissensusError
+
+#: How alike the masks are within the given pairs, from 0 to 1, or -1 if their sizes differ.
+Likeness = Callable[[Sequence[tuple[Entry, Entry]]], float]
+Column = Sequence[str]
+_PAIRS_TRIED = 4
+#: Masks of one thing are at least this alike, and masks of two things at most this alike.
+_SAME_THING, _OTHER_THING = 0.6, 0.15
+
+
+@dataclass(frozen=True)
+class Place:
+    """What some files show. Where each structure makes a case of its own, they share the patient."""
+
+    case: str
+    patient: str
+    structure: str = ""
+
+
+@dataclass
+class Layout:
+    """The mask of each rater of each case, or of each structure that has files of its own."""
+
+    cases: dict[str, dict[str, Entry]] = field(default_factory=dict)
+    places: dict[str, Place] = field(default_factory=dict)
+    slots: bool = False
+    #: Among slots, the raters who are the same in every case.
+    named: tuple[str, ...] = ()
+    notes: list[str] = field(default_factory=list)
+
+    def part(self, case: str, structure: str) -> str:
+        """The key in `cases` for a structure of a case."""
+        if not structure:
+            return case
+        self.places[name := f"{case}/{structure}"] = Place(case, case, structure)
+        return name
+
+    def place(self, name: str) -> Place:
+        """What the files under a key of `cases` show."""
+        return self.places.get(name) or Place(name, name)
+
+    def add(self, case: str, rater: str, entry: Entry) -> None:
+        """Put a mask in its place, which must be free."""
+        raters = self.cases.setdefault(case, {})
+        if rater in raters:
+            raise DissensusError(
+                f"{raters[rater]} and {entry} are both rater {rater!r} of case {case!r}. "
+                "Remove one, or tell them apart with --pattern or a manifest."
+            )
+        raters[rater] = entry
+
+
+@dataclass(frozen=True)
+class Item:
+    """What gets one place in the layout: a file, or one image of an export."""
+
+    folders: tuple[str, ...]
+    stem: str
+    entries: Sequence[Entry]
+
+
+def common_folder(paths: Sequence[Path]) -> Path:
+    """The deepest folder that holds all of `paths`."""
+    places = [absolute(path if path.is_dir() else path.parent) for path in paths]
+    try:
+        return Path(os.path.commonpath(places))
+    except ValueError:
+        return Path()  # They are on different drives.
+
+
+def absolute(path: Path) -> Path:
+    """`path` from the root, with its links kept, since their names are the ones that the user chose."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def make_items(files: Iterable[Sequence[Entry]]) -> list[Item]:
+    """The items of some files. An export stands for a folder with a file for each of its images."""
+    items = []
+    for entries in files:
+        folders, name = absolute(entries[0].path).parent.parts, stem(entries[0].path.name)
+        if entries[0].case:
+            items += [Item((*folders, name), entry.case, [entry]) for entry in entries]
+        else:
+            items.append(Item(folders, name, entries))
+    return items
+
+
+def _varying(columns: Iterable[Column]) -> list[Column]:
+    return [column for column in columns if len(set(column)) > 1]
+
+
+def _joined(columns: Sequence[Column], count: int, between: str = "/") -> list[str]:
+    return [between.join(column[n] for column in columns if column[n]) for n in range(count)]
+
+
+def _folder_columns(items: Sequence[Item]) -> list[Column]:
+    """The levels of folders that tell items apart. One level is enough if its names do not repeat."""
+    folders = [item.folders for item in items]
+    count = len(set(folders))
+    if len(set(map(len, folders))) == 1:
+        columns = _varying(zip(*folders, strict=True))
+    else:
+        shared = len(list(takewhile(lambda level: len(set(level)) == 1, zip(*folders, strict=False))))
+        leaves = [parts[-1] for parts in folders]
+        paths = ["/".join(parts[shared:]) or parts[-1] for parts in folders]
+        tops = ["".join(parts[shared : shared + 1]) or parts[-1] for parts in folders]
+        columns = [next((names for names in (leaves, tops) if len(set(names)) == count), paths)]
+    enough = [column for column in columns if len(set(column)) == count]
+    return [max(enough[::-1], key=lambda column: abs(naming.rater_likeness(column)))] if enough else columns
+
+
+def _pairs_across(columns: Sequence[Column], axis: int, items: Sequence[Item]) -> list[tuple[Entry, Entry]]:
+    """A few pairs of masks that would be two raters of one case, if column `axis` were the raters."""
+    groups = defaultdict(list)
+    for n, item in enumerate(items):
+        groups[tuple(column[n] for k, column in enumerate(columns) if k != axis)].append(item.entries[0])
+    shared = [group for group in groups.values() if len(group) > 1]
+    pairs = [(group[n - 1], group[n]) for n in (1, -1) for group in shared[:_PAIRS_TRIED]]
+    return pairs[:_PAIRS_TRIED]
+
+
+def _rater_axis(columns: Sequence[Column], items: Sequence[Item], likeness: Likeness) -> tuple[int, bool]:
+    """Which column names the raters, and whether that is sure.
+
+    Telling words decide; then the pixels, as raters of one case agree better than cases of one rater.
+    """
+    pairs = {axis: found for axis in range(len(columns)) if (found := _pairs_across(columns, axis, items))}
+    if len(pairs) < 2:
+        return next(iter(pairs), 0), bool(pairs)
+
+    def leader(scores: dict[int, float], margin: float) -> int | None:
+        first, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
+        return first if scores[first] >= scores[second] + margin else None
+
+    hints = {axis: naming.rater_likeness(columns[axis]) for axis in pairs}
+    if (axis := leader(hints, 0.5)) is not None:
+        return axis, True
+    # Neighbouring slices and frames may agree better than any raters do, so the pixels cannot choose them.
+    if len(rest := {axis: found for axis, found in pairs.items() if hints[axis] > -0.5}) > 1:
+        pairs = rest
+    numbered = {axis: hints[axis] - naming.numbered_share(columns[axis]) for axis in pairs}
+    by_name = leader(numbered, 0.5)
+    if (axis := leader({axis: likeness(found) for axis, found in pairs.items()}, 0.15)) is not None:
+        # Names that look like numbered cases outweigh the pixels only so far as to raise a doubt.
+        return axis, by_name in (None, axis) or naming.are_slots([set(columns[axis])])
+    if by_name is not None:
+        return by_name, not naming.are_slots([set(columns[1 - by_name])]) if len(columns) == 2 else False
+    return min(pairs, key=lambda axis: len(set(columns[axis])) if axis else 0), False
+
+
+def _doubt(item: Item, case: str, rater: str) -> str:
+    return (
+        f"The names do not settle the layout. {item.entries[0]} was taken as rater {rater!r} of case "
+        f"{case!r}. If that is wrong, give --pattern, such as '{{case}}/{{rater}}.png', or a manifest."
+    )
+
+
+def _one_case(items: Sequence[Item], name: str) -> tuple[list[str], list[str]]:
+    stems = [item.stem for item in items]
+    prefix, raters = naming.split_case_prefix(stems)
+    folders = _joined(_folder_columns(items), len(items))
+    files = [item.entries[0].path.name for item in items]
+    for names in (
+        raters,
+        folders,
+        files,
+        _joined([folders, stems], len(items)),
+        _joined([folders, files], len(items)),
+    ):
+        if len(set(names)) == len(items) and all(names):
+            break
+    else:
+        seen: Counter[str] = Counter()
+        names = [
+            f"{text} ({seen[text]})" if seen.update([text]) or seen[text] > 1 else text for text in stems
+        ]
+    return [prefix or (stems[0] if len(set(stems)) == 1 else name)] * len(items), names
+
+
+def _are_settings(columns: Sequence[Column], axis: int, items: Sequence[Item], likeness: Likeness) -> bool:
+    """Whether the cases in column `axis` show one thing, as "unet_v1" and "unet_v2" may."""
+    if naming.rater_likeness(columns[axis]) <= -0.5 or all(name.isdigit() for name in columns[axis]):
+        return False
+    cases, raters = (likeness(_pairs_across(columns, n, items)) for n in (axis, 1 - axis))
+    return cases > max(_SAME_THING, raters - 0.05)
+
+
+def _structures(
+    cases: Column, names: Column, items: Sequence[Item], likeness: Likeness
+) -> Sequence[tuple[str, str]] | None:
+    """(structure, rater) for the files of case folders, if each rater drew several things."""
+    if pairs := naming.split_numbered_rater(names):
+        return pairs
+    distinct = list(dict.fromkeys(names))
+    if not (halves := naming.split_in_two(distinct)):
+        return None
+    split = dict(zip(distinct, halves, strict=True))
+    sides = list(zip(*(split[name] for name in names), strict=True))
+    alike = [likeness(_pairs_across([*sides, cases], axis, items)) for axis in (0, 1)]
+    rater = int(alike[1] >= alike[0])
+    named = naming.are_slots([set(sides[rater])]) and not any(map(str.isdigit, sides[rater]))  # "seg01"
+    seen = alike[rater] > _SAME_THING and alike[1 - rater] < _OTHER_THING
+    if not (named or seen) or naming.rater_likeness(sides[1 - rater]) > 0:
+        return None
+    return list(zip(sides[1 - rater], sides[rater], strict=True))
+
+
+def _by_stems(items: Sequence[Item], likeness: Likeness, layout: Layout) -> tuple[Column, Column] | None:
+    """Cases and raters, if the file names hold both."""
+    stems = [item.stem for item in items]
+    pairs = naming.split_numbered_rater(stems)
+    if pairs and len(set(pairs)) == len(pairs) > len({case for case, _ in pairs}) > 1:
+        cases, raters = zip(*pairs, strict=True)
+        return naming.without_shared_words(cases), raters
+    if not (pairs := naming.split_in_two(stems)):
+        return None
+    columns = [naming.without_shared_words(side) for side in zip(*pairs, strict=True)][::-1]
+    axis, sure = _rater_axis(columns, items, likeness)
+    if not sure or _are_settings(columns, 1 - axis, items, likeness):
+        layout.notes.append(_doubt(items[0], columns[1 - axis][0], columns[axis][0]))
+    return columns[1 - axis], columns[axis]
+
+
+def _by_folders(
+    items: Sequence[Item], likeness: Likeness, layout: Layout, *, raters_given: bool
+) -> tuple[Column, Column]:
+    """Cases and raters of files in several folders."""
+    folders, stems = _folder_columns(items), [item.stem for item in items]
+    places = _joined(folders, len(items))
+    if len(set(zip(places, stems, strict=True))) < len(items):
+        return stems, places  # Layout.add names the two files that clash.
+    names = naming.matching_names(places, stems)
+    columns = [*folders, *_varying([names])]
+    if not any(_pairs_across(columns, axis, items) for axis in range(len(folders))):
+        if len(set(stems)) == len(stems) and (found := _by_stems(items, likeness, layout)):
+            return found
+        layout.slots = True
+        if naming.rater_likeness(places) > -0.5:
+            layout.notes.append(
+                "No two folders hold a file of like name. " + _doubt(items[0], places[0], stems[0])
+            )
+        return places, stems
+    if len(columns) == 1 and naming.rater_likeness(places) <= -0.5:
+        return places, [names[0] or "mask"] * len(items)
+    if (
+        raters_given
+        and len(folders) == 1
+        and naming.rater_likeness(places) >= naming.rater_likeness(names) - 0.5
+    ):
+        axis, sure = 0, True
+    else:
+        axis, sure = _rater_axis(columns, items, likeness)
+    raters = columns[axis]
+    cases = _joined([column for n, column in enumerate(columns) if n != axis], len(items))
+    pairs, by_file_name = None, raters is names
+    if by_file_name:
+        pairs = _structures(cases, names, items, likeness)
+        sure = sure and bool(pairs or not naming.are_numbered_things(names))
+    elif (
+        not raters_given
+        and naming.rater_likeness(raters) <= 0
+        and naming.split_in_two(list(dict.fromkeys(names)))
+        and likeness(_pairs_across(columns, axis, items)) < _OTHER_THING
+        and (pairs := _structures(places, names, items, likeness))
+    ):
+        # The folders are parts of a collection, each of which numbers its cases afresh.
+        cases, sure = places, False
+    if pairs:
+        things, raters = zip(*pairs, strict=True)
+        patients, structures = cases, _varying([naming.without_shared_words(things)])
+        cases = _joined([patients, *structures], len(items), "_")
+        if structures and by_file_name:
+            layout.places = {row[0]: Place(*row) for row in zip(cases, patients, *structures, strict=True)}
+    if not sure:
+        layout.notes.append(_doubt(items[0], cases[0], raters[0]))
+    return [case or names[0] for case in cases], raters
+
+
+def _fill(layout: Layout, items: Sequence[Item], cases: Column, raters: Column, name: str) -> Layout:
+    for item, case, rater in zip(items, cases, raters, strict=True):
+        for entry in item.entries:
+            layout.add(case or name, "/".join(filter(None, (rater, entry.rater))) or "mask", entry)
+    return layout
+
+
+def infer_layout(items: Sequence[Item], paths: Sequence[Path], likeness: Likeness) -> Layout:
+    """The layout that the names, and failing them the pixels, point to."""
+    layout, name, count = Layout(), common_folder(paths).name or "case", len(items)
+    stems, exported = [item.stem for item in items], any(item.entries[0].case for item in items)
+    folders = len({item.folders for item in items})
+    only_files = not any(path.is_dir() for path in paths) and not exported
+    found: tuple[Column, Column] | None = None
+    if all(item.entries[0].rater for item in items) and len(set(stems)) == count:
+        found = stems, [""] * count
+    elif folders == 1 and exported:
+        found = stems, [items[0].folders[-1]] * count
+    elif folders == 1:
+        found = _by_stems(items, likeness, layout) if count > 2 else None
+    elif not (
+        only_files and len(_folder_columns(items)) == 1 and (folders == count or len(set(stems)) == count)
+    ):
+        given = exported or (len(paths) > 1 and all(path.is_dir() for path in paths))
+        found = _by_folders(items, likeness, layout, raters_given=given)
+    elif len(set(stems)) == count > 2:
+        found = _by_stems(items, likeness, layout)
+    if found is None and not only_files and naming.share_a_rater(stems):
+        layout.notes.append(_doubt(items[0], name, stems[0]))
+    _fill(layout, items, *(found or _one_case(items, name)), name)
+    everyone = dict.fromkeys(rater for raters in layout.cases.values() for rater in raters)
+    numbers = set(filter(naming.is_numbered, everyone))
+    in_folders = numbers <= {folder for item in items for folder in item.folders[-1:]}
+    # A model beside the numbered files does not make those people.
+    numbered = not in_folders and (len(numbers) > 1 or len(everyone) == 1)
+    numbered &= naming.are_slots(filter(None, (numbers.intersection(own) for own in layout.cases.values())))
+    layout.named = tuple(rater for rater in everyone if numbered and rater not in numbers)
+    cells = any(item.entries[0].array.startswith("groundTruth/") for item in items)
+    layout.slots = (layout.slots or numbered or cells) and len(layout.cases) > 1
+    return layout
+
+
+def compile_pattern(pattern: str) -> re.Pattern[str]:
+    """A pattern such as "{case}/{rater}.png" as an expression for the end of a path."""
+    pieces, seen = [], set()
+    text = pattern.replace("\\", "/").removeprefix("./")
+    for piece in re.split(r"(\{[^{}]*\}|\*\*/|\*+|\?)", text):
+        if piece in ("{case}", "{rater}", "{slot}", "{structure}"):
+            name = piece[1:-1]
+            # A case takes the spare separators, so "{case}_{rater}" reads "2009_H01_otsu" as one would.
+            # Beside a structure it ends in a digit if it can, so "{case}_{structure}" reads "p_01_left_lung".
+            spans = {"case": r"[^/]*\d|[^/]+" if "{structure}" in text else "[^/]+", "structure": "[^/]+"}
+            pieces.append(f"(?P={name})" if name in seen else f"(?P<{name}>{spans.get(name, '[^/]+?')})")
+            seen.add(name)
+        elif "{" in piece or "}" in piece:
+            raise DissensusError(
+                f"The pattern {pattern!r} has {piece}. Use {{case}}, {{rater}}, {{slot}}, {{structure}} and "
+                "*."
+            )
+        else:
+            wildcards = {"**/": "(?:[^/]+/)*", "?": "[^/]"}
+            pieces.append(wildcards.get(piece) or ("[^/]*" if piece.startswith("*") else re.escape(piece)))
+    if not seen or seen >= {"rater", "slot"}:
+        raise DissensusError(
+            f"The pattern {pattern!r} needs {{case}}, or one of {{rater}} and {{slot}}, or both: "
+            "for example '{case}/{rater}.png'."
+        )
+    return re.compile(f"(?:^|/){''.join(pieces)}\\Z", re.I)
+
+
+def pattern_layout(files: Iterable[tuple[re.Match[str], Sequence[Entry]]], name: str) -> Layout:
+    """The layout that a pattern's matches spell out."""
+    layout = Layout()
+    for match, entries in files:
+        fields = match.groupdict()
+        layout.slots |= "slot" in fields or entries[0].array.startswith("groundTruth/")
+        case, rater = fields.get("case"), fields.get("rater") or fields.get("slot")
+        for entry in entries:
+            # The arrays of a file are whichever of the two the pattern leaves open.
+            as_case = entry.rater if rater and not case else ""
+            own_rater = "/".join(filter(None, (rater, "" if as_case else entry.rater)))
+            own_case = "/".join(filter(None, (case, entry.case or as_case)))
+            layout.add(layout.part(own_case or name, fields.get("structure", "")), own_rater or "mask", entry)
+    return layout

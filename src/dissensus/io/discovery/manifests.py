@@ -1,0 +1,135 @@
+"""Manifests: tables that give the case, the rater, the path and maybe the structure of each mask."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from dissensus.data.cells import heading_key
+from dissensus.io.discovery.files import Finder
+from dissensus.io.discovery.layout import Layout
+from dissensus.io.formats.source import Entry
+from dissensus.io.formats.table import has_mask_ending, stem
+from dissensus.io.tables.reading import TABLE_SUFFIXES, Table, read_table
+from dissensus.runtime.errors import DissensusError, listed
+
+_CURE = "A manifest has the columns case, rater and path; or case, and a column of paths for each rater."
+
+
+@dataclass(frozen=True)
+class _Row:
+    where: str
+    case: str
+    rater: str
+    path: Path
+    structure: str
+
+
+def is_manifest(path: Path) -> bool:
+    """Whether `path` is a table, and no mask or folder."""
+    return path.suffix.lower() in TABLE_SUFFIXES and path.is_file()
+
+
+def _located(cell: str, folder: Path) -> Path:
+    """The file that a cell names: from the manifest's folder, or failing that from the current one."""
+    slashed = cell.replace("\\", "/")
+    places = [
+        base / text for base in (folder, Path()) for text in (slashed, unicodedata.normalize("NFD", slashed))
+    ]
+    try:
+        return next((place for place in places if place.exists()), places[0])
+    except OSError:
+        return places[0]
+
+
+def _rows(table: Table, folder: Path, slot: int | None) -> Iterator[_Row]:
+    rater = table.find("rater") if slot is None else slot
+    with_files = [n for n in range(len(table.header)) if any(map(has_mask_ending, table.column(n)))]
+    named = table.candidates("path", without=[rater])
+    path = next((n for n in (*named, *with_files[-1:]) if n in with_files and n != rater), table.find("path"))
+    case = table.find("case", without=[rater, path])
+    structure = table.find("structure", without=[rater, path, *with_files])
+
+    def cell(row: int, column: int | None) -> str:
+        if column is not None and not table.rows[row][column]:
+            raise DissensusError(
+                f"{table.where(row)} has no {table.header[column]}. Fill it in, or delete the row."
+            )
+        return "" if column is None else table.rows[row][column]
+
+    if rater is None and case is not None and len(raters := [n for n in with_files if n != case]) > 1:
+        for n, row in enumerate(table.rows):
+            for column in filter(row.__getitem__, raters):
+                place = _located(row[column], folder)
+                yield _Row(table.where(n), cell(n, case), table.header[column], place, cell(n, structure))
+        return
+    kinds = [cell(n, structure) for n in range(len(table.rows))]
+    if (
+        rater is None
+        or path is None
+        or (case is None and len({*zip(table.column(rater), kinds, strict=True)}) < len(kinds))
+    ):
+        raise DissensusError(f"{table.source} has the columns {listed(table.header)}. {_CURE}")
+    for n, kind in enumerate(kinds):
+        name = cell(n, case) or stem(Path(table.source).name)
+        yield _Row(table.where(n), name, cell(n, rater), _located(cell(n, path), folder), kind)
+
+
+def _picked(row: _Row, entries: Sequence[Entry]) -> dict[str, Entry]:
+    """The masks of a file that a row means, by rater."""
+    if entries[0].case:
+        own = [entry for entry in entries if entry.case in (row.case, stem(row.case))]
+        if not own:
+            images = listed(entry.case for entry in entries)
+            raise DissensusError(
+                f"{row.path} has no image {row.case!r}. Name the case after one of: {images}."
+            )
+        return {row.rater: own[0]}
+    if own := [entry for entry in entries if entry.rater in ("", row.rater, row.case)]:
+        return {row.rater: own[0]}
+    return {f"{row.rater}/{entry.rater}": entry for entry in entries}
+
+
+def _near_twins(what: str, names: Sequence[str], source: str) -> Iterator[str]:
+    spellings = defaultdict(set)
+    for name in names:
+        spellings[heading_key(unicodedata.normalize("NFKC", name))].add(name)
+    for twins in spellings.values():
+        if len(twins) > 1:
+            both = listed(sorted(twins))
+            yield f"{source}: the {what} {both} differ only in case or punctuation, and were kept apart."
+
+
+def manifest_layout(path: Path, finder: Finder) -> Layout:
+    """The layout that a table spells out. A column headed "slot" in place of "rater" makes them slots."""
+    table = read_table(path, encoding=finder.rules.encoding)
+    slot = next((n for n, heading in enumerate(table.header) if heading_key(heading) == "slot"), None)
+    slot = slot if table.find("rater") is None else None
+    if not (rows := list(_rows(table, path.parent, slot))):
+        raise DissensusError(f"{path} has a header and no rows. Add a row for each mask.")
+    layout = Layout(slots=slot is not None)
+    found: dict[Path, list[Entry]] = {}
+    used: dict[str, _Row] = {}
+    strict = Finder(finder.rules)
+    for row in rows:
+        try:
+            if row.path not in found:
+                found |= strict.entries([row.path], [row.path])
+            picked = _picked(row, found[row.path])
+        except DissensusError as error:
+            finder.fail(row.path, f"{row.where}: {error}")
+            continue
+        for rater, entry in picked.items():
+            if rater in layout.cases.get(part := layout.part(row.case, row.structure), ()):
+                raise DissensusError(
+                    f"{row.where} repeats rater {rater!r} of case {part!r}. Keep one row, or add a column "
+                    "'structure'."
+                )
+            layout.add(part, rater, entry)
+            if (earlier := used.setdefault(str(entry), row)) is not row and len(layout.notes) < 5:
+                layout.notes.append(f"{row.where} names the same mask as {earlier.where}: {entry}.")
+    layout.notes += _near_twins("raters", [row.rater for row in rows], table.source)
+    layout.notes += _near_twins("cases", [row.case for row in rows], table.source)
+    layout.notes += _near_twins("structures", [row.structure for row in rows], table.source)
+    return layout

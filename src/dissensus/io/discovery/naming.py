@@ -1,0 +1,194 @@
+"""Reads the structure of a study out of file and folder names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+_RATER_WORDS = (
+    "rater|annotator|annotation|annot|observer|obs|reader|expert|manual|labell?er|grader|worker|user|coder"
+    "|radiologist|doctor|reviewer|slot"
+)
+_RATER_HINT = re.compile(
+    rf"(?<![a-z])({_RATER_WORDS}|gt|ground.?truth|truth|ref|reference|pred|prediction|algo|algorithm|model"
+    r"|method|team|unet|otsu)s?(?![a-z])|^r\d+$",
+    re.I,
+)
+_CASE_HINT = re.compile(
+    r"(?<![a-z])((case|patient|subject|sub|study|im|img|image|scan|page|frame|slice|slide|sample|photo|doc"
+    r"|vol|volume|tile)[-_ .]?\d|(case|patient|subject)(?![a-z]))",
+    re.I,
+)
+_NUMBERED_RATER = re.compile(rf"(?<![a-z])({_RATER_WORDS})([-_ .]?\d+|[-_ .]?[a-z])(?![a-z\d])", re.I)
+_SLOT = re.compile(r"(?:(?:annotation|annot|slot|seg|segmentation|mask|label)[-_ .]?)?(\d+)", re.I)
+_SEPARATORS = "-_ ."
+
+
+def words(name: str) -> list[str]:
+    """The parts of a name between separators."""
+    return re.findall(r"[^-_ ./]+", name)
+
+
+def runs(name: str) -> list[str]:
+    """The runs of letters and of digits in a name, without regard to case or leading zeros."""
+    return [run.lstrip("0") or "0" for run in re.findall(r"\d+|[^\W\d_]+", name.casefold())]
+
+
+def rater_likeness(names: Iterable[str]) -> float:
+    """From 1 if all the names sound like raters to -1 if all sound like cases."""
+    distinct = set(names)
+    raters = sum(bool(_RATER_HINT.search(name)) for name in distinct)
+    cases = sum(bool(_CASE_HINT.search(name)) for name in distinct)
+    return (raters - cases) / len(distinct)
+
+
+def numbered_share(names: Iterable[str]) -> float:
+    """The share of the distinct names that hold a digit."""
+    distinct = set(names)
+    return sum(bool(re.search(r"\d", name)) for name in distinct) / len(distinct)
+
+
+def is_numbered(name: str) -> bool:
+    """Whether a name is only a number, as "2" and "annotation-2" are."""
+    return bool(_SLOT.fullmatch(name))
+
+
+def are_slots(raters_by_case: Iterable[Iterable[str]]) -> bool:
+    """Whether the raters of every case are just numbered from 0 or 1."""
+    for raters in raters_by_case:
+        found = [_SLOT.fullmatch(rater) for rater in raters]
+        numbers = sorted(int(match[1]) for match in found if match)
+        if len(numbers) < len(found) or numbers[0] > 3 or numbers[-1] > len(numbers) + 2:
+            return False
+    return True
+
+
+def without_shared_words(names: Sequence[str]) -> list[str]:
+    """Names without the last words that all of them share."""
+    while all(len(words(name)) > 1 for name in names) and len({words(name)[-1] for name in names}) == 1:
+        names = [name[: name.rindex(words(name)[-1])].rstrip(_SEPARATORS) for name in names]
+    return list(names)
+
+
+def split_case_prefix(stems: Sequence[str]) -> tuple[str, list[str]]:
+    """A shared start that is plainly a case, since it has a number and words follow; and the rests."""
+    for cut in reversed([match.end() for match in re.finditer(r"[-_ .]+", stems[0])]):
+        prefix, rests = stems[0][:cut], [stem[cut:] for stem in stems]
+        shared = len(stems) > 1 and all(stem.startswith(prefix) for stem in stems)
+        numbered = re.search(r"\d", prefix) and not _RATER_HINT.fullmatch(words(prefix)[-1])
+        if shared and numbered and all(rest[:1].isalpha() for rest in rests):
+            return prefix.rstrip(_SEPARATORS), rests
+    return "", list(stems)
+
+
+def share_a_rater(stems: Sequence[str]) -> bool:
+    """Whether different stems all end in one rater, as "01_manual1" and "02_manual1" do."""
+    endings = {words(stem)[-1] if words(stem) else "" for stem in stems}
+    return len(set(stems)) > 1 and len(endings) == 1 and bool(_NUMBERED_RATER.fullmatch(endings.pop()))
+
+
+def split_numbered_rater(stems: Sequence[str]) -> list[tuple[str, str]] | None:
+    """(the rest, the rater), if every stem names a rater such as "manual1" or "annotation-2"."""
+    found = [list(_NUMBERED_RATER.finditer(stem)) for stem in stems]
+    if not all(found) or len({matches[-1][0] for matches in found}) < 2:
+        return None
+    pairs = []
+    for stem, (*_, match) in zip(stems, found, strict=True):
+        before, after = stem[: match.start()].rstrip(_SEPARATORS), stem[match.end() :]
+        pairs.append(((before + after).strip(_SEPARATORS), match[0]))
+    return pairs
+
+
+def split_in_two(stems: Sequence[str]) -> list[tuple[str, str]] | None:
+    """The cut of every stem under which the two halves come nearest to a full table, if any does."""
+    best, fullest = None, 0.0
+    for boundary in (r"[-_ .]+", r"(?<=\d)(?=[^\W\d_])|(?<=[^\W\d_])(?=\d)"):
+        gaps = [[match.span() for match in re.finditer(boundary, stem)] for stem in stems]
+        most = min(map(len, gaps))
+        for place in (*range(most), *range(-1, -most - 1, -1)):
+            pairs = [(s[: g[place][0]], s[g[place][1] :]) for s, g in zip(stems, gaps, strict=True)]
+            left, right = (len(set(side)) for side in zip(*pairs, strict=True))
+            crossed = min(left, right) > 1 and len(set(pairs)) == len(stems) >= left + right - 1
+            fill = len(stems) / (left * right)
+            plain = boundary.startswith("[") or fill > 0.8
+            if crossed and plain and fill > fullest and (fill > 0.5 or len(stems) >= 2 * max(left, right)):
+                best, fullest = pairs, fill
+        if best:
+            break
+    return best
+
+
+def are_numbered_things(names: Iterable[str]) -> bool:
+    """Whether names such as "cup_1", "cup_2", "disc_1" and "disc_2" may be structures by raters."""
+    if not (pairs := split_in_two(list(dict.fromkeys(names)))):
+        return False
+    things, numbers = zip(*pairs, strict=True)
+    return are_slots([set(numbers)]) and rater_likeness(things) <= 0
+
+
+def _own_words_dropped(folders: Sequence[Hashable], split: Sequence[list[str]]) -> list[list[str]]:
+    """Keep the words that tell files apart within some folder, or that every file has."""
+    groups = defaultdict(list)
+    for folder, parts in zip(folders, split, strict=True):
+        groups[folder].append(set(parts))
+    kept = set.intersection(*map(set, split))
+    for sets in groups.values():
+        kept |= set.union(*sets) - set.intersection(*sets)
+    return [[part for part in parts if part in kept] for parts in split]
+
+
+def _shared_ends_dropped(folders: Sequence[Hashable], split: Sequence[list[str]]) -> list[list[str]]:
+    """Drop from each name the start and the end that all in its folder share."""
+    groups = defaultdict(list)
+    for folder, parts in zip(folders, split, strict=True):
+        groups[folder].append(parts)
+
+    def shared(group: Iterable[list[str]]) -> int:
+        columns = list(zip(*group, strict=False))
+        return next((n for n, column in enumerate(columns) if len(set(column)) > 1), len(columns) - 1)
+
+    ends = {
+        folder: (shared(group), shared(parts[::-1] for parts in group)) if len(group) > 1 else (0, 0)
+        for folder, group in groups.items()
+    }
+    return [parts[ends[f][0] : len(parts) - ends[f][1]] for f, parts in zip(folders, split, strict=True)]
+
+
+def _keeps_numbers(folders: Sequence[str], stems: Sequence[str], keys: Sequence[tuple[str, ...]]) -> bool:
+    """Whether every number that could tell two cases apart is kept. A rater's is short, or its folder's."""
+    numbers = [{run for run in runs(stem) if run.isdigit()} for stem in stems]
+    kept = [{run for run in runs(" ".join(key)) if run.isdigit()} for key in keys]
+    everywhere, numbered = set.intersection(*numbers), any(kept)
+    for folder, before, after in zip(folders, numbers, kept, strict=True):
+        lost = before - after - everywhere - set(runs(folder))
+        if any(len(number) > 1 for number in lost) or (lost and numbered and not after):
+            return False
+    return True
+
+
+def matching_names(folders: Sequence[str], stems: Sequence[str]) -> list[str]:
+    """A name for each file that is the same for its fellows in other folders.
+
+    "01_manual1" and "01_test" both become "01". The plainest rule that pairs the most files wins.
+    """
+    splitters: tuple[Callable[[str], list[str]], ...] = (words, runs)
+    candidates = [[[stem] for stem in stems], [runs(stem) for stem in stems]]
+    for drop in (_own_words_dropped, _shared_ends_dropped):
+        candidates += [drop(folders, [split(stem) for stem in stems]) for split in splitters]
+    keyings = [[tuple(parts) for parts in candidate] for candidate in candidates]
+    usable = [keys for keys in keyings if len(set(zip(folders, keys, strict=True))) == len(stems)]
+    careful = [keys for keys in usable if _keeps_numbers(folders, stems, keys)]
+    pairing = [keys for keys in careful if len(set(keys)) < len(keys)]
+    keys = min(pairing or usable or keyings[:1], key=lambda keys: len(set(keys)))
+    spellings = defaultdict(list)
+    for key, stem in zip(keys, stems, strict=True):
+        spellings[key].append(stem)
+    names = {key: _spelt(key, found) for key, found in spellings.items()}
+    if len(set(names.values())) < len(names):
+        names = {key: "_".join(key) for key in names}
+    return [names[key] for key in keys]
+
+
+def _spelt(key: tuple[str, ...], stems: Sequence[str]) -> str:
+    """`key` as the first of its files spells it."""
+    found = re.search(r"[-_ .]*".join(f"0*{re.escape(part)}" for part in key), stems[0], re.I)
+    return found[0] if found else "_".join(key)

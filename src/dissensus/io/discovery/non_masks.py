@@ -1,0 +1,125 @@
+"""Looks at a few files' pixels where names are not enough, and sets aside those that are no rater's."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from dissensus.data import bits
+from dissensus.data.segmentation import MARKED
+from dissensus.io.discovery.files import Finder
+from dissensus.io.discovery.layout import Layout, absolute
+from dissensus.io.discovery.naming import runs, words
+from dissensus.io.formats.source import Entry, Picture
+from dissensus.io.formats.table import decode, stem
+from dissensus.io.loading import Marked, on_one_grid, read_any
+from dissensus.io.options import Rules
+from dissensus.io.views.pixel_values import find_tones, has_regions
+from dissensus.runtime.errors import DissensusError
+
+_IMAGE = re.compile(
+    r"(jpeg|raw|source|input|original)?[-_ ]?(images?(tr|ts)?|imgs?|imaging)|pages?|photos?|scans?|originals?"
+    r"|inputs?|raw|ct|mri?|t[12]w?|flair|training|prime",
+    re.I,
+)
+_FIELD_OF_VIEW = re.compile(r"(.*[-_ ./])?(masks?|fovs?|rois?|field.?of.?view)", re.I)
+
+
+class Sampler:
+    """Reads single masks for a look, each at most once. A file that fails here fails again when loaded."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = replace(rules, each=False)
+        self._seen: dict[str, Marked | None] = {}
+
+    def counts(self, first: Entry, second: Entry) -> tuple[int, int, int, int] | None:
+        """The pixels in the first, the second, both and the grid; zeros if the grids differ."""
+        for entry in (first, second):
+            if str(entry) not in self._seen:
+                self._seen[str(entry)] = None
+                with suppress(DissensusError):
+                    self._seen[str(entry)] = read_any(entry, self._rules)
+        one, other = self._seen[str(first)], self._seen[str(second)]
+        if one is None or other is None:
+            return None
+        rules = replace(self._rules, each=MARKED not in one.regions.keys() & other.regions)
+        try:
+            placed, _, grid = on_one_grid([first, second], [one, other], rules)
+        except DissensusError:
+            return 0, 0, 0, 0
+        a, b = (member.words for member in placed)
+        return bits.count_bits(a), bits.count_bits(b), bits.count_bits(a & b), math.prod(grid.shape)
+
+    def likeness(self, pairs: Sequence[tuple[Entry, Entry]]) -> float:
+        """The mean correlation within the pairs, in which grids that differ count as -1."""
+        scores = []
+        for a, b, both, size in filter(None, (self.counts(*pair) for pair in pairs)):
+            spread = (a * (size - a) * b * (size - b)) ** 0.5
+            scores.append(-1 if not size else abs(both * size - a * b) / spread if spread else 0)
+        return float(sum(scores) / len(scores)) if scores else 0.0
+
+
+def _is_photograph(entry: Entry) -> bool:
+    """Whether a file has many levels, and neither the flat regions of labels nor the ground of a soft map."""
+    try:
+        picture = next(decode([entry]))
+        if not isinstance(picture, Picture) or picture.values.ndim < 2:
+            return False
+        tones = find_tones(picture, dark=False, indices=False)
+        if len(tones.levels) <= 32 or tones.from_alpha or has_regions(tones.codes):
+            return False
+        shown = tones.shown()
+        low, top = float(shown.min()), float(shown.max())
+        between = ((shown > low + (top - low) / 8) & (shown < top - (top - low) / 8)).mean()
+        return tones.packed or bool(between > 0.1)
+    except DissensusError:
+        return False
+
+
+def set_photographs_aside(files: dict[Path, list[Entry]], root: Path, finder: Finder) -> None:
+    """Take out the images that were annotated: those named or placed like images, that look like them."""
+    drawn = {
+        entry.case or stem(path.name) for path, entries in files.items() for entry in entries if entry.drawing
+    }
+    stems = {(path.parent, stem(path.name)) for path in files}
+    # "im0001.ppm" beside "im0001.ah.ppm"
+    extended = {
+        (folder, name[: gap.start()]) for folder, name in stems for gap in re.finditer(r"[-_ .]", name)
+    }
+    groups = defaultdict(list)
+    for path, entries in files.items():
+        name = stem(path.name)
+        folders = absolute(path).parent.parts[len(root.parts) :]
+        marker = next(filter(_IMAGE.fullmatch, (*folders, *words(name)[-1:], *runs(name)[-1:])), None)
+        if not entries[0].drawing and (marker or name in drawn or (path.parent, name) in extended):
+            groups[marker or (path.parent if name in drawn else "")].append(path)
+    for paths in groups.values():
+        if len(paths) < len(files) and all(_is_photograph(files[path][0]) for path in {paths[0], paths[-1]}):
+            finder.leave_out(paths, "images, not masks. To read them as soft maps, give --pattern.")
+            for path in paths:
+                del files[path]
+
+
+def set_field_of_view_aside(layout: Layout, sampler: Sampler, finder: Finder) -> None:
+    """Take out a "rater" that is named like a field of view, is large, and encloses what others marked."""
+    everyone = dict.fromkeys(rater for raters in layout.cases.values() for rater in raters)
+    for suspect in filter(_FIELD_OF_VIEW.fullmatch, everyone):
+        pairs = [
+            (raters[suspect], others[0])
+            for raters in layout.cases.values()
+            if suspect in raters
+            and (others := [e for r, e in raters.items() if not _FIELD_OF_VIEW.fullmatch(r)])
+        ]
+        counts = list(filter(None, (sampler.counts(*pair) for pair in pairs[:2])))
+        if counts and all(
+            size and a > 0.3 * size and a > 2.5 * b and both >= 0.95 * b for a, b, both, size in counts
+        ):
+            paths = [raters.pop(suspect).path for raters in layout.cases.values() if suspect in raters]
+            place = paths[0].parent if paths[0].parent.name == suspect else "FILE_OR_FOLDER"
+            finder.leave_out(
+                paths, f"a field of view, not a rater. To count only within it, give --roi {place}."
+            )
+    layout.cases = {case: raters for case, raters in layout.cases.items() if raters}

@@ -1,0 +1,52 @@
+"""Tells structures from raters and from cases, where a layout was inferred."""
+
+import re
+from collections.abc import Collection
+from itertools import combinations, islice
+
+from dissensus.io.discovery import naming
+from dissensus.io.discovery.layout import Layout, Place
+from dissensus.io.discovery.non_masks import Sampler
+from dissensus.runtime.errors import listed
+
+_ANATOMY = re.compile(
+    r"(liver|kidney|spleen|pancreas|lung|heart|aorta|bladder|rectum|prostate|stomach|bowel|colon|o?esophagus"
+    r"|trachea|brain(stem)?|cord|spinalcord|parotid|mandible|femur|bone|ventricle|atrium|myocardium|vessel|vein"
+    r"|artery|tumou?r|lesion|cyst|nodule|o?edema|necrosis|[gcpi]tv[pn]?|cup|disc|nucleus|cytoplasm)s?"
+)
+#: A patient, who ends in a word with a digit, and then words.
+_PATIENT_FIRST = re.compile(r"(?:(.*\d[^-_/ .]*)[-_/ .]+)?(\D+\d?)")
+_PAIRS_TRIED = 6
+
+
+def _are_anatomy(names: Collection[str]) -> bool:
+    named = sum(any(map(_ANATOMY.fullmatch, naming.runs(name))) for name in names)
+    return len(names) > 1 and 2 * named >= len(names)
+
+
+def name_structures(layout: Layout) -> None:
+    """Find the patient and the structure in cases such as "case01_liver", whose names stay."""
+    found = [match for case in layout.cases if (match := _PATIENT_FIRST.fullmatch(case))]
+    if not layout.places and len(found) == len(layout.cases) and _are_anatomy({match[2] for match in found}):
+        layout.places = {match[0]: Place(match[0], match[1] or "case", match[2]) for match in found}
+
+
+def doubt_raters(layout: Layout, sampler: Sampler | None) -> None:
+    """Warn if the raters look like structures: by their names, or as their masks do not meet."""
+    raters = dict.fromkeys(rater for own in layout.cases.values() for rater in own)
+    if len(raters) < 2 or naming.rater_likeness(raters) > 0.5 or all(map(naming.is_numbered, raters)):
+        return
+    if _are_anatomy(raters):
+        reason = "are named like structures"
+    else:
+        pairs = (pair for own in layout.cases.values() for pair in islice(combinations(own.values(), 2), 3))
+        counts = [sampler.counts(*pair) for pair in islice(pairs, _PAIRS_TRIED)] if sampler else []
+        apart = [both <= 0.02 * min(a, b) for a, b, both, _ in filter(None, counts) if a and b]
+        if 2 * sum(apart) <= len(apart):
+            return
+        reason = "mark different places"
+    layout.notes.append(
+        f"{listed(raters, 6)} were read as raters, but {reason}. If they are structures, say where they "
+        "stand with --pattern, such as '{rater}/{case}/{structure}.png', or with a manifest's column "
+        "'structure'."
+    )

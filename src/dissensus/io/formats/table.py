@@ -1,0 +1,120 @@
+"""The table of formats, by which a file is recognised, its masks are listed, and they are decoded."""
+
+import importlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from dissensus.data.grid import Grid
+from dissensus.io.formats.source import Entry, NotAMaskError, Request, Source, decoding, open_plain
+from dissensus.io.options import Rules
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.inputs import note_inputs
+from dissensus.runtime.limits import check_limit
+
+
+@dataclass(frozen=True)
+class Format:
+    """How a format's files start and end, and its functions in `module`, which is imported on first use.
+
+    Both functions take a `Request`. `lister` gives the file's entries, by default one, without decoding
+    pixels. `decoder` gives the source of one entry, or if `together` yields those of all.
+    """
+
+    signature: bytes
+    endings: str
+    module: str
+    decoder: str
+    lister: str = ""
+    together: bool = False
+
+    def call(self, function: str, request: Request) -> Any:
+        """Run one of the two."""
+        return getattr(importlib.import_module(f"dissensus.io.formats.{self.module}"), function)(request)
+
+
+_TEXT = rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\x00]*"
+#: The first whose signature matches is the file's.
+FORMATS = {
+    "PNG": Format(rb"\x89PNG\r\n", "png", "raster", "read_raster"),
+    "TIFF": Format(rb"II[*+]\x00|MM\x00[*+]", "tiff?", "tiff", "read_tiff"),
+    "DICOM": Format(rb".{128}DICM", "dcm", "dicom", "read_segmentation", "list_segmentation"),
+    "BMP": Format(rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\x00\x00\x00", "bmp", "raster", "read_raster"),
+    "GIF": Format(rb"GIF8[79]a", "gif", "raster", "read_raster"),
+    "JPEG": Format(rb"\xff\xd8\xff", "jpe?g", "raster", "read_raster"),
+    "WebP": Format(rb"RIFF....WEBP", "webp", "raster", "read_raster"),
+    "PNM": Format(rb"P[1-6f]\s+[#\d]", "p[bgpn]m", "raster", "read_raster"),
+    "NumPy": Format(rb"\x93NUMPY", "npy", "arrays", "read_npy"),
+    "NumPy archive": Format(
+        rb"PK\x03\x04.{26}[^\x00]{1,200}?\.npy", "npz", "arrays", "read_npz", "list_npz", together=True
+    ),
+    "MATLAB v7.3": Format(rb"MATLAB 7\.3", "mat", "arrays", "read_mat73", "list_mat73", together=True),
+    "MATLAB": Format(
+        rb"MATLAB 5|.{124}(\x00\x01IM|\x01\x00MI)", "mat", "arrays", "read_mat", "list_mat", together=True
+    ),
+    "NIfTI": Format(rb".{344}n\+1\x00|....n\+2\x00", "nii", "volumes", "read_nifti"),
+    "NRRD": Format(rb"NRRD000", "nrrd|nhdr", "volumes", "read_itk", "list_itk"),
+    "MetaImage": Format(rb"(\w+ *=[^\n]*\n)*NDims *=", "mh[ad]", "volumes", "read_itk", "list_itk"),
+    "JSON": Format(_TEXT + rb"[{\[][\s\x00]*[\"{}\[\]]", "json", "annotations", "read_drawing", "list_json"),
+    "XML": Format(_TEXT + b"<", "xml", "annotations", "read_drawing", "list_xml"),
+}
+#: A file with one of these endings and no known content is damaged; any other is merely not a mask.
+_ENDING = re.compile(rf"\.({'|'.join(format.endings for format in FORMATS.values())})(\.gz)?$", re.I)
+
+
+def stem(name: str) -> str:
+    """A file name without its ending, which may be double, as in .nii.gz."""
+    return re.sub(r"(\.ome|\.seg(?=\.nrrd))?\.[A-Za-z]\w{1,3}(\.gz)?$", "", name, flags=re.I) or name
+
+
+def has_mask_ending(name: str) -> bool:
+    """Whether a name ends like that of a mask file."""
+    return bool(_ENDING.search(name))
+
+
+def identify(path: Path) -> str:
+    """The format of a file, whatever its name."""
+    with decoding(path), open_plain(path) as file:
+        start = file.read(1024)
+    for name, format in FORMATS.items():
+        if re.match(format.signature, start, re.DOTALL):
+            size = path.stat().st_size
+            check_limit("file_bytes", size, f"{path} has {size:,} bytes")
+            return name
+    if not has_mask_ending(path.name):
+        raise NotAMaskError(f"{path} is not in a mask format. Save masks as PNG, TIFF or NIfTI, for example.")
+    if start.startswith(b"version https://git-lfs"):
+        raise DissensusError(f"{path} is a Git LFS pointer, not the file itself. Run: git lfs pull")
+    cause = "its content is in no known format" if start else "it is empty"
+    raise DissensusError(f"{path} is unreadable: {cause}. Copy or export it again.")
+
+
+def list_entries(path: Path, rules: Rules) -> list[Entry]:
+    """The masks in a file, without their pixels. It counts as an input if it is meant to hold any."""
+    is_input = True
+    try:
+        format = FORMATS[name := identify(path)]
+        with decoding(path):
+            request = Request(path, name, (), rules.variable, rules.encoding)
+            return list(format.call(format.lister, request)) if format.lister else [Entry(path, name)]
+    except NotAMaskError:
+        is_input = False
+        raise
+    finally:
+        note_inputs({path: None} if is_input else {})
+
+
+def decode(
+    entries: Sequence[Entry], variable: str | None = None, grid: Grid | None = None
+) -> Iterator[Source]:
+    """The source of each of the `entries` of one file: on the reference `grid`, if it fits that."""
+    request = Request(entries[0].path, entries[0].format, entries, variable, grid=grid)
+    format = FORMATS[request.format]
+    with decoding(request.path):
+        if format.together:
+            sources = format.call(format.decoder, request)
+        else:
+            sources = (format.call(format.decoder, replace(request, entries=[entry])) for entry in entries)
+        yield from (source.turned_onto(grid) for source in sources)

@@ -1,0 +1,136 @@
+"""Decides a study's structures: from the labels in its files, nnU-Net's dataset.json, and named regions."""
+
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from dissensus.data.labels import FOREGROUND, LabelSet
+from dissensus.data.segmentation import binary_labels
+from dissensus.io.discovery.files import natural
+from dissensus.io.formats.source import decoding
+from dissensus.io.options import ReadingOptions, Rules, label_text, label_texts
+from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.inputs import note_inputs
+
+DATASET = "dataset.json"
+Values = tuple[str, ...]
+
+
+def _dataset_labels(path: Path, encoding: str | None) -> dict[str, Values]:
+    """The stored values of each name. nnU-Net 1 maps values to names, and 2 names to a value or several."""
+    from dissensus.io.formats.annotations import read_json
+
+    with decoding(path):
+        document = read_json(path, encoding)
+        labels = document.get("labels") if isinstance(document, dict) else None
+        if not isinstance(labels, dict):
+            return {}
+        by_value = all(key.isdigit() and isinstance(name, str) for key, name in labels.items())
+        named = {name: key for key, name in labels.items()} if by_value else labels
+        return {label_text(name): label_texts(values) for name, values in named.items()}
+
+
+def find_datasets(
+    files: Iterable[Path], paths: Sequence[Path], encoding: str | None
+) -> dict[Path, dict[str, Values]]:
+    """The labels of each dataset.json among `files`, or else in the folder above one that was given."""
+    folders = [(path if path.is_dir() else path.parent).resolve() for path in paths]
+    beside = [place / DATASET for folder in folders for place in (folder, folder.parent)]
+    for places in ([file for file in files if file.name == DATASET], dict.fromkeys(beside)):
+        read = {path: _dataset_labels(path, encoding) for path in places if path.is_file()}
+        if found := {path: labels for path, labels in read.items() if labels}:
+            if any(labels != next(iter(found.values())) for labels in found.values()):
+                raise DissensusError(f"{listed(found, 4)} name the labels differently. Keep one of them.")
+            note_inputs(dict.fromkeys(found))
+            return found
+    return {}
+
+
+@dataclass(frozen=True)
+class LabelNames:
+    """The stored values of each name: as a dataset `declared` them, and of the user's `regions`."""
+
+    declared: Mapping[str, Values] = field(default_factory=dict)
+    regions: Mapping[str, Values] = field(default_factory=dict)
+    asked: Values = ()
+
+    @classmethod
+    def of(
+        cls, declared: Mapping[str, Values], options: ReadingOptions, rules: Rules
+    ) -> tuple["LabelNames", Rules]:
+        """The names, and `rules` with stored values in place of names."""
+        given: Any = options.get("regions") or {}
+        if not isinstance(given, Mapping) or not all(
+            str(name).strip() and label_texts(given[name]) for name in given
+        ):
+            raise DissensusError(
+                "A region needs a name and labels, as in regions={'whole': ['kidney', 'tumour']}."
+            )
+        void = declared.get("ignore", ())
+        names = cls(
+            {name: own for name, own in declared.items() if own not in (("0",), void)}, asked=rules.labels
+        )
+        for name, members in given.items():
+            names = replace(
+                names, regions={**names.regions, label_text(name): names.values(label_texts(members))}
+            )
+        return names, replace(
+            rules, labels=names.values(rules.labels), ignore=(*names.values(rules.ignore), *void)
+        )
+
+    def values(self, labels: Iterable[str]) -> Values:
+        """The stored values that some names or values stand for."""
+        known = {**self.declared, **self.regions}
+        return tuple(dict.fromkeys(value for label in labels for value in known.get(label, (label,))))
+
+    def _name(self, value: str) -> str:
+        return next(
+            (name for name, own in {**self.regions, **self.declared}.items() if own == (value,)), value
+        )
+
+    def check_held(self, held: Collection[str], where: object) -> None:
+        """Raise if a label that was asked for is in no file."""
+        members = [value for own in self.regions.values() for value in own]
+        if absent := [
+            label for label in (*self.asked, *members) if set(self.values([label])).isdisjoint(held)
+        ]:
+            known = listed(map(self._name, sorted(held, key=natural)), 20) or "none, as the masks are blank"
+            raise DissensusError(
+                f"The label {listed(map(self._name, absent))} is in none of {where}. The labels are: {known}."
+            )
+
+    def are_several(self, held: Collection[str]) -> bool:
+        """Whether the dataset names several of the labels, of which each file may hold only one."""
+        return len(set(held) & set(self.values(self.declared))) > 1
+
+    def label_set(self, held: Collection[str], *, each: bool) -> LabelSet:
+        """The structures of files that hold these labels: `each` of them, or else one."""
+        if not each:
+            only = self.asked or (tuple(held) if len(held) == 1 else ())
+            return binary_labels("+".join(map(self._name, only)) or FOREGROUND)
+        if self.asked:
+            return LabelSet(
+                tuple(map(self._name, self.asked)), tuple(self.values([label]) for label in self.asked)
+            )
+        # A dataset's regions stand in place of the labels in them, and the user's beside those.
+        unions = {
+            name: own for name, own in self.declared.items() if len(own) > 1 and not set(own).isdisjoint(held)
+        }
+        covered = set(self.values(unions))
+        alone = [
+            value for value in sorted(held, key=natural) if value not in covered or self._name(value) != value
+        ]
+        found = unions | {self._name(value): (value,) for value in alone} | dict(self.regions) or {
+            "1": ("1",)
+        }
+        return LabelSet(tuple(found), tuple(found.values()))
+
+
+def dataset_text(labels: LabelSet) -> str | None:
+    """The dataset.json that names the numbers of a label map, unless they are their own names."""
+    numbers = dict(zip(labels.names, labels.numbers, strict=True))
+    if all(name == str(number) for name, number in numbers.items()):
+        return None
+    return json.dumps({"labels": {labels.background: 0, **numbers}}, indent=1) + "\n"

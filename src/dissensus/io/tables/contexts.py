@@ -1,0 +1,167 @@
+"""Reads and writes formal contexts: Burmeister's .cxt, and cross tables."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from dissensus.data.context import Context
+from dissensus.io.output import write_files
+from dissensus.io.tables.reading import TABLE_SUFFIXES, read_table
+from dissensus.io.text import decode_text
+from dissensus.runtime.errors import DissensusError, warn
+from dissensus.runtime.inputs import note_inputs
+from dissensus.runtime.memory import require_memory
+from dissensus.runtime.serialize import csv_text
+
+_CROSSES = ("x", "\N{MULTIPLICATION SIGN}", "\N{CHECK MARK}", "1", "1.0", "true", "yes")
+_BLANKS = ("", ".", "-", "0", "0.0", "false", "no")
+_CELLS = dict.fromkeys(_CROSSES, True) | dict.fromkeys(_BLANKS, False)
+_NAME_HEADINGS = ("", "object", "objects", "name", "item", "id")
+_COUNT = re.compile(r"\s*[0-9]{1,12}\s*")
+_NO_CROSS = re.compile(r"[^Xx.]")
+
+
+def _lines(path: Path, encoding: str | None) -> list[str]:
+    try:
+        require_memory(12 * path.stat().st_size, f"Reading {path}", "Use a smaller context.")
+        content = path.read_bytes()
+    except OSError as error:
+        raise DissensusError(f"{path} cannot be read: {error.strerror}. Give a context's path.") from None
+    note_inputs({path: None})
+    # Not splitlines, which also breaks at characters that a name may hold.
+    lines = re.split(r"\r\n|\r|\n", decode_text(content, path, encoding))
+    return lines if lines[-1] else lines[:-1]
+
+
+def _header(path: Path, lines: list[str]) -> tuple[str, int, int, int]:
+    """The title, the two counts, and the position of the line after them."""
+    if not lines or lines[0].strip() != "B":
+        raise DissensusError(
+            f'{path}, line 1 is not "B", which opens a .cxt file. Give a Burmeister file, or a cross table '
+            "named .csv."
+        )
+    counts = [int(line) if _COUNT.fullmatch(line) else None for line in [*lines[1:4], "", "", ""][:3]]
+    # Some programs leave out the line for the title.
+    if counts[0] is not None and counts[1] is not None:
+        filled = sum(map(bool, map(str.strip, lines[3:])))
+        if counts[2] is None or filled == 2 * counts[0] + counts[1] != 2 * counts[1] + counts[2] + 1:
+            return "", counts[0], counts[1], 3
+    if counts[1] is None or counts[2] is None:
+        line, what = (3, "objects") if counts[1] is None else (4, "attributes")
+        raise DissensusError(f"{path}, line {line} is not a number. Put the number of {what} there.")
+    return lines[1].strip(), counts[1], counts[2], 4
+
+
+def _read_burmeister(path: Path, encoding: str | None) -> Context:
+    lines = _lines(path, encoding)
+    title, objects, attributes, start = _header(path, lines)
+    if start < len(lines) and not lines[start].strip():
+        start += 1
+    first_row = start + objects + attributes
+    end = first_row + (objects if attributes else 0)
+    counts = f"{objects:,} objects and {attributes:,} attributes"
+    if len(lines) < end:
+        raise DissensusError(
+            f"{path} ends at line {len(lines):,}, but its {counts} need {end:,} lines. "
+            "Add the missing names or rows, or correct the counts."
+        )
+    rows = [line.strip() for line in lines[first_row:end]]
+    for number, row in enumerate(rows, first_row + 1):
+        if wrong := _NO_CROSS.search(row):
+            raise DissensusError(
+                f"{path}, line {number}, column {wrong.start() + 1} holds {wrong[0]!r}. A row has only X "
+                f"and '.'; if this line is a name, correct the counts of {counts}."
+            )
+        if len(row) != attributes:
+            raise DissensusError(
+                f"{path}, line {number} has {len(row):,} cells for {attributes:,} attributes. "
+                "Give an X or a '.' for each."
+            )
+    for number, line in enumerate(lines[end:], end + 1):
+        if line.strip():
+            raise DissensusError(
+                f"{path}, line {number} follows the last row of {counts}. Remove it, or correct the counts."
+            )
+    table = np.frombuffer("".join(rows).encode(), np.uint8).reshape(objects, attributes) != ord(".")
+    names = [line.strip() for line in lines[start:first_row]]
+    return Context(table, names[:objects], names[objects:], name=title)
+
+
+def _read_cross_table(path: Path, sheet: str | None, delimiter: str | None, encoding: str | None) -> Context:
+    with suppress(OSError), path.open("rb") as file:
+        # What write_context wrote needs no guess, which names full of semicolons could mislead.
+        if delimiter is None and file.read(7) in (b"object,", b"object\r"):
+            delimiter = ","
+    table = read_table(path, sheet=sheet, delimiter=delimiter, encoding=encoding)
+    header, rows = table.header, table.rows
+    if table.short:
+        raise DissensusError(
+            f"{path}, line {table.short[0]} has fewer cells than the header. Give one for each attribute."
+        )
+    named = header[0].lower() in _NAME_HEADINGS
+    if not named and len(header) > 1 and all(cell.lower() in _CELLS for cell in header[1:]):
+        raise DissensusError(f"{path} begins with crosses. Put the attributes' names on line 1.")
+    skipped = int(named or any(row[0].lower() not in _CELLS for row in rows) or not rows)
+    if not skipped:
+        warn(f"The first column of {path}, {header[0]!r}, holds only crosses, so it is read as an attribute.")
+    crosses = np.zeros((len(rows), len(header) - skipped), np.bool_)
+    for n, row in enumerate(rows):
+        cells = [_CELLS.get(cell.lower()) for cell in row[skipped:]]
+        if None in cells:
+            column = cells.index(None) + skipped
+            raise DissensusError(
+                f"{path}, line {table.lines[n]}, column {column + 1} ({header[column]!r}) holds "
+                f"{row[column]!r}. A cross table has X or 1, and nothing or 0. For a table of labels, use "
+                "read_votes, or leave out --context."
+            )
+        crosses[n] = cells
+    return Context(crosses, [row[0] for row in rows] if skipped else None, header[skipped:])
+
+
+def read_context(
+    path: str | os.PathLike[str],
+    *,
+    sheet: str | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
+) -> Context:
+    """Read a Burmeister .cxt file, or a cross table in CSV, TSV or Excel.
+
+    A cross table has the attributes in its header and the objects in its first column. A cell is
+    X, 1, true or yes; or empty, ".", 0, false or no. The options are as in `read_votes`.
+    """
+    path = Path(path)
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return _read_cross_table(path, sheet, delimiter, encoding)
+    if sheet is not None or delimiter is not None:
+        raise DissensusError(f"{path} is read as a .cxt file, with no sheet or delimiter. Leave them out.")
+    return _read_burmeister(path, encoding)
+
+
+def _burmeister_text(context: Context, path: Path) -> str:
+    names = [*context.objects, *context.attributes]
+    for name in [context.name, *names]:
+        if "\n" in name or "\r" in name:
+            raise DissensusError(f"{path} cannot hold the name {name!r}, which spans lines. Write a .csv.")
+    rows = [row.tobytes().decode() for row in np.where(context.table, b"X", b".")]
+    return "\n".join(["B", context.name, *map(str, context.table.shape), "", *names, *rows, ""])
+
+
+def write_context(context: Context, path: str | os.PathLike[str]) -> None:
+    """Write a Burmeister .cxt file, or a .csv cross table of 1 and 0, as the suffix of `path` says."""
+    if not isinstance(context, Context):
+        raise DissensusError(f"Expected a Context and then a path, not {type(context).__name__}.")
+    path = Path(path)
+    if path.suffix.lower() == ".cxt":
+        text = _burmeister_text(context, path)
+    elif path.suffix.lower() == ".csv":
+        if not all(map(str.strip, [*context.objects, *context.attributes])):
+            raise DissensusError(f"{path} cannot hold an empty name. Name everything, or write a .cxt file.")
+        cells = zip(context.objects, context.table.view(np.uint8), strict=True)
+        text = csv_text(["object", *context.attributes], ([name, *row.tolist()] for name, row in cells))
+    else:
+        raise DissensusError(f"{path} has no known format for a context. End its name with .cxt or .csv.")
+    write_files({path: text})

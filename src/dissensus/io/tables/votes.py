@@ -1,0 +1,111 @@
+"""Reads a table of labels as votes."""
+
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dissensus.data.answers import table_answers
+from dissensus.data.cells import Table
+from dissensus.data.votes import Votes
+from dissensus.io.formats.table import has_mask_ending
+from dissensus.io.tables.reading import TABLE_SUFFIXES, read_table
+from dissensus.runtime.errors import DissensusError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _names_masks(cells: Iterable[str]) -> bool:
+    filled = [cell for cell in cells if cell]
+    return bool(filled) and all(map(has_mask_ending, filled))
+
+
+def _is_manifest(table: Table) -> bool:
+    """Whether the table lists a mask for each case and rater. A label table may name its items' files too."""
+    paths, labelled = table.candidates("path"), bool(table.candidates("label"))
+    rest = [n for n in range(1, len(table.header)) if n not in table.candidates("structure")]
+    if not labelled and _names_masks(row[n] for row in table.rows[:100] for n in rest):
+        return True
+    if not paths or not table.candidates("rater"):
+        return False
+    files = table.column(paths[0])
+    # Raters share an item's file, but each has a mask of their own.
+    own_files = len(set(files)) == len(files)
+    if not labelled:
+        return own_files or len(table.header) > 3 or bool(table.candidates("case"))
+    return own_files and _names_masks(files) and bool(table.candidates("case"))
+
+
+def is_label_table(path: str | os.PathLike[str], encoding: str | None = None) -> bool:
+    """Whether `path` is a table of labels, rather than masks or a manifest of their files."""
+    path = Path(path)
+    if path.is_dir() or path.suffix.lower() not in TABLE_SUFFIXES:
+        return False
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return not _is_manifest(read_table(path, encoding=encoding))
+    except DissensusError:
+        # Reading it as a table then explains what is wrong with it.
+        return True
+
+
+def read_votes(
+    source: "str | os.PathLike[str] | pd.DataFrame",
+    *,
+    layout: str | None = None,
+    item: str | None = None,
+    rater: str | None = None,
+    label: str | None = None,
+    raters: Sequence[str] | None = None,
+    separator: str | None = None,
+    missing: str | Iterable[str] = (),
+    sheet: str | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
+) -> Votes:
+    """Read who gave which label to which item, from CSV, TSV, Excel or a DataFrame.
+
+    A long table has a row for each answer (item, rater, label). A wide one has a row for each item
+    and a column for each rater. Cells stay text, except that ``1.0`` is the label ``1``. An empty
+    cell is no answer. The options are needed only where the table leaves a doubt.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+    layout : {"long", "wide"}, optional
+    item, rater, label : str, optional
+        The headings of those columns. A wide table has only `item`.
+    raters : strings, optional
+        The raters to read: in a wide table, their columns.
+    separator : str, optional
+        What parts several labels in one cell, such as "|". By default a cell is one label.
+    missing : str or strings, optional
+        Cells that mean no answer, such as "NA".
+    sheet : str, optional
+        The sheet of a workbook. By default the first that holds anything.
+    delimiter : str, optional
+        What parts the cells of a text file. By default a comma, semicolon, tab or bar is detected.
+    encoding : str, optional
+        That of a text file, if it is none of UTF-8, UTF-16, UTF-32 and Windows-1252.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> votes = read_votes(pd.DataFrame({"task": ["007", "007"], "worker": ["a", "b"], "answer": [1, 1.0]}))
+    >>> votes.items, votes.raters, votes.labels
+    (('007',), ('a', 'b'), ('1',))
+    """
+    options: dict[str, Any] = {"layout": layout, "item": item, "rater": rater, "label": label}
+    options |= {"raters": raters, "separator": separator, "missing": missing}
+    if not isinstance(source, str | os.PathLike):
+        return Votes.from_frame(source, **options)
+    table = read_table(source, sheet=sheet, delimiter=delimiter, encoding=encoding)
+    if label is None and layout is None and _is_manifest(table):
+        raise DissensusError(
+            f"{source} lists files of masks, not labels. Read it with read_study, or name the column of "
+            "labels with --label-column (label=)."
+        )
+    return Votes.from_answers(table_answers(table, **options))

@@ -1,0 +1,92 @@
+"""Reads one sheet of an Excel workbook as rows of text."""
+
+import io
+import re
+import unicodedata
+import warnings
+import zipfile
+from contextlib import closing
+from typing import Any
+
+from dissensus.data.cells import cell_text
+from dissensus.runtime.errors import DissensusError, listed, warn
+from dissensus.runtime.limits import check_limit
+from dissensus.runtime.memory import require_memory
+
+#: The line on which a row starts, and its cells.
+Row = tuple[int, list[str]]
+
+_MOST_ROWS = 1 << 20
+
+
+def _shown(cell: Any) -> str:
+    """A cell's text. The number 7 in the format 000 is the id 007."""
+    if type(cell.value) is int and re.fullmatch("00+", cell.number_format or ""):
+        return str(cell.value).zfill(len(cell.number_format))
+    return unicodedata.normalize("NFC", cell_text(cell.value))
+
+
+def _cells(sheet: Any) -> Any:
+    """The cells that hold something. The size that a sheet declares is often wrong."""
+    sheet.reset_dimensions()
+    for _, row in zip(range(_MOST_ROWS), sheet.iter_rows(), strict=False):
+        yield from (cell for cell in row if cell.value is not None)
+
+
+def _read(content: bytes, source: str, name: str | None) -> tuple[list[Row], str, list[str]]:
+    import openpyxl
+
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+    check_limit("text_bytes", unpacked, f"{source} unpacks to {unpacked:,} bytes")
+    require_memory(10 * unpacked, f"Reading {source}", "Save the sheet as CSV.")
+    with closing(openpyxl.load_workbook(io.BytesIO(content), read_only=True)) as book:
+        sheets = {sheet.title: sheet for sheet in book.worksheets}
+        if name is not None and name not in sheets:
+            raise DissensusError(f"{source} has no sheet {name!r}. It has: {listed(sheets)}.")
+        used = [
+            title
+            for title, sheet in sheets.items()
+            if sheet.sheet_state == "visible" and next(_cells(sheet), None) is not None
+        ]
+        title = name or next(iter(used or sheets))
+        texts, formulas = {}, []
+        for cell in _cells(sheets[title]):
+            if cell.data_type == "f":
+                formulas.append((cell.row, cell.column))
+            else:
+                texts[cell.row, cell.column] = _shown(cell)
+    if formulas:
+        with closing(openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)) as book:
+            texts = {(cell.row, cell.column): _shown(cell) for cell in _cells(book[title])}
+        if not any(place in texts for place in formulas):
+            raise DissensusError(
+                f"{source}, row {formulas[0][0]}, column {formulas[0][1]} is a formula with no saved value. "
+                "Open the workbook in a spreadsheet and save it, or save it as CSV."
+            )
+    rows: dict[int, list[str]] = {}
+    for (line, column), text in sorted(texts.items()):
+        cells = rows.setdefault(line, [])
+        cells += [""] * (column - 1 - len(cells)) + [text]
+    return list(rows.items()), title, [other for other in used if other != title]
+
+
+def sheet_rows(content: bytes, source: str, name: str | None) -> list[Row]:
+    """The rows of the sheet `name`; by default the first that holds anything."""
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="openpyxl")
+            rows, title, others = _read(content, source, name)
+    except ImportError:
+        raise DissensusError(
+            f"{source} is an Excel file, which needs openpyxl: pip install 'dissensus[formats]'."
+        ) from None
+    except (DissensusError, MemoryError):
+        raise
+    except Exception as error:
+        raise DissensusError(
+            f"{source} is no readable Excel workbook ({error}). Save it as .xlsx or CSV."
+        ) from None
+    if others and name is None:
+        warn(f"{source}: read the sheet {title!r}, and not {listed(map(repr, others))}. Choose with --sheet.")
+    return rows

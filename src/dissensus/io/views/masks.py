@@ -1,0 +1,277 @@
+"""A source as masks: which of its pixels are foreground, or which label, and which do not count."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from dissensus.io.formats.source import Array, Layers, Picture, Source, narrowed
+from dissensus.io.options import Rules, label_text
+from dissensus.io.views.pixel_values import (
+    Tones,
+    distinct,
+    find_tones,
+    full_scale,
+    has_regions,
+    is_blend,
+    is_soft,
+)
+from dissensus.runtime.errors import DissensusError, listed
+
+#: LabelMe's name for pixels that do not count.
+VOID = "__ignore__"
+_WHITES = (1, 255, 65535)
+_MOST_LABELS = 4096
+_SOFT = "soft or noisy values were cut at mid-range. Choose the cut with --threshold."
+_CUT_AWAY = "no value passes the cut, so the mask is empty. If it should not be, lower --threshold."
+_ALL_IGNORED = (
+    "the only value besides 0 is ignored, so the mask is empty. If that value marks it, drop --ignore."
+)
+
+
+class SeveralLabelsError(DissensusError):
+    """A file that was read as one binary mask holds several labels."""
+
+
+@dataclass(frozen=True)
+class Marks:
+    """The foreground of one file, drawn on demand. Unless labels are read each, its one region is ""."""
+
+    regions: Mapping[str, Callable[[], Array]]
+    #: How it was decided, in a few words.
+    how: str
+    void: Array | None = None
+    #: The labels that the file holds, besides the background.
+    labels: tuple[str, ...] = ()
+    #: Whether brightness chose the foreground, so that it could be the wrong way round.
+    by_brightness: bool = False
+    remarks: tuple[str, ...] = ()
+    #: Where the regions are values of one array: that array, and the values of each.
+    label_map: tuple[Array, Mapping[str, Array]] | None = None
+
+
+def several_labels(name: object, labels: Sequence[str]) -> SeveralLabelsError:
+    """The refusal to merge labels."""
+    return SeveralLabelsError(f"{name} holds several labels: {listed(labels, 20)}. Pick one with --label.")
+
+
+def _level_names(tones: Tones) -> list[str]:
+    if not tones.packed:
+        return [label_text(level) for level in tones.levels.tolist()]
+    return [f"#{level & 0xFFFFFF:06x}" if level else "0" for level in tones.levels.tolist()]
+
+
+def _levels_named(tones: Tones, names: Sequence[str]) -> Array:
+    """Which levels have one of these names. A palette entry or a grey answers to its colour too."""
+    chosen = np.zeros(len(tones.levels), bool)
+    for name in names:
+        try:
+            if name.startswith("#"):
+                colours = tones.levels[:, None] if tones.colours is None else tones.colours
+                chosen |= (colours == list(bytes.fromhex(name[1:]))).all(axis=1)
+            elif name == "nan":
+                chosen |= np.isnan(tones.levels)
+            elif tones.packed and tones.colours is not None:
+                chosen |= (tones.colours == float(name)).all(axis=1)
+            else:
+                chosen |= tones.levels == float(name)
+        except ValueError:
+            continue  # The name of a category, which another file of the study may hold.
+    return chosen
+
+
+def _pixels(codes: Array, levels: Array) -> Array:
+    """Where `codes` is one of `levels`, NaN included. For a few, `np.isin` needs far more memory."""
+    unknown = np.isnan(levels)
+    if len(levels) == 1 and not unknown[0]:
+        return np.asarray(codes == levels[0])
+    marked = np.isnan(codes) if unknown.any() else np.zeros_like(codes, bool)
+    if len(levels) > 16:
+        return np.asarray(marked | np.isin(codes, levels))
+    for level in levels:
+        marked |= codes == level
+    return np.asarray(marked)
+
+
+def _labels(tones: Tones, rules: Rules) -> dict[str, Array]:
+    """The levels of each label. The background is 0 or black; for dark foregrounds it is white."""
+    names = _level_names(tones)
+    background = "0" if "0" in names or not tones.packed else "#000000"
+    if rules.dark and len(names) and tones.brightness.max() >= 250:
+        background = names[int(tones.brightness.argmax())]
+    return {name: tones.levels[n : n + 1] for n, name in enumerate(names) if name != background}
+
+
+def _by_label(tones: Tones, rules: Rules, name: object) -> Marks:
+    if len(tones.levels) > _MOST_LABELS and rules.each:
+        raise DissensusError(
+            f"{name} holds {len(tones.levels):,} values, which are no labels. Use --threshold."
+        )
+    held = _labels(tones, rules) if len(tones.levels) <= _MOST_LABELS else {}
+    asked = {label: tones.levels[_levels_named(tones, [label])] for label in rules.labels}
+    labels = tuple(dict.fromkeys([*held, *(label for label, levels in asked.items() if len(levels))]))
+    if rules.each:
+        regions = {label: partial(_pixels, tones.codes, levels) for label, levels in (asked or held).items()}
+        how = f"labels {listed(regions, 6) or 'none'}"
+        return Marks(regions, how, labels=labels, label_map=(tones.codes, asked or held))
+    levels = np.concatenate(list(asked.values()))
+    remarks: tuple[str, ...] = ()
+    if not len(levels) and list(held) in (["255"], ["65535"]):
+        remarks = ("only black and white, and not the label asked for, so the mask is empty.",)
+    how = f"label {listed(rules.labels)}"
+    return Marks({"": partial(_pixels, tones.codes, levels)}, how, labels=labels, remarks=remarks)
+
+
+def _two_tones(tones: Tones, rules: Rules, picture: Picture, name: object) -> Marks:
+    brightness, names = tones.brightness, _level_names(tones)
+    remarks: tuple[str, ...] = ()
+    if len(names) == 2:
+        if brightness[0] == brightness[1]:
+            raise DissensusError(
+                f"{name} has two colours that are equally bright: {listed(names)}. Pick one with --label."
+            )
+        bright = brightness == brightness.max()
+    else:
+        value = float(brightness[0])
+        scale = full_scale(brightness) or 1
+        plain = tones.colours is None and (value == 1 or (not picture.displayed and value % 1 == 0))
+        bright = np.array([value > 0 if plain else value > scale / 2])
+        if value not in _WHITES and (value > 0 if tones.colours is None else 16 < value < 239):
+            state = "full" if bright[0] != rules.dark else "empty"
+            remarks = (
+                f"one value throughout, neither black nor white, was read as {state}. See --threshold.",
+            )
+    chosen = bright != rules.dark
+    marked = [label for label, wanted in zip(names, chosen, strict=True) if wanted]
+    how = f"{'alpha' if tones.from_alpha else 'value'} {marked[0]} of {listed(names)}" if marked else "blank"
+    # A label that is not white may be another thing than the one that the next rater marked.
+    is_label = len(names) == 2 and not (rules.dark or tones.from_alpha) and brightness.max() < 250
+    return Marks(
+        {"": partial(_pixels, tones.codes, tones.levels[chosen])},
+        how,
+        labels=tuple(marked) if is_label else (),
+        by_brightness=True,
+        remarks=remarks,
+    )
+
+
+def _mid_range(tones: Tones, shown: Array) -> float:
+    """Half way up the scale; or for a mask with smoothed edges, half way between its two tones."""
+    levels = np.unique(tones.brightness)
+    low, top = float(levels[0]), float(levels[-1])
+    scale = full_scale(levels)
+    if scale is None:
+        return (low + top) / 2
+    if top - low > scale / 8 and (tones.packed or (low, top) != (0, scale)):
+        if tones.packed:
+            counts = np.bincount(shown.ravel(), minlength=256)
+            middle = int(low + top) // 2 + 1
+            return float(counts[:middle].argmax() + middle + counts[middle:].argmax()) / 2
+        upper = np.count_nonzero(shown > (low + top) / 2)
+        if np.count_nonzero(shown == levels[-1]) > upper / 2 and np.count_nonzero(shown == levels[0]) > (
+            (shown.size - upper) / 2
+        ):
+            return (low + top) / 2 if levels.dtype.kind != "f" else scale / 2
+    return scale / 2
+
+
+def _cut(tones: Tones, rules: Rules, *, on_scale: bool) -> Marks:
+    shown, cut = tones.shown(), rules.threshold
+    if cut is None:
+        cut = _mid_range(tones, shown)
+    elif on_scale and 0 < cut < 1 and shown.dtype.kind != "f":
+        cut *= full_scale(np.unique(tones.brightness)) or 1
+    test = np.less_equal if rules.dark else np.greater
+    remarks = [_SOFT] if rules.threshold is None else []
+    if not test(tones.brightness, cut).any():
+        remarks.append(_CUT_AWAY.replace("lower", "raise") if rules.dark else _CUT_AWAY)
+    what = "alpha" if tones.from_alpha else "values"
+    how = f"{what} {'up to' if rules.dark else 'above'} {cut:g}"
+    return Marks({"": partial(test, shown, cut)}, how, by_brightness=True, remarks=tuple(remarks))
+
+
+def _decide(tones: Tones, rules: Rules, picture: Picture, name: object) -> Marks:
+    count = len(tones.levels)
+    if rules.labels or rules.each:
+        if count > 2 and (picture.lossy or (count > 32 and is_soft(tones, lossy=False) and rules.each)):
+            raise DissensusError(
+                f"{name} has soft or noisy values, not labels. Use --threshold, not --label."
+            )
+        return _by_label(tones, rules, name)
+    plainly_binary = tones.colours is not None or set(tones.levels.tolist()) <= {0, *_WHITES}
+    faint_noise = picture.lossy and count == 2 and np.ptp(tones.brightness) < 16
+    if count <= 2 and not faint_noise and (rules.threshold is None or plainly_binary):
+        return _two_tones(tones, rules, picture, name)
+    soft = faint_noise or (count > 2 and is_soft(tones, lossy=picture.lossy))
+    if soft or rules.threshold is not None:
+        return _cut(tones, rules, on_scale=soft or picture.displayed)
+    if tones.colours is not None and not is_blend(tones) and count > 32 and not has_regions(tones.codes):
+        raise DissensusError(
+            f"{name} has {count:,} colours, like a photograph. Move it away, pick the masks with --pattern, "
+            "or cut its brightness with --threshold."
+        )
+    raise several_labels(name, list(_labels(tones, rules)))
+
+
+def _from_picture(picture: Picture, rules: Rules, name: object) -> Marks:
+    tones = find_tones(picture, dark=rules.dark, indices=bool(rules.labels or rules.each))
+    ignored = _levels_named(tones, rules.ignore)
+    void = _pixels(tones.codes, tones.levels[ignored]) if ignored.any() else None
+    if ignored.all():
+        raise DissensusError(f"{name} holds only ignored values. Drop --ignore, or leave the file out.")
+    colours = None if tones.colours is None else tones.colours[~ignored]
+    kept = replace(tones, levels=tones.levels[~ignored], colours=colours)
+    if void is not None and colours is not None:
+        kept = replace(kept, codes=np.where(void, kept.levels[0], tones.codes))
+    if not np.isfinite(kept.levels).all():
+        raise DissensusError(f"{name} holds NaN or infinity. Leave those pixels out with --ignore nan.")
+    marks = _decide(kept, rules, picture, name)
+    remarks = marks.remarks
+    if void is not None and kept.levels.tolist() == [0] and np.isfinite(tones.levels).all():
+        remarks += (_ALL_IGNORED,)
+    return replace(marks, void=void, remarks=remarks)
+
+
+def _from_layers(layers: Layers, rules: Rules, name: object) -> Marks:
+    def named(labels: Sequence[str]) -> list[str]:
+        return [label if label in layers.labels else layers.numbers.get(label, label) for label in labels]
+
+    def union(labels: Sequence[str]) -> Array:
+        marked = np.zeros(layers.shape, bool)
+        for label in labels:
+            if label in layers.regions:
+                marked |= binary(layers.regions[label]())
+        return marked
+
+    def binary(values: Array) -> Array:
+        if values.dtype == np.bool_:
+            return values
+        tones = Tones(values := narrowed(values), distinct(values))
+        marks = _decide(
+            tones, Rules(threshold=rules.threshold), Picture(values=values, storage=layers.storage), name
+        )
+        return marks.regions[""]()
+
+    ignored = [label for label in named([*rules.ignore, VOID]) if label in layers.labels]
+    labels = [label for label in layers.labels if label not in ignored]
+    if len(labels) > 1 and not (rules.labels or rules.each):
+        raise several_labels(name, labels)
+    chosen = named(rules.labels) or labels
+    void = union(ignored) if set(ignored) & set(layers.regions) else None
+    held = tuple(labels + [number for number in rules.labels if layers.numbers.get(number) in labels])
+    how = f"label {listed(chosen, 6)}" if chosen else "blank"
+    soft = (_SOFT,) if layers.soft and rules.threshold is None else ()
+    if rules.each:
+        names = rules.labels or labels
+        regions = {label: partial(union, [own]) for label, own in zip(names, chosen, strict=True)}
+        return Marks(regions, how, void, held, remarks=soft)
+    return Marks({"": partial(union, chosen)}, how, void, held, remarks=soft)
+
+
+def find_marks(source: Source, rules: Rules, name: object) -> Marks:
+    """Apply `rules` to the content of the file `name`."""
+    if isinstance(source, Layers):
+        return _from_layers(source, rules, name)
+    assert isinstance(source, Picture)
+    return _from_picture(source.squeezed(), rules, name)

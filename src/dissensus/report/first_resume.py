@@ -1,0 +1,82 @@
+"""Reads what the first release kept in a resume folder, under its own keys and in its own form."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dissensus.analysis.agreement.disagreement import CaseDisagreement, panel_of
+from dissensus.analysis.agreement.overlap import CaseOverlap
+from dissensus.analysis.ranking.cases import CaseScores
+from dissensus.analysis.resampling import Floats
+from dissensus.analysis.scores.human_range import CaseRange
+from dissensus.analysis.scores.membership import CaseFit
+from dissensus.data.study import Part
+from dissensus.io.file_study import FileStudy
+from dissensus.report.case import CaseResult, is_ranked
+from dissensus.report.settings import Settings
+from dissensus.runtime.resume import stored_result
+from dissensus.runtime.serialize import restored
+
+
+def _result(values: Mapping[str, Any], part: Part, settings: Settings) -> CaseResult:
+    def floats(value: Any) -> Any:
+        return restored(Floats, value)
+
+    raters, grid, candidate = part.raters, part.load().blank.grid, settings.candidate
+    overlap = CaseOverlap(
+        raters, np.array(values["shared"]), values["pixels"], grid.shape, grid.spacing, grid.unit
+    )
+    humans, marking = settings.humans_among(raters), set(np.array(raters)[overlap.areas > 0])
+    panel = panel_of(raters, humans)
+    figures = floats(
+        [values["contested"], values.get("alpha")]
+        if panel[1:] and overlap.areas[list(panel)].any()
+        else [None] * 2
+    )
+    ranking = placed = fit = None
+    if "ranking" in values and is_ranked(raters, settings):
+        found = values["ranking"]
+        columns = dict(zip(found["columns"], floats(found["values"]).T, strict=True))
+        more = {name: floats(own) for name, own in values.get("scores", {}).items()}
+        tables = (columns, more) if settings.reference else ({}, columns)
+        ranking = CaseScores(raters, *tables, np.array(found["empty"]), not marking)
+    if candidate is not None:
+        placed, marked = CaseRange(), not marking.isdisjoint([*humans, candidate])
+        if found := values.get("range"):
+            ours, theirs = (tuple(floats(found[side]).tolist()) for side in ("candidate", "raters"))
+            placed = CaseRange(ours, theirs, found["empty"], bool(theirs) and not marked)
+            fit = CaseFit(values["missed"], values["invented"], marked)
+    return CaseResult(
+        CaseDisagreement(overlap, floats(values["distances"]), panel, *figures), ranking, placed, fit
+    )
+
+
+def first_results(
+    folder: Path,
+    study: FileStudy,
+    settings: Settings,
+    reading: Mapping[str, Any],
+    checksums: Mapping[Path, str],
+    rois: list[Path],
+) -> dict[str, CaseResult]:
+    """The results that still hold, by case. Those of several labels were pooled, and must be made again."""
+    results = {}
+    for part in study.parts:
+        if part.derived or len(part.labels.names) > 1:
+            continue
+        paths = [entry.path for entry in study.files[part.name].entries.values()]
+        files = [*(paths if len(set(paths)) > 1 else paths[:1]), *rois]
+        channels = part.labels.stored().values[0] if part.channelled else None
+        key = {
+            "revision": 1,
+            **vars(settings),
+            "case": part.case,
+            "raters": part.raters,
+            "channels": channels,
+        }
+        key |= {"sha256": [checksums[file] for file in files], "reading": reading}
+        if (values := stored_result(folder, key)) is not None:
+            results[part.name] = _result(values, part, settings)
+    return results

@@ -1,0 +1,15 @@
+"""The scores against a reference, and the ranking."""
+
+from dissensus.plots.ranking import plot_ranking
+from dissensus.report.result import Details, Report
+from dissensus.report.sections import Section
+from dissensus.report.tables import table_of
+
+
+def section(report: Report, details: Details) -> Section | None:
+    """The section, if it applies."""
+    tables = {} if report.scores is None else {"scores": table_of(report.scores)}
+    if report.ranking is None:
+        return Section("Scores", values={"tables": tables}) if tables else None
+    tables["ranking"] = table_of(report.ranking.to_frame())
+    return Section("Scores and ranking", {"ranking": plot_ranking(report.ranking)}, {"tables": tables})

@@ -1,0 +1,113 @@
+"""A lattice in the form that the page draws: its strongest concepts, laid out, and its rules in words."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dissensus.data.votes import Votes
+from dissensus.fca.concept import Concept
+from dissensus.fca.lattice import Lattice, concept_lattice
+from dissensus.fca.layout import Layout, layered_layout
+from dissensus.fca.raters import rater_tree
+from dissensus.fca.wording import camps
+from dissensus.runtime.errors import holding_warnings, listed
+from dissensus.runtime.serialize import printable
+from dissensus.runtime.wording import counted, in_words, percent
+
+_MOST_CONCEPTS, _MOST_ABREAST, _GROUPS = 36, 12.5, 7
+_RULES, _ITEMS = 8, 300
+
+
+def _covers(concepts: list[Concept]) -> NDArray[np.intp]:
+    below = np.array([[lower < upper for lower in concepts] for upper in concepts])
+    return np.argwhere(below & ~(below @ below))
+
+
+def _of_groups(lattice: Lattice, votes: Votes, labels: Sequence[str]) -> list[Concept]:
+    """What each main branch of the raters' tree agrees on, which says more than the largest concepts."""
+    with holding_warnings():
+        tree = rater_tree(votes)
+    groups = min(len(tree), _GROUPS if len(labels) == 1 else _GROUPS - 2)
+    nodes = [*tree.cut_nodes(count=groups), *range(tree.root - groups + 2, tree.root + 1)]
+    wanted = [dict.fromkeys(tree.members(node), label) for node in nodes for label in labels]
+    found = dict.fromkeys([lattice[0], *map(lattice.concept, wanted)])
+    return sorted((concept for concept in found if concept.support), key=lambda concept: -concept.support)
+
+
+def _drawable(votes: Votes) -> tuple[list[Concept], Layout, str]:
+    """As much of the lattice as fits a page, its layout, and what was left out."""
+    lattice, labels, note = concept_lattice(votes, top=_MOST_CONCEPTS), votes.labels, "."
+    if votes.unit == "pixel" and not (lattice.complete and len(votes.raters) <= 3):
+        labels, note = labels[1:], ", leaving out the background."
+        lattice = concept_lattice(votes, top=_MOST_CONCEPTS, labels=labels)
+    concepts, which = list(lattice), "the largest"
+    # In a sparse crowd the raters of a branch have no item in common.
+    dense = 2 * votes.patterns.nnz >= len(votes.counts) * len(votes.raters)
+    if dense and not lattice.complete and len(groups := _of_groups(lattice, votes, labels)) > _GROUPS:
+        concepts, which = groups[:_MOST_CONCEPTS], "those of the main groups in the raters' tree"
+    while (layout := layered_layout(len(concepts), _covers(concepts))).width > _MOST_ABREAST:
+        concepts.pop()
+    if lattice.complete and len(concepts) == len(lattice):
+        return concepts, layout, f"All {counted(len(concepts), 'concept')}{note}"
+    return (
+        concepts,
+        layout,
+        f"{len(concepts)} of many concepts: {which}{note} The lattice command gives the rest.",
+    )
+
+
+def _wording(concept: Concept, votes: Votes) -> tuple[list[str], str]:
+    unit = votes.unit
+    if not concept.support:
+        return [f"no {unit}"], f"No {unit} got all of the answers above it together."
+    size = f"{counted(concept.support, unit)} ({percent(concept.share)} of all)"
+    if not concept.intent:
+        return [f"all {unit}s"], f"{size}, whatever the raters say."
+    lines, clauses = [], []
+    binary = votes.unit == "pixel" and len(votes.labels) == 2
+    for label, raters in sorted(camps(concept.intent).items(), key=lambda camp: -votes.labels.index(camp[0])):
+        verb = f'labelled "{label}"' if not binary else "left out" if label == votes.labels[0] else "marked"
+        numbered = ("raters " if len(raters) > 1 else "rater ") * all(name.isdigit() for name in raters)
+        everyone, short = len(raters) == len(votes.raters) > 2, [printable(name, 20) for name in raters]
+        lines.append(f"{verb} by {'all' if everyone else listed(short, 5)}")
+        who = f"all {len(raters):,} raters" if everyone and len(raters) > 5 else numbered + in_words(raters)
+        clauses.append(f"{verb} by {who}")
+    return lines, f"{size}: {', and '.join(clauses)}."
+
+
+def lattice_view(votes: Votes) -> dict[str, Any]:
+    """The diagram and the rules of `votes`."""
+    concepts, layout, note = _drawable(votes)
+    unit = votes.unit
+    boxes = []
+    for concept, x, layer in zip(concepts, layout.x, layout.layer, strict=True):
+        lines, sentence = _wording(concept, votes)
+        size = percent(concept.share) if concept.share >= 0.001 else counted(concept.support, unit)
+        box = {"x": round(x, 3), "layer": layer, "lines": lines, "sentence": sentence, "size": size}
+        if votes.unit == "pixel":
+            box["pairs"] = [
+                (votes.raters.index(pair[0]), votes.labels.index(pair[1])) for pair in concept.intent
+            ]
+        else:
+            box["items"] = listed(concept.extent, _ITEMS)
+        boxes.append(box)
+    marks = [
+        sum(pair[1] != "background" for pair in concept.intent)
+        * (bool(concept.support) if votes.unit == "pixel" else concept.support)
+        for concept in concepts
+    ]
+    whole, least = concept_lattice(votes, top=1), min(5, int(votes.counts.sum()))
+    rules = whole.rules(top=_RULES, min_support=least) or whole.rules(
+        top=_RULES, min_support=least, min_confidence=2 / 3
+    )
+    edges = zip(_covers(concepts), layout.paths, strict=True)
+    return {
+        "concepts": boxes,
+        "edges": [{"ends": ends, "lanes": path[1:-1, 0].round(3)} for ends, path in edges],
+        "width": layout.width,
+        "opening": marks.index(max(marks)),
+        "note": note,
+        "rules": list(map(str, rules)),
+    }

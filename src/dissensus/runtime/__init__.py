@@ -1,0 +1,1 @@
+"""Errors, limits, and where and how work runs."""

@@ -1,0 +1,136 @@
+"""Runs tasks on Dask distributed."""
+
+import io
+import logging
+import pickle
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.version import __version__
+
+Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 4
+
+
+@contextmanager
+def connected(executor: Any) -> Iterator[Any]:
+    """A client for `executor`: itself if it is one, or a new one, closed afterwards, for an address."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise DissensusError(
+            "A cluster needs Dask. Install it with: pip install 'dissensus[cluster]'"
+        ) from None
+    if isinstance(executor, Client):
+        if executor.status != "running":
+            raise DissensusError(f"The Dask client is {executor.status}. Connect it, or leave out executor.")
+        yield executor
+        return
+    if not isinstance(executor, str) or not executor.strip():
+        raise DissensusError(
+            f"The executor must be a Dask client or a scheduler's address, not {executor!r}."
+        )
+    try:
+        client = Client(executor, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise DissensusError(
+            f"No Dask scheduler answers at {executor} ({error}). Start one with `dask scheduler`, "
+            "check the address, or leave it out to run on this machine."
+        ) from None
+    with client:
+        yield client
+
+
+class _Sealed:
+    """Hides a value from Dask, which would search containers and dataclasses for tasks."""
+
+    def __init__(self, value: Any) -> None:
+        import cloudpickle
+
+        class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+            def reducer_override(self, item: Any) -> Any:
+                # A worker has its own working folder.
+                return (
+                    (Path, (str(item.absolute()),))
+                    if isinstance(item, Path)
+                    else super().reducer_override(item)
+                )
+
+        out = io.BytesIO()
+        Pickler(out).dump(value)
+        self.pickled, self.version = out.getvalue(), __version__
+
+
+def _open(sealed: _Sealed) -> Any:
+    if sealed.version != __version__:
+        raise DissensusError(
+            f"A worker runs Dissensus {__version__}, not {sealed.version}. Install the same."
+        )
+    return pickle.loads(sealed.pickled)
+
+
+def _call(sealed: _Sealed, *shared: Any) -> Any:
+    function, arguments, places = _open(sealed)
+    filled = dict(zip(places, shared, strict=True))
+    return function(*(filled.get(n, argument) for n, argument in enumerate(arguments)))
+
+
+def on_cluster(
+    client: Any, function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]]
+) -> Generator[Result, None, None]:
+    """Yield each task's result in order. An array that several tasks take is uploaded once."""
+    import dask.config
+    from distributed import KilledWorker
+    from distributed.comm.core import CommClosedError
+
+    uses = Counter(id(value) for task in tasks for value in task if isinstance(value, np.ndarray))
+    uploads: dict[int, Any] = {}
+    pending: deque[Any] = deque()
+
+    def upload(array: Any) -> Any:
+        # As a task and not by scatter: the scheduler then keeps it, and a dead worker loses nothing.
+        if id(array) not in uploads:
+            with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+                uploads[id(array)] = client.submit(_open, _Sealed(array), pure=False)
+        return uploads[id(array)]
+
+    try:
+        threads = sum(client.nthreads().values())
+        if not threads:
+            logging.getLogger("dissensus").warning("The cluster has no workers yet. Waiting for one.")
+        for task in tasks:
+            shared = {n: upload(value) for n, value in enumerate(task) if uses[id(value)] > 1}
+            arguments = [None if n in shared else value for n, value in enumerate(task)]
+            sealed = _Sealed((function, arguments, list(shared)))
+            pending.append(client.submit(_call, sealed, *shared.values(), pure=False))
+            if len(pending) > 3 * max(threads, 2):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    except KilledWorker:
+        raise DissensusError(
+            "One task killed several workers in a row. Give the workers more memory."
+        ) from None
+    except (CancelledError, CommClosedError) as error:
+        raise DissensusError(f"The cluster dropped the work ({error}). Restart it and run again.") from None
+    except RuntimeError as error:
+        if "deserialization of the task graph" not in str(error):
+            raise
+        raise DissensusError(
+            f"The scheduler cannot read the tasks. Install Dissensus {__version__} and the same Python and "
+            "Dask on it, as on each worker."
+        ) from None
+    except ModuleNotFoundError as error:
+        raise DissensusError(f"A worker lacks {error.name}. Install the same packages on each.") from None
+    finally:
+        # Dask cancels a task once nothing refers to it.
+        pending.clear()
+        uploads.clear()

@@ -1,0 +1,33 @@
+"""Refuses a job that cannot fit in memory, before it starts."""
+
+import os
+from pathlib import Path
+
+from dissensus.runtime.errors import DissensusError, check_number
+
+_ALWAYS_FITS = 32e6
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def _available_bytes() -> float:
+    if chosen := os.environ.get("DISSENSUS_MEMORY_GB"):
+        try:
+            return 1e9 * check_number("memory", float(chosen), positive=True)
+        except ValueError:
+            raise DissensusError(f"DISSENSUS_MEMORY_GB must be a number above 0, not {chosen!r}.") from None
+    import psutil
+
+    available = psutil.virtual_memory().available
+    for path in map(Path, _CONTAINER_LIMITS):
+        if os.access(path, os.R_OK) and (limit := path.read_text().strip()).isdigit():
+            available = min(available, int(limit) - psutil.Process().memory_info().rss)
+    return available
+
+
+def require_memory(needed: float, job: str, cure: str) -> None:
+    """Raise unless `needed` more bytes are free for `job`."""
+    if needed > _ALWAYS_FITS and needed > (available := _available_bytes()):
+        raise DissensusError(
+            f"{job} needs about {needed / 1e9:,.2f} GB of memory, and {available / 1e9:,.2f} GB is free. "
+            f"{cure} Set DISSENSUS_MEMORY_GB to override the free figure."
+        )
