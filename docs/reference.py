@@ -12,14 +12,15 @@ NOTICE = "<!-- Written by docs/reference.py. Change the code, and run that. -->"
 SHARED = ("Reading", "Label tables", "Running")
 LAYERS = {
     "report": "The report",
-    "core": "Data and running",
+    "data": "Data",
     "io": "Reading and writing",
     "measures": "Consensus and measures",
     "hierarchy": "Trees and matching",
     "fca": "Lattices",
-    "evaluation": "Scores, fusion and ranking",
+    "analysis": "Agreement, scores, fusion and ranking",
     "methods": "Segmenters",
     "plots": "Plots",
+    "runtime": "Running and errors",
 }
 
 

@@ -8,7 +8,7 @@ import SimpleITK
 from oracles import votes as oracle
 
 import dissensus as ds
-from dissensus.analysis.fusion.fuse import METHODS
+from dissensus.analysis.fusion.fusion import METHODS
 from dissensus.runtime.progress import showing_progress
 
 COLUMNS = ["item", "rater", "label"]
@@ -116,7 +116,6 @@ def test_bad_input():
         (masks[:1], {}, "two raters"),
         (masks, {"method": "mean"}, "Unknown method"),
         (masks, {"ties": "up"}, "background, foreground"),
-        (ds.Study({"a": masks}), {}, "study.map"),
         ([masks[0], np.ones((3, 4), bool)], {}, "one grid"),
     ]:
         with pytest.raises(ds.DissensusError, match=message):

@@ -1,5 +1,4 @@
 import math
-import pickle
 
 import numpy as np
 import pytest
@@ -7,7 +6,6 @@ from oracles import scores as oracle
 
 import dissensus as ds
 from dissensus.analysis.resampling import Bootstrap
-from dissensus.analysis.scores.human_range import combine_human_range, human_range_case
 
 
 def study(cases, candidate_noise, raters=3, seed=0):
@@ -79,15 +77,11 @@ def test_an_empty_rater_does_not_let_any_candidate_in():
     )
 
 
-def test_the_parts_can_travel_and_a_lone_rater_makes_no_range():
+def test_slots_and_a_lone_rater():
     cases = study(3, 0.1)
-    parts = {
-        case: pickle.loads(pickle.dumps(human_range_case(cases[case], candidate="model"))) for case in cases
-    }
-    assert combine_human_range(parts).summary == ds.human_range(cases, "model").summary
-    assert "not about a person" in combine_human_range(parts, slots=True).summary
-    lone = human_range_case(cases["c0"], candidate="model", raters=["r0"])
-    assert combine_human_range({"c0": lone}).verdict == "inconclusive"
+    slots = {case: cases[case] for case in cases}
+    assert "not about a person" in ds.human_range(ds.Study(slots, slots=True), "model").summary
+    assert "person" not in ds.human_range(ds.Study(slots, slots=True, named=["model"]), "model").summary
     with pytest.raises(ds.DissensusError, match="two other raters"):
         ds.human_range(cases, "model", raters=["r0"])
     with pytest.raises(ds.DissensusError, match="'modle' is none of the raters"):

@@ -1,5 +1,4 @@
 import math
-import pickle
 
 import numpy as np
 import pandas as pd
@@ -8,7 +7,6 @@ from oracles import ranking as oracle
 
 import dissensus as ds
 from dissensus.analysis.ranking.estimate import estimate_scores
-from dissensus.analysis.ranking.rank import combine_ranking, rank_case
 from dissensus.analysis.ranking.standings import Sheet, standings
 from dissensus.analysis.resampling import Bootstrap
 from dissensus.plots.ranking import plot_human_range, plot_ranking
@@ -88,13 +86,13 @@ def test_the_fit_and_its_resamples_match_refitting(seed):
     table[:, 1:][rng.random((80, 3)) < 0.4] = np.nan
     table[0, 0] = 0
     bootstrap = Bootstrap(0.95, seed)
-    fit = standings(sheet_of(table), bootstrap)
+    fit = standings([sheet_of(table)], bootstrap)
     np.testing.assert_allclose(fit.means, oracle.fair_means(table))
     counts = next(bootstrap.draws(np.ones(80)))[:20]
     refits = np.array([oracle.fair_means(table.repeat(times, axis=0)) for times in counts])
     assert (refits - fit.means - fit.shifts[:20]).std() < 0.25 * fit.shifts.std()
     np.testing.assert_allclose(
-        standings(sheet_of(table, counts[0] + 1.0)).means,
+        standings([sheet_of(table, counts[0] + 1.0)]).means,
         oracle.fair_means(table.repeat(counts[0] + 1, axis=0)),
     )
 
@@ -141,7 +139,9 @@ def test_slots_are_ranked_only_within_a_case():
 
 def test_labels_of_masks_are_scored_apart():
     masks = ds.Masks.from_labels({"ref": [[1, 1, 2, 0]], "a": [[1, 1, 0, 2]], "b": [[2, 2, 1, 3]]})
-    assert ds.rank(masks, reference="ref").scores.to_dict() == {"a": 0.5, "b": 0}
+    result = ds.rank(masks, reference="ref")
+    assert [own.scores["a"] for own in result.by_structure.values()] == [1, 0, 1]
+    assert result.scores.to_dict() == pytest.approx({"a": 2 / 3, "b": 0})
 
 
 def test_a_table_of_labels():
@@ -154,11 +154,9 @@ def test_a_table_of_labels():
     assert set(ds.rank(frame).scores.index) == set(frame)
 
 
-def test_the_parts_can_travel_and_names_stay_text():
+def test_names_stay_text():
     study = ds.Study(noisy_cases(3, {"ref": 0, "<b>$x_$": 0.1, "c": 0.2}))
-    parts = {case: pickle.loads(pickle.dumps(rank_case(study[case], reference="ref"))) for case in study}
-    result = combine_ranking(parts)
-    assert result.to_frame().equals(ds.rank(study, reference="ref").to_frame())
+    result = ds.rank(study, reference="ref")
     assert "<b>" not in result._repr_html_()
     for figure in plot_ranking(result), plot_human_range(ds.human_range(study, "<b>$x_$")):
         assert b"&lt;b&gt;$x_$" in render(figure, "svg")

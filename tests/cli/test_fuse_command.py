@@ -141,11 +141,11 @@ def test_binarized_masks_read_back_with_no_flag(cli, tmp_path):
 def test_an_interrupt_leaves_nothing(cli, study, tmp_path, monkeypatch):
     staged = []
 
-    def interrupt(cases):
+    def interrupt(*arguments):
         staged.extend(path for path in (tmp_path / "out").rglob("*") if path.is_file())
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("dissensus.analysis.fusion.study.mean_rater_records", interrupt)
+    monkeypatch.setattr("dissensus.analysis.fusion.study.combine_fusion", interrupt)
     cli("fuse", study, "-o", tmp_path / "out", code=130)
     assert len(staged) == 4
     assert not (tmp_path / "out").exists()

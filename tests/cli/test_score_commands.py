@@ -70,7 +70,7 @@ def test_several_references(cli, folders, tmp_path):
     assert document["membership"][0]["missed_share"] == fit.missed_share > 0
     assert json.loads((out / "compare.json").read_text()) == document
     assert {path.name for path in out.glob("*.png")} == {"membership.png", "human_range.png"}
-    assert cli.json("compare", folders, "--candidate", "model", "--radius", 1) == document
+    assert cli.json("compare", folders, "--candidate", "model", "--radius", 1) | {"warnings": []} == document
 
 
 def test_a_file_against_a_folder(cli, folders, tmp_path):
@@ -87,10 +87,9 @@ def test_label_maps_are_scored_label_by_label(cli, tmp_path):
     for name, shift in ("a", 4), ("b", 8):
         np.save(tmp_path / f"{name}.npy", square(shift) + 2 * square(20))
     paths = tmp_path / "a.npy", tmp_path / "b.npy"
-    assert "--label" in cli.error("compare", *paths)
-    document = cli.json("compare", *paths, "--label", "each")
+    document = cli.json("compare", *paths)
     assert {row["label"]: row["dice"] for row in document["pairs"]} == {"1": 0.5, "2": 1}
-    assert "b label 2" in cli("compare", *paths, "--label", "each").stdout
+    assert "b, label 2" in cli("compare", *paths, "--label", "each").stdout
 
 
 def test_official_dibco_scores_from_the_folders(cli, data):

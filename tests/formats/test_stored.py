@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import dissensus as ds
-from dissensus.report import of_masks
+from dissensus.report import case
 
 FORMAT_1 = Path(__file__).with_name("1")
 
@@ -23,7 +23,7 @@ def test_a_saved_tree_opens_whole():
 def test_a_resume_folder_is_reused_and_the_report_keeps_its_keys(cli, tmp_path, monkeypatch):
     kept = shutil.copytree(FORMAT_1 / "resume", tmp_path / "resume")
     monkeypatch.setattr(
-        of_masks, "measure_case", lambda *task: pytest.fail("a stored case was measured again")
+        case, "disagreement_case", lambda *_, **__: pytest.fail("a stored case was measured again")
     )
     roles = ["--candidate", "cy", "--reference", "ann"]
     found = cli.json("report", FORMAT_1 / "study", *roles, "--resume", kept, "-o", tmp_path / "report.html")

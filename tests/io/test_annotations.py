@@ -87,8 +87,11 @@ def test_one_export_for_each_rater(tmp_path, template):
 def test_raters_who_name_different_things_are_not_merged(tmp_path):
     for label in ("cat", "dog"):
         (tmp_path / f"{label}.json").write_text(labelme((label, [[1, 2], [5, 4]])))
-    with pytest.raises(ds.DissensusError, match="several labels: cat, dog"):
-        ds.read_masks(tmp_path)
+    masks = ds.read_masks(tmp_path)
+    assert (masks.channels, [mask.sum(axis=(1, 2)).tolist() for mask in masks]) == (
+        ("cat", "dog"),
+        [[15, 0], [0, 15]],
+    )
     assert ds.read_masks(tmp_path, label="dog").areas.tolist() == [0, 15]
 
 

@@ -71,11 +71,10 @@ def test_a_threshold_cuts_soft_maps_and_spares_binary_ones(read):
 
 
 @pytest.mark.parametrize(
-    "labels", [LABELS, np.random.default_rng(0).integers(0, 4, (9, 9), np.uint8), LABELS * 85]
+    "labels", [LABELS % 4, np.random.default_rng(0).integers(0, 4, (9, 9), np.uint8), LABELS % 4 * 85]
 )
 def test_labels_are_never_merged(read, labels):
-    with pytest.raises(ds.DissensusError, match=r"a\.png holds several labels.*--label"):
-        read(labels)
+    np.testing.assert_array_equal(read(labels)[0], [labels == value for value in np.unique(labels)[1:]])
 
 
 def test_palette_indices_are_the_labels(read):
@@ -99,7 +98,9 @@ def test_doubts_about_labels_are_told(read):
         read(LABELS * (LABELS == 1), LABELS * (LABELS == 2))
     with pytest.warns(ds.DissensusWarning, match="drop --ignore"):
         read(GREY, ignore=255)
-    with pytest.warns(ds.DissensusWarning, match="two labels"):
+    with pytest.warns(ds.DissensusWarning, match="--ignore 255"):
+        read(LABELS)
+    with pytest.warns(ds.DissensusWarning, match="two labels|--ignore 255"):
         read(GREY, DISC, label="each")
     with pytest.raises(ds.DissensusError, match=r"label 7 is in none.*1, 2, 255"):
         read(LABELS, label=7)

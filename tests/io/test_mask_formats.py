@@ -274,8 +274,9 @@ def test_real_files_match_their_twins(data):
 
 @pytest.mark.parametrize("name", ["tiff/mask2d.tif", "tiff/mask3d.tif", "voc/2007_000129_grey.png"])
 def test_real_label_maps_are_not_taken_for_soft_ones(data, name):
-    with pytest.raises(ds.DissensusError, match="several labels"):
-        ds.read_masks(data / "formats" / name)
+    masks = ds.read_masks(data / "formats" / name, ignore=255 if "voc" in name else None)
+    assert len(masks.channels) > 1
+    assert masks[0].sum(axis=0).max() == 1
 
 
 def test_tiff_spacing_is_in_one_unit(tmp_path):

@@ -3,7 +3,7 @@ import errno
 import pytest
 
 import dissensus as ds
-from dissensus.io.output import write_folder
+from dissensus.io.output import write_files
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ def test_a_failed_write_leaves_earlier_files_whole(tmp_path, fault, raised):
         path.write_text("half")
         raise fault
 
-    write_folder(tmp_path, {"a.txt": "old"})
+    write_files({tmp_path / "a.txt": "old"})
     with pytest.raises(raised):
-        write_folder(tmp_path, {"a.txt": "new", "deeper/b.txt": fail})
+        write_files({tmp_path / "a.txt": "new", tmp_path / "deeper/b.txt": fail})
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a.txt": "old"}

@@ -10,8 +10,6 @@ from PIL import Image
 
 import dissensus as ds
 from dissensus.io import loading
-from dissensus.io.studies import describe, reading_notes
-from dissensus.runtime.execution import run_tasks
 
 pytestmark = pytest.mark.filterwarnings("error::dissensus.DissensusWarning")
 
@@ -129,9 +127,9 @@ def test_clear_names_need_no_pixels_and_cases_pickle(tmp_path, monkeypatch):
     make(tmp_path, "rater{n}/{case}.png")
     with monkeypatch.context() as patch:
         patch.setattr(loading, "decode", None)
-        case = ds.read_study(tmp_path)._case("02")
+        case = ds.read_study(tmp_path).files["02"]
     assert case.sources == (tmp_path / "rater1/02.png", tmp_path / "rater2/02.png")
-    np.testing.assert_array_equal(pickle.loads(pickle.dumps(case)).load()[1], drawn(1, 1))
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(case)).read()[0].masks()[1], drawn(1, 1))
 
 
 def test_photographs_fields_of_view_and_strays_are_listed(tmp_path):
@@ -178,9 +176,9 @@ def test_the_summary_comes_once_and_warnings_do_not_flood(tmp_path, caplog):
     study = ds.read_study(tmp_path)
     with caplog.at_level(logging.INFO, "dissensus"), pytest.warns(ds.DissensusWarning) as caught:
         assert list(study.map(len)) + list(study.map(len)) == [2] * 18
-    assert caplog.messages == [describe(study)] == ["9 cases x 2 raters, 10x10, foreground 17%"]
+    assert caplog.messages == [study.summary] == ["9 cases x 2 raters, 10x10, foreground 17%"]
     assert len(caught) == 1
-    assert len(reading_notes(study)) == len(study["5"].notes) == 1
+    assert len(study.warnings) == len(study["5"].notes) == 1
 
 
 def test_bsds_portraits_turn_only_when_pooled(tmp_path):
@@ -267,7 +265,7 @@ def test_random_names_give_a_study_of_every_file_or_an_error(tmp_path):
             except ds.DissensusError:
                 continue
         read += 1
-        assert {path for case in study for path in study._case(case).sources} == set(folder.rglob("*png"))
+        assert {path for case in study for path in study.files[case].sources} == set(folder.rglob("*png"))
     assert read > 100
 
 
@@ -275,7 +273,7 @@ def test_inspect_shows_each_file(tmp_path, cli):
     save(tmp_path / "in/ann.png", drawn(0, 0) + 2 * drawn(1, 0).astype(np.uint8))
     result = cli("inspect", tmp_path / "in", "-o", tmp_path / "out")
     assert "labels 1, 2" in result.stdout
-    assert "needs a choice" in result.stderr
+    assert "2 structures (1, 2)" in result.stdout
     assert "20x40" in (tmp_path / "out/inspect.csv").read_text()
     assert cli.json("inspect", tmp_path / "in", "--label", "2")["masks"][0]["foreground"] == 0.08
 
@@ -283,7 +281,7 @@ def test_inspect_shows_each_file(tmp_path, cli):
 def test_real_layouts(data):
     with pytest.warns(ds.DissensusWarning, match="field of view"):
         drive, retina = ds.read_study(data / "retina/drive"), ds.read_study(data / "retina")
-    assert describe(drive) == "20 cases x 2 raters, 584x565, foreground 9%"
+    assert drive.summary == "20 cases x 2 raters, 584x565, foreground 9%"
     assert (len(retina), len(retina.raters_of("01")), len(retina.raters_of("20"))) == (20, 9, 2)
     volumes = ds.read_study(data / "volumes")
     assert (len(volumes), len(volumes.raters), volumes.slots) == (12, 3, True)
@@ -314,14 +312,10 @@ def test_tasks_that_load_cases_give_one_whole_warning(tmp_path, workers):
             np.save(tmp_path / f"{case}_rater{rater}.npy", np.linspace(0, 0.6, 100).reshape(10, 10))
     study = ds.read_study(tmp_path)
     with ds.running(workers), pytest.warns(ds.DissensusWarning, match="0_rater1.* 8 more") as caught:
-        list(run_tasks(lambda case: study._case(case).load(), [(case,) for case in study], ""))
+        list(study.map(len))
     assert len(caught) == 1
     with pytest.warns(ds.DissensusWarning, match="3_rater1"):
         ds.read_study(tmp_path)["3"]
-    results = ds.read_study(tmp_path).map(len)
-    next(results)
-    with pytest.warns(ds.DissensusWarning, match="0_rater1"):
-        results.close()
 
 
 def test_slices_that_agree_are_not_taken_for_raters(tmp_path):

@@ -12,7 +12,7 @@ from PIL import Image
 import dissensus as ds
 from dissensus.io.images import find_images, read_image
 from dissensus.io.mask_writer import mask_file, write_mask
-from dissensus.io.output import write_folder
+from dissensus.io.output import write_files
 
 pytestmark = pytest.mark.filterwarnings("error::dissensus.DissensusWarning")
 
@@ -35,7 +35,7 @@ def test_flipped_and_permuted_axes_are_the_same_anatomy(tmp_path):
         nibabel.save(source.as_reoriented(np.column_stack([order, flips])), tmp_path / "b.nii")
         masks = ds.read_masks(tmp_path)
         np.testing.assert_array_equal(list(masks), [VOLUME] * 2)
-        np.testing.assert_array_equal(read_image(tmp_path / "b.nii", masks), VOLUME)
+        np.testing.assert_array_equal(read_image(tmp_path / "b.nii", masks.grid), VOLUME)
     assert masks.spacing == (1, 1.5, 2.5)
 
 
@@ -114,7 +114,7 @@ def test_every_kind_of_result_reads_back(tmp_path, ending, flat):
     ]
     for values, options, expected in results:
         name, content = mask_file("out", values, like=masks)
-        write_folder(tmp_path, {name: content})
+        write_files({tmp_path / name: content})
         back = ds.read_masks(tmp_path / name, **options)
         np.testing.assert_array_equal(back[0], expected)
         assert ending in ("npy", "tif") or back.spacing == masks.spacing
@@ -149,4 +149,4 @@ def test_images_are_found_by_case(tmp_path):
     assert find_images(tmp_path, [*names, "2"]) == {case: tmp_path / name for case, name in names.items()}
     assert read_image(tmp_path / "01_test.png").shape == (3, 4, 3)
     with pytest.raises(ds.DissensusError, match="3x4 but the masks are 6x9"):
-        read_image(tmp_path / "01_test.png", ds.Masks([VOLUME[0]]))
+        read_image(tmp_path / "01_test.png", ds.Masks([VOLUME[0]]).grid)

@@ -15,7 +15,8 @@ from scipy import ndimage
 import dissensus as ds
 from dissensus.analysis.quality import filing
 from dissensus.experiments.demo import make_demo
-from dissensus.report import case_views, of_masks
+from dissensus.report import case as report_case
+from dissensus.report.views import cases as case_views
 
 
 def topics(report):
@@ -96,7 +97,7 @@ def test_blank_and_lopsided_studies_still_report(value):
     study = ds.Study(
         {"a": {"x": flat, "y": flat, "z": flat}, "b": {"w": np.eye(9)}, "c": {"x": flat, "y": ~flat}}
     )
-    with pytest.warns(ds.DissensusWarning, match="share no case"):
+    with pytest.warns(ds.DissensusWarning, match="too few cases in common"):
         report = ds.make_report(study, candidate="z")
     assert report.cases["disagreement"].tolist()[:2] == [1, 0]
     assert not re.search(r"\bnan\b", " ".join(topics(report).values()))
@@ -109,7 +110,7 @@ def test_a_large_study_is_batched_and_shows_its_worst_cases(discs, monkeypatch):
     monkeypatch.setattr(filing, "_BATCH_MASKS", 8)
     report = ds.make_report(ds.Study(discs))
     pd.testing.assert_frame_equal(report.cases, whole.cases)
-    assert [case["name"] for case in report._shown] == ["c3", "c4"]
+    assert [case["name"] for case in report._details.views] == ["c3", "c4"]
     page = " ".join(report.to_html().split())
     assert "the 2 most contested of the 4 cases only" in page
     assert "in 2 batches" in page
@@ -153,8 +154,8 @@ def test_json_csv_and_page_agree_and_the_command_repeats_the_run(cli, folder, tm
 
 def test_resume_reuses_only_what_has_not_changed(folder, tmp_path, monkeypatch):
     first = ds.make_report(folder, candidate="up", resume=tmp_path / "kept")
-    calls, measure = [], of_masks.measure_case
-    monkeypatch.setattr(of_masks, "measure_case", lambda *task: calls.append(1) or measure(*task))
+    calls, measure = [], report_case.disagreement_case
+    monkeypatch.setattr(report_case, "disagreement_case", lambda *a, **k: calls.append(1) or measure(*a, **k))
 
     def recomputed(**options):
         calls.clear()
@@ -201,11 +202,11 @@ def test_label_maps_need_no_option(discs, tmp_path):
     masks = discs["c1"]
     for name in ("left", "right"):
         np.save(tmp_path / f"{name}.npy", masks[name] * 1 + discs["c2"]["up"] * 2)
-    with pytest.warns(ds.DissensusWarning, match="several labels"):
-        report = ds.make_report(tmp_path)
-    either = (masks["left"] | masks["right"]).sum() + discs["c2"]["up"].sum()
-    assert report.distances.loc["left", "right"] == (masks["left"] ^ masks["right"]).sum() / either
-    assert "several labels" in report.warnings[0]
+    report = ds.make_report(tmp_path)
+    apart = (masks["left"] ^ masks["right"]).sum() / (masks["left"] | masks["right"]).sum()
+    assert report.case_structures["disagreement"].droplevel("case").to_dict() == {"1": apart, "2": 0}
+    assert report.distances.loc["left", "right"] == apart / 2
+    assert "structures" in sections(report)
 
 
 def test_findings_count_only_the_cases_that_they_are_about(discs):
@@ -216,7 +217,7 @@ def test_findings_count_only_the_cases_that_they_are_about(discs):
     found = topics(ds.make_report(ds.Study(discs), candidate="wide"))
     assert found["Agreement"].startswith(whole["Agreement"])
     assert found["Agreement"].count("leaves out 1 case") == 2
-    assert found["The candidate"].split("It misses")[1] == whole["The candidate"].split("It misses")[1]
+    assert found["The candidate"].split("it misses")[1] == whole["The candidate"].split("it misses")[1]
     assert "no agreement to measure" in topics(ds.make_report([blank, blank]))["Agreement"]
 
 

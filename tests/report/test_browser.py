@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import dissensus as ds
-from dissensus.report import case_picture
+from dissensus.report.views import picture as case_picture
 
 HOSTILE = "</script><b>x"
 BLUE, ORANGE = [0, 114, 178], [230, 159, 0]

@@ -121,7 +121,7 @@ class FileStudy(Study):
 
     @property
     def _where(self) -> str:
-        return listed((entry for files in self.files.values() for entry in files.entries.values()), 2)
+        return listed((entry for files in self.files.values() for entry in files.entries.values()), 1)
 
     @cached_property
     def _seen(self) -> dict[str, Seen]:
@@ -205,7 +205,8 @@ class FileStudy(Study):
             [_held([seen]) for seen in self._seen.values()],
         )
         held = sorted(set().union(*by_case), key=natural)
-        if rules.each and not rules.labels and "255" in held and len(held) > 1 and "254" not in held:
+        # Among greys such as 85 and 170, white is one more label.
+        if rules.each and not rules.labels and held[-1:] == ["255"] and held[1:] and len(held[-2]) < 3:
             notes.append(_VOID)
         if not (rules.labels or rules.each or self.layout.places) and len(held) > max(map(len, by_case)):
             notes.append(

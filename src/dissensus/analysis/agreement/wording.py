@@ -151,7 +151,10 @@ def summary(
         len(told) < len(table)
         and f"These are the {len(told)} of {len(table):,} structures with the lowest Dice.",
         *(
-            paragraph(name != FOREGROUND and f"For {called(name)}:", structure_sentence(row, label))
+            paragraph(
+                (len(table) > 1 or name == called(name) != FOREGROUND) and f"For {called(name)}:",
+                structure_sentence(row, label),
+            )
             for name, row in told.items()
         ),
         overall_sentence(table, overall, label),

@@ -130,7 +130,7 @@ def _explained(
         raise _nothing_to_rank(basis, unit)
     score, reference = basis.score, basis.reference
     table = tables.standings_table(fit, score, bootstrap)
-    figure, own = f"{score.name} {table[score.name].iloc[0]:.4g}", table["cases"].iloc[0]
+    figure, own = f"{score.title} {table[score.name].iloc[0]:.4g}", table["cases"].iloc[0]
     figure = f"{figure} against {listed(reference)}" if reference else f"estimated {figure}"
     if fit.all_cases > 1:
         figure += f" over {own:,} of" if own < fit.all_cases else " over"

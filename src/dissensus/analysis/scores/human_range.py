@@ -211,15 +211,15 @@ def _of_structure(
     summary = paragraph(
         _VERDICTS[result.verdict].format(candidate, f" on {called(structure)}" if study.labelled else ""),
         len(result.to_frame())
-        and f"Its mean {score.name} against the raters is {result.candidate_score:.4g}, and theirs against "
-        f"each other is {result.rater_score:.4g}. {_evidence(result, bootstrap.label)}",
+        and f"Its mean {score.title} against the raters is {result.candidate_score:.3g}, and theirs against "
+        f"each other is {result.rater_score:.3g}. {_evidence(result, bootstrap.label)}",
         _caveats(result, score, [case for case, own in cases.items() if not own.of_raters], study),
         left_out([case for case, own in cases.items() if own.blank], "in which none of them marks it"),
     )
     return replace(result, summary=summary)
 
 
-def _verdicts(candidate: str, parts: Mapping[str, HumanRange]) -> list[str]:
+def _verdicts(candidate: str, parts: Mapping[str, HumanRange], score: Score) -> list[str]:
     """Each verdict with the structures that have it, the worst first, and the figures of the first few."""
     sentences: list[str] = []
     told = 0
@@ -234,9 +234,9 @@ def _verdicts(candidate: str, parts: Mapping[str, HumanRange]) -> list[str]:
         for name in names[: max(_STRUCTURES_TOLD - told, 0)]:
             own, table = parts[name], parts[name].to_frame()
             sentences.append(
-                f"On {called(name)} its {own.score} is {own.candidate_score:.4g} and the raters' is "
-                f"{own.rater_score:.4g}, and it does as well as some rater in {table['within'].sum():,} of "
-                f"{counted(len(table), 'case')}."
+                f"{f'On {called(name)}' if names[1:] else 'There'} its {score.title} is "
+                f"{own.candidate_score:.3g} and the raters' is {own.rater_score:.3g}, and it does as well as "
+                f"some rater in {table['within'].sum():,} of {counted(len(table), 'case')}."
             )
         told += len(names)
     return sentences
@@ -265,9 +265,9 @@ def combine_human_range(
     )
     unusable = {case: None for own in results.values() for case in own if not own[case].of_raters}
     summary = paragraph(
-        *_verdicts(candidate, judged),
-        f"As a mean over the {counted(len(tables), 'structure')}, its {score.name} against the raters is "
-        f"{result.candidate_score:.4g}, and theirs against each other is {result.rater_score:.4g}.",
+        *_verdicts(candidate, judged, score),
+        f"As a mean over the {counted(len(tables), 'structure')}, its {score.title} against the raters is "
+        f"{result.candidate_score:.3g}, and theirs against each other is {result.rater_score:.3g}.",
         _caveats(result, score, list(unusable), study),
         any(own.blank for cases in results.values() for own in cases.values())
         and "A structure is left out of the cases in which none of them marks it.",

@@ -27,6 +27,19 @@ class Score:
         return 1 if self.best > self.worst else -1
 
     @property
+    def title(self) -> str:
+        """Its name in a sentence."""
+        usual = {
+            "dice": "Dice",
+            "iou": "IoU",
+            "surface_dice": "surface Dice",
+            "hausdorff": "Hausdorff distance",
+        }
+        name, _, number = self.name.partition(":")
+        title = name.upper() if name in ("hd95", "assd", "masd", "mcc") else usual.get(name, name)
+        return f"{title} at {number}" if number else title
+
+    @property
     def limits(self) -> tuple[float, float]:
         """The lowest and the highest value."""
         return min(self.best, self.worst), max(self.best, self.worst)

@@ -158,7 +158,7 @@ def _structure_sentence(means: "pd.Series[float]", name: str, overall: float) ->
     ordered = (choose_score(name).sign * means.dropna()).sort_values(kind="stable").index
     figures = listed((f"{means[structure]:.4g} for {called(structure)}" for structure in ordered), 6)
     return (
-        f"Where either side marks it, the mean {name} is, from the worst: {figures}. "
+        f"Where either side marks it, the mean {choose_score(name).title} is, from the worst: {figures}. "
         f"The mean over the {len(ordered):,} structures is {overall:.4g}."
     )
 

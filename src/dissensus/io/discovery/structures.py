@@ -16,6 +16,7 @@ _ANATOMY = re.compile(
 )
 #: A patient, who ends in a word with a digit, and then words.
 _PATIENT_FIRST = re.compile(r"(?:(.*\d[^-_/ .]*)[-_/ .]+)?(\D+\d?)")
+_SIDES = ("left", "right", "l", "r")
 _PAIRS_TRIED = 6
 
 
@@ -36,7 +37,11 @@ def doubt_raters(layout: Layout, sampler: Sampler | None) -> None:
     raters = dict.fromkeys(rater for own in layout.cases.values() for rater in own)
     if len(raters) < 2 or naming.rater_likeness(raters) > 0.5 or all(map(naming.is_numbered, raters)):
         return
-    if _are_anatomy(raters):
+    # "liver_ann" and "liver_bo" name one structure.
+    kinds = {
+        tuple(run for run in naming.runs(name) if _ANATOMY.fullmatch(run) or run in _SIDES) for name in raters
+    }
+    if _are_anatomy(raters) and len(kinds - {()}) > 1:
         reason = "are named like structures"
     else:
         pairs = (pair for own in layout.cases.values() for pair in islice(combinations(own.values(), 2), 3))
