@@ -1,10 +1,12 @@
 import os
 import socket
+import subprocess
+import sys
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 
 import dissensus as ds
 from dissensus.measures import overlap
@@ -15,18 +17,6 @@ from dissensus.runtime.execution import run_tasks
 from dissensus.runtime.progress import showing_progress
 
 ARRAYS = np.random.default_rng(0).random((60, 30, 40)) < 0.02
-
-
-@pytest.fixture(scope="module")
-def client():
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-    }
-    with LocalCluster(processes=True, **options) as local, Client(local, set_as_default=False) as connected:
-        yield connected
 
 
 @pytest.fixture(autouse=True)
@@ -98,3 +88,20 @@ def test_a_study_at_a_relative_path_is_reported_on_the_cluster(client, tmp_path,
     for n, array in enumerate(ARRAYS[:6]):
         np.save(f"{n // 2:02}_rater{n % 2 + 1}.npy", array)
     assert ds.make_report(".", executor=client).to_json() == ds.make_report(".").to_json()
+
+
+def test_a_scheduler_without_dissensus_is_a_clear_error(cli, tmp_path):
+    (tmp_path / "bare").mkdir()
+    (tmp_path / "bare" / "dissensus.py").write_text("raise ModuleNotFoundError('dissensus')")
+    for n, array in enumerate(ARRAYS[:12]):
+        np.save(tmp_path / f"{'abcdefghijkl'[n]}.npy", array)
+    found = tmp_path / "bare" / "scheduler.json"
+    words = "-m distributed.cli.dask_scheduler --host 127.0.0.1 --port 0 --dashboard-address 127.0.0.1:0"
+    command = [sys.executable, *words.split(), "--scheduler-file", found]
+    with subprocess.Popen(command, cwd=tmp_path / "bare", stderr=subprocess.DEVNULL) as scheduler:
+        try:
+            with Client(scheduler_file=found, set_as_default=False) as bare:
+                message = cli.error("tree", *tmp_path.glob("*.npy"), "--scheduler", bare.scheduler.address)
+        finally:
+            scheduler.terminate()
+    assert "The scheduler cannot read the tasks. Install Dissensus" in message
