@@ -22,6 +22,12 @@ LAYERS = {
     "plots": "Plots",
     "runtime": "Running and errors",
 }
+#: What the layers call on each other, and users need not rely on.
+WIRING = {
+    "Masks": "content_order cropped_away fingerprint like one_like replace transposed",
+    "Study": "by_structure graded labelled parts run",
+    "Votes": "from_answers from_segmentation redrawn",
+}
 
 
 def commands(group=None, prefix="dissensus"):
@@ -91,6 +97,8 @@ def members(kind):
         yield f"- Fields: {', '.join(f'`{name}`' for name in fields)}."
     for name in dir(kind):
         member = inspect.getattr_static(kind, name)
+        if name in WIRING.get(kind.__name__, "").split():
+            continue
         if name.startswith("_") or name in fields or hasattr(Exception, name):
             continue
         if inspect.isroutine(getattr(kind, name)) and not hasattr(member, "attrname"):
@@ -103,9 +111,9 @@ def api_page():
     parts = [
         "# Python API",
         NOTICE,
-        "Everything here is an attribute of `dissensus`, and stays supported, as do the public attributes\n"
-        "of what it returns. `help()` on a name gives its parameters and an example. Submodules, and\n"
-        "names that start with an underscore, may change.",
+        "Everything here is an attribute of `dissensus`, and stays supported, as do the attributes that\n"
+        "this page or `help()` lists under Attributes. `help()` also gives parameters and an example.\n"
+        "Submodules and other attributes may change.",
     ]
     exported = {name: getattr(dissensus, name) for name in dissensus.__all__ if not name.startswith("_")}
     for layer, title in LAYERS.items():

@@ -1,6 +1,7 @@
 """Private names stay inside their package. The order of the layers is checked by lint-imports."""
 
 import ast
+import inspect
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -73,3 +74,10 @@ def test_the_check_sees_a_trespass():
         Path("cli/b.py"): "from dissensus.data.a import _inner\na._held\ngetattr(a, '_held')\nA(_held=1)",
     }
     assert sorted(trespasses(sources)) == ["cli/b.py:1 _inner", *(f"cli/b.py:{n} _held" for n in (2, 3, 4))]
+
+
+def test_what_public_functions_return_is_exported_and_documented():
+    for function in filter(inspect.isfunction, (getattr(dissensus, name) for name in dissensus.__all__)):
+        returned = function.__annotations__["return"]
+        assert set(re.findall(r"dissensus\.[\w.]+\.(\w+)", str(returned))) <= set(dissensus.__all__)
+        assert returned is None or "Returns\n" in function.__doc__, function

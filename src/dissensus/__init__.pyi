@@ -49,6 +49,7 @@ from .measures.consensus import consensus as consensus
 from .measures.costs import merge_cost as merge_cost
 from .measures.pairwise import pairwise as pairwise
 from .methods.binarize import binarize as binarize
+from .methods.sffcm import ColourSegmentation as ColourSegmentation
 from .methods.sffcm import sffcm as sffcm
 from .plots.bland_altman import plot_bland_altman as plot_bland_altman
 from .plots.consensus import plot_consensus as plot_consensus

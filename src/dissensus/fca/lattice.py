@@ -268,6 +268,16 @@ def concept_lattice(
     max_concepts : int
         Past this many concepts, or a proportionate amount of work, raise a `DissensusError`.
 
+    Returns
+    -------
+    Lattice
+        The concepts and their order, with the questions and rules that they answer.
+
+    References
+    ----------
+    .. [1] B. Lamiroy, "Interpretation, Evaluation and the Semantic Gap ... What if we Were on a
+           Side-Track?", https://inria.hal.science/hal-01057362
+
     Examples
     --------
     >>> lattice = concept_lattice({"ann": [[1, 1, 1, 0]], "bo": [[1, 1, 0, 0]]})

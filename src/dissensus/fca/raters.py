@@ -71,6 +71,11 @@ def rater_tree(
     min_common : int
         Ignore the pairs of raters with fewer items in common than this.
 
+    Returns
+    -------
+    Tree
+        Its leaves are the raters.
+
     Examples
     --------
     >>> rater_tree({"a": [[1, 1, 0, 0]], "b": [[1, 0, 0, 0]], "c": [[0, 0, 1, 1]]}).costs.tolist()

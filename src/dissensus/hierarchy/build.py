@@ -129,6 +129,16 @@ def ultrametric_tree(
     measure, radius, footprint, k, weight, workers, executor
         As in `pairwise`.
 
+    Returns
+    -------
+    Tree
+        Its leaves are the masks, and the height at which two meet is their ultrametric distance.
+
+    References
+    ----------
+    .. [1] C. Lopez-Molina, S. Iglesias-Rey and B. De Baets, "Ultrametrics for context-aware comparison of
+           binary images", section 4.4.
+
     Examples
     --------
     >>> masks = {"a": [[1, 1, 0, 0]], "b": [[1, 0, 0, 0]], "c": [[0, 0, 0, 1]]}
@@ -150,6 +160,15 @@ def tree_from_distances(
     """The tree of an N x N matrix, by ``"complete"`` (Eq. 1) or ``"average"`` linkage.
 
     Ties break by position in the matrix.
+
+    Returns
+    -------
+    Tree
+
+    References
+    ----------
+    .. [1] C. Lopez-Molina, S. Iglesias-Rey and B. De Baets, "Ultrametrics for context-aware comparison of
+           binary images", section 3.3.
 
     Examples
     --------
@@ -181,6 +200,15 @@ def tree_from_cost(
 
     It calls `cost` about N squared times, and raises if a merge costs less than the one before.
     Ties break by position. Distinct strings name themselves.
+
+    Returns
+    -------
+    Tree
+
+    References
+    ----------
+    .. [1] C. Lopez-Molina, S. Iglesias-Rey and B. De Baets, "Ultrametrics for context-aware comparison of
+           binary images", section 3.3.
 
     Examples
     --------

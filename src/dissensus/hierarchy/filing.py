@@ -78,6 +78,11 @@ def check_filing(
     duplicate_within : float
         The largest distance, from 0 to 1, at which two masks are near-duplicates.
 
+    Returns
+    -------
+    Filing
+        The `misfiled` masks and the `duplicates`.
+
     Examples
     --------
     >>> left, right = np.zeros((2, 20, 20), bool)

@@ -186,6 +186,15 @@ def separability(
     span : (low, high), optional
         The axis of the distributions and of the area. By default from 0 to the largest finite distance.
 
+    Returns
+    -------
+    Separability
+
+    References
+    ----------
+    .. [1] C. Lopez-Molina, S. Iglesias-Rey and B. De Baets, "Ultrametrics for context-aware comparison of
+           binary images", section 5.3.
+
     Examples
     --------
     >>> result = separability([[0, 1, 5], [1, 0, 4], [5, 4, 0]], "aab")

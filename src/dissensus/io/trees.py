@@ -52,6 +52,10 @@ def read_tree(path: str | os.PathLike[str], *, masks: Masks | None = None) -> Tr
 
     The file holds no pixels. Give the `masks` that the tree was built on to use `Tree.consensus`
     and `Tree.place`; they are checked against the saved checksum.
+
+    Returns
+    -------
+    Tree
     """
     try:
         document = json.loads(Path(path).read_bytes())

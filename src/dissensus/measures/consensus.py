@@ -107,6 +107,15 @@ def consensus(
     footprint : "disc", "square" or array
         The structuring element. An array has odd sides, is in pixels, and replaces `radius`.
 
+    Returns
+    -------
+    Consensus
+
+    References
+    ----------
+    .. [1] C. Lopez-Molina, S. Iglesias-Rey and B. De Baets, "Ultrametrics for context-aware comparison of
+           binary images", section 4.
+
     Examples
     --------
     >>> result = consensus([[[1, 0, 0, 0]], [[0, 1, 0, 0]]], radius=1)

@@ -44,6 +44,15 @@ def merge_cost(
     first judges each similarity against the two masks' best matches. The default is the paper's choice
     for its measures, and the last for the edge correlation. See `pairwise` for the other options.
 
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    .. [1] C. Lopez-Molina, S. Iglesias-Rey and B. De Baets, "Ultrametrics for context-aware comparison of
+           binary images", section 4.
+
     Examples
     --------
     >>> merge_cost([[[1, 0, 0, 0]], [[0, 1, 0, 0]]], [[[0, 0, 1, 0]]], radius=0)

@@ -102,6 +102,16 @@ def pairwise(
     workers, executor : optional
         As in `running`.
 
+    Returns
+    -------
+    array of float
+        A row for each of `masks`, and a column for each of `others` or of `masks`.
+
+    References
+    ----------
+    .. [1] C. Lopez-Molina, S. Iglesias-Rey and B. De Baets, "Ultrametrics for context-aware comparison of
+           binary images", section 5.2.
+
     Examples
     --------
     >>> pairwise([[[1, 0, 0, 0]], [[0, 1, 0, 0]]], radius=1).tolist()

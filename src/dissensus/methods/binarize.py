@@ -94,6 +94,15 @@ def binarize(
     r : float, optional
         Sauvola's range of s. By default half of white: 127.5 for 8 bits, 0.5 for values up to 1.
 
+    Returns
+    -------
+    array of bool
+        Of the page's height and width.
+
+    References
+    ----------
+    .. [1] Otsu's and Sauvola's thresholds, as scikit-image documents them in ``skimage.filters``.
+
     Examples
     --------
     >>> binarize([[250, 20, 240]], "otsu").tolist()

@@ -18,7 +18,7 @@ _MOST_ITERATIONS, _SETTLED_MEMBERSHIP = 50, 1e-5
 
 
 @dataclass(frozen=True, eq=False)
-class Segmentation:
+class ColourSegmentation:
     """A colour image cut into at most `clusters` labels.
 
     Attributes
@@ -107,16 +107,27 @@ def fuzzy_memberships(colours: Floats, sizes: Floats, clusters: int, seed: int) 
 
 
 @overload
-def sffcm(image: ArrayLike, *, clusters: int = 3, seed: int = 0) -> Segmentation: ...
+def sffcm(image: ArrayLike, *, clusters: int = 3, seed: int = 0) -> ColourSegmentation: ...
 @overload
-def sffcm(image: ArrayLike, *, clusters: Iterable[int], seed: int = 0) -> list[Segmentation]: ...
+def sffcm(image: ArrayLike, *, clusters: Iterable[int], seed: int = 0) -> list[ColourSegmentation]: ...
 def sffcm(
     image: ArrayLike, *, clusters: int | Iterable[int] = 3, seed: int = 0
-) -> Segmentation | list[Segmentation]:
+) -> ColourSegmentation | list[ColourSegmentation]:
     """Segment a photograph by colour. Several numbers of `clusters` give a list of results.
 
     The superpixels are the watershed of a multiscale reconstruction of the colour gradient, and are
     computed once. Fuzzy c-means, started from `seed`, then groups their median Lab colours.
+
+    Returns
+    -------
+    ColourSegmentation, or a list of them
+        The regions of the photograph, and their boundaries.
+
+    References
+    ----------
+    .. [1] Lei and others' superpixel-based fast fuzzy c-means, as used in section 5 of
+           C. Lopez-Molina, S. Iglesias-Rey and B. De Baets, "Ultrametrics for context-aware comparison of
+           binary images".
 
     Examples
     --------
@@ -136,5 +147,7 @@ def sffcm(
     regions = np.split(color.rgb2lab(rgb).reshape(-1, 3)[superpixels.argsort(axis=None)], sizes.cumsum()[:-1])
     colours = np.array([np.median(region, axis=0) for region in regions])
     memberships = [fuzzy_memberships(colours, sizes.astype(np.float64), count, seed) for count in counts]
-    results = [Segmentation(u.shape[1], u.argmax(axis=1)[superpixels], superpixels) for u in memberships]
+    results = [
+        ColourSegmentation(u.shape[1], u.argmax(axis=1)[superpixels], superpixels) for u in memberships
+    ]
     return results if isinstance(clusters, Iterable) else results[0]

@@ -55,7 +55,12 @@ def _draw(layers: list[Layer], focus: NDArray[np.bool_], masks: Masks, title: st
 
 
 def plot_consensus(result: Consensus, *, candidate: Masks | ArrayLike | None = None) -> Figure:
-    """Draw the strong and weak consensus, or with a `candidate`, what it missed and invented."""
+    """Draw the strong and weak consensus, or with a `candidate`, what it missed and invented.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     masks = result.masks
     if candidate is None:
         layers = [(result.weak, ORANGE, "near some masks (weak)"), (result.strong, BLUE, "near all (strong)")]

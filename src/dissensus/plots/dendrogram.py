@@ -37,6 +37,10 @@ def plot_tree(tree: Tree, *, groups: Sequence[object] | None = None, max_rows: i
         coloured. By default the cases of the tree's masks, if they have any.
     max_rows : int
         With more leaves than this, the lowest branches fold into one row each.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
     """
     count = len(tree)
     if groups is None and tree.masks is not None:

@@ -153,6 +153,10 @@ def plot_lattice(
         Reduced labels give only the answers that no concept above has.
     thumbnails : bool
         Whether the cards of an image show their pixels. A volume shows its most contested slice.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
     """
     if not isinstance(lattice, Lattice):
         raise DissensusError(f"Expected a Lattice, not {type(lattice).__name__}. Call concept_lattice first.")

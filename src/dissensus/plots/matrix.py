@@ -25,6 +25,10 @@ def plot_distances(
     """Draw an N x N matrix, pale where two masks are alike and grey where infinite.
 
     `order` is usually ``tree.order``.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
     """
     matrix = check_distances(distances)
     rows = np.arange(len(matrix)) if order is None else np.asarray(order)

@@ -45,7 +45,12 @@ def _legend(figure: Figure) -> None:
 
 
 def plot_separability(result: Separability, *, title: str = "Distances") -> Figure:
-    """Draw the two distributions of distances, and the accuracy of each threshold."""
+    """Draw the two distributions of distances, and the accuracy of each threshold.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     figure = new_figure(7, 3.6)
     _panel(figure.add_subplot(), result, literal(title))
     _legend(figure)

@@ -49,6 +49,10 @@ def running(
     resume : path, optional
         A folder that keeps each finished case of a study, until its masks or the options change.
 
+    Returns
+    -------
+    context manager
+
     Examples
     --------
     >>> with running(workers=3):

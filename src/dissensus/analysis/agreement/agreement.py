@@ -267,6 +267,11 @@ def agreement(
     -------
     Agreement
 
+    References
+    ----------
+    .. [1] The forms of the ICC and Bland and Altman's limits, as Pingouin documents them in
+           ``intraclass_corr`` and ``plot_blandaltman``: https://pingouin-stats.org
+
     Examples
     --------
     >>> found = agreement({"ann": [[1, 1, 0, 0]], "bo": [[0, 0, 0, 0]], "cy": [[0, 0, 0, 0]]})

@@ -174,6 +174,10 @@ def reliability(votes: "Votes | Masks | Arrays | pd.DataFrame", *, level: str = 
     -------
     Reliability
 
+    References
+    ----------
+    .. [1] The coefficients as irrCAC documents them: https://github.com/afergadis/irrCAC
+
     Examples
     --------
     >>> result = reliability({"ann": [[1, 1, 0, 0]], "bo": [[1, 0, 0, 0]]})

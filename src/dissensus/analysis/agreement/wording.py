@@ -59,11 +59,12 @@ def _with_unit(text: str, unit: str) -> str:
 
 def paper_table(table: pd.DataFrame) -> pd.DataFrame:
     """The table of structures as text, without the columns that hold nothing."""
+    disputed = (table["cases_marked"] > table["cases_marked_by_all"]).any()
     rows = [
         {
             "Cases": f"{row['cases_marked']:,} of {row['cases']:,}",
             "Dice": _figure(row, "dice"),
-            "Dice where both mark it": _figure(row, "dice_both"),
+            "Dice where both mark it": _figure(row, "dice_both") if disputed else "",
             "Conformity": _figure(row, "conformity"),
             "HD95": _with_unit(_figure(row, "hd95"), row["distance_unit"]),
             "ASSD": _with_unit(_figure(row, "assd"), row["distance_unit"]),

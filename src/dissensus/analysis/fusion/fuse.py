@@ -68,6 +68,11 @@ def fuse(
     -------
     Fusion, or for a study StudyFusion
 
+    References
+    ----------
+    .. [1] Warfield's STAPLE, as ITK documents it:
+           https://itk.org/Doxygen/html/classitk_1_1MultiLabelSTAPLEImageFilter.html
+
     Examples
     --------
     >>> masks = {"ann": [[1, 1, 0, 0]], "bo": [[1, 1, 1, 0]], "cy": [[1, 0, 0, 0]]}

@@ -288,6 +288,11 @@ def imperfect_reference(
     -------
     ImperfectReference
 
+    References
+    ----------
+    .. [1] B. Lamiroy, "Interpretation, Evaluation and the Semantic Gap ... What if we Were on a
+           Side-Track?", https://inria.hal.science/hal-01057362
+
     Examples
     --------
     >>> masks = {"truth": [[1] * 5 + [0] * 5], "ann": [[1] * 6 + [0] * 4], "bo": [[1] * 3 + [0] * 7]}

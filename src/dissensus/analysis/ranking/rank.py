@@ -377,6 +377,11 @@ def rank(
     -------
     Ranking
 
+    References
+    ----------
+    .. [1] B. Lamiroy, "Interpretation, Evaluation and the Semantic Gap ... What if we Were on a
+           Side-Track?", https://inria.hal.science/hal-01057362
+
     Examples
     --------
     >>> masks = {"truth": [[1, 1, 0, 0]], "ann": [[1, 1, 1, 0]], "bo": [[0, 1, 1, 0]]}

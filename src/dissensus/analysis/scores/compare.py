@@ -299,6 +299,15 @@ def compare(
     label : int or str, optional
         The channel to score, where the masks have several.
 
+    Returns
+    -------
+    Comparison
+        Each score is an attribute. Distances are in the units of the spacing.
+
+    References
+    ----------
+    .. [1] The surface distances and the surface Dice: https://github.com/deepmind/surface-distance
+
     Examples
     --------
     >>> result = compare([[1, 1, 1, 0]], [[1, 0, 0, 0]], spacing=(1, 0.5))

@@ -132,6 +132,10 @@ def read_context(
 
     A cross table has the attributes in its header and the objects in its first column. A cell is
     X, 1, true or yes; or empty, ".", 0, false or no. The options are as in `read_votes`.
+
+    Returns
+    -------
+    Context
     """
     path = Path(path)
     if path.suffix.lower() in TABLE_SUFFIXES:

@@ -91,6 +91,10 @@ def read_votes(
     encoding : str, optional
         That of a text file, if it is none of UTF-8, UTF-16, UTF-32 and Windows-1252.
 
+    Returns
+    -------
+    Votes
+
     Examples
     --------
     >>> import pandas as pd
