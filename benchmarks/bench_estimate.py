@@ -63,15 +63,18 @@ def copy_rows(pages):
             yield Row(f"three {kind} copies: {method}", f"mean {np.mean(values):.3f}, most {max(values):.3f}")
 
 
+def true_macro_f(given, true):
+    marks = [(given == label, true == label) for label in {*given, *true}]
+    return np.mean([2 * (a & b).sum() / (a.sum() + b.sum()) for a, b in marks])
+
+
 def crowd(name):
     """A table's votes, and each worker's true F, as the mean over the labels given or met."""
     answers = pd.read_csv(DATA / "labels" / f"{name}.csv", dtype=str)
     gold = pd.read_csv(DATA / "labels" / f"{name}_gold.csv", dtype=str).set_index("item").label
     truths = []
     for _, rows in answers.groupby("rater", sort=False):
-        given, true = rows.label.to_numpy(), gold[rows["item"]].to_numpy()
-        marks = [(given == label, true == label) for label in {*given, *true}]
-        truths.append(np.mean([2 * (a & b).sum() / (a.sum() + b.sum()) for a, b in marks]))
+        truths.append(true_macro_f(rows.label.to_numpy(), gold[rows["item"]].to_numpy()))
     return ds.Votes.from_frame(answers), np.round(truths, 12)
 
 
@@ -92,6 +95,32 @@ def judged(cases):
     return [(ds.Votes.from_masks(masks, roi), true_f(masks, truth, roi)) for masks, truth, roi in cases]
 
 
+def table_rows():
+    """Each ranking of a table beside that against its gold labels, among raters with 20 of those."""
+    tables = [*(DATA / "crowd_tables").glob("*_gold.csv"), *(DATA / "labels").glob("*_gold.csv")]
+    for gold in sorted(tables):
+        answers = pd.read_csv(gold.with_name(gold.name.replace("_gold", "")), dtype=str)
+        truth = pd.read_csv(gold, dtype=str).set_index("item").label
+        true = {
+            rater: true_macro_f(rows.label.to_numpy(), truth[rows["item"]].to_numpy())
+            for rater, rows in answers[answers["item"].isin(truth.index)].groupby("rater")
+            if len(rows) >= 20
+        }
+        ranked, true = ds.rank(answers).to_frame().loc[list(true)], pd.Series(true)
+        held = true.between(ranked["low"], ranked["high"]).mean()
+        yield Row(
+            f"{gold.stem[:-5]}, {len(true)} raters",
+            f"tau {kendalltau(ranked.f, true).statistic:.2f}",
+            result=f"{held:.0%} in the interval",
+        )
+    votes = ds.read_votes(
+        DATA / "scales" / "affect.csv", level="interval", gold=DATA / "scales" / "affect_gold.csv"
+    )
+    for name, own in votes.by_question.items():
+        guessed, true = ds.rank(own.replace(with_gold=None)).scores, ds.rank(own).scores
+        yield Row(f"{name}, by MAE", f"tau {guessed.corr(true, method='kendall'):.2f}")
+
+
 def run():
     pages = list(opinions.dibco())
     yield from accuracy_rows("DIBCO, 15 pages", judged(pages), GOAL)
@@ -102,3 +131,4 @@ def run():
     yield from accuracy_rows("3 simulated people", judged(simulated_people(3, random) for _ in range(100)))
     for name in ("bluebirds", "rte", "dog"):
         yield from accuracy_rows(name, [crowd(name)])
+    yield from table_rows()

@@ -25,8 +25,8 @@ LAYERS = {
 #: What the layers call on each other, and users need not rely on.
 WIRING = {
     "Masks": "content_order cropped_away fingerprint like one_like replace transposed",
-    "Study": "by_structure graded labelled parts run",
-    "Votes": "from_answers from_segmentation redrawn",
+    "Study": "by_structure graded labelled of_parts parts run threshold",
+    "Votes": "from_answers from_segmentation replace",
 }
 
 

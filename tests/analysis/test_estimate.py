@@ -67,7 +67,8 @@ def test_tables_and_label_maps():
     scores = estimate_scores(ds.Votes.from_frame(frame))
     np.testing.assert_allclose(scores.f, [0.98, 0.9, 0.75], atol=0.05)
     copied = estimate_scores(ds.Votes.from_frame(frame.assign(d=frame.c, e=frame.c, g=frame.c)))
-    np.testing.assert_allclose(copied[:3], scores, atol=1e-3)
+    np.testing.assert_allclose(copied[:2], scores[:2], atol=1e-3)
+    np.testing.assert_allclose(copied[2:3], scores[2:], atol=0.02)  # Its copies answered its lone items too.
 
 
 def test_branches_are_shared():

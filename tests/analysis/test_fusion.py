@@ -43,7 +43,7 @@ def test_staple_matches_simpleitk_on_a_tumour(data):
 def test_dawid_skene_follows_its_definition(seed):
     answers = oracle.random_answers(seed)
     with pytest.warns(ds.DissensusWarning, match="did not converge in 5"):
-        result = ds.fuse(pd.DataFrame(answers, columns=COLUMNS), max_iterations=5)
+        result = ds.fuse(pd.DataFrame(answers, columns=COLUMNS), "dawid-skene", max_iterations=5)
     assert (result.method, result.converged, result.iterations) == ("dawid-skene", False, 5)
     for item, chances in oracle.dawid_skene(answers, "123", 5).items():
         np.testing.assert_allclose(result.probability.loc[item], chances, atol=1e-12)
@@ -54,7 +54,7 @@ def test_crowds_reach_the_known_accuracy(data, name):
     expected = pd.read_csv(data / "labels" / "expected.csv", index_col=0).loc[name]
     gold = pd.read_csv(data / "labels" / f"{name}_gold.csv", dtype=str).set_index("item").label
     votes = ds.read_votes(data / "labels" / f"{name}.csv")
-    accuracy = (ds.fuse(votes).labels[gold.index] == gold).mean()
+    accuracy = (ds.fuse(votes, "dawid-skene").labels[gold.index] == gold).mean()
     assert accuracy == pytest.approx(expected.ds_accuracy_100_iterations, abs=0.002)
     assert ds.fuse(votes, "majority").tied == expected.mv_tied_items
 
@@ -114,7 +114,8 @@ def test_bad_input():
     masks = np.ones((2, 3, 3), bool)
     for given, options, message in [
         (masks[:1], {}, "two raters"),
-        (masks, {"method": "mean"}, "Unknown method"),
+        (masks, {"method": "mode"}, "Unknown method"),
+        (masks, {"method": "mean"}, "is for tables"),
         (masks, {"ties": "up"}, "background, foreground"),
         ([masks[0], np.ones((3, 4), bool)], {}, "one grid"),
     ]:

@@ -72,9 +72,8 @@ def test_empty_masks_and_missing_raters_are_counted():
 
 def test_an_empty_rater_does_not_let_any_candidate_in():
     case = {"r0": [[0, 0, 0]], "r1": [[1, 0, 0]], "r2": [[1, 0, 0]], "model": [[0, 0, 1]]}
-    assert (
-        ds.human_range(ds.Study(dict.fromkeys("abc", case)), "model", score="hd95").verdict == "inconclusive"
-    )
+    result = ds.human_range(ds.Study(dict.fromkeys("abc", case)), "model", score="hd95")
+    assert (result.verdict, result.careless) == ("outside", ("r0",))
 
 
 def test_slots_and_a_lone_rater():

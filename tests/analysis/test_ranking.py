@@ -149,7 +149,7 @@ def test_a_table_of_labels():
     frame.loc[6] = [None, "x", "x"]
     result = ds.rank(ds.Votes.from_frame(frame), reference="key")
     right = np.array([[1, 1, 1, 1, 1, 0], [1, 0, 1, 0, np.nan, np.nan]]).T
-    np.testing.assert_allclose(result.scores[["a", "b"]], oracle.fair_means(right))
+    np.testing.assert_allclose(result.to_frame()["observed"][["a", "b"]], oracle.fair_means(right))
     assert result.to_frame()["items"].to_dict() == {"a": 6, "b": 4}
     assert set(ds.rank(frame).scores.index) == set(frame)
 

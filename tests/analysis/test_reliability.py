@@ -65,5 +65,5 @@ def test_raters_who_share_nothing():
 
 @pytest.mark.parametrize("level", ["ordinal", "interval"])
 def test_words_have_no_order(level):
-    with pytest.raises(ds.DissensusError, match="Number them"):
+    with pytest.raises(ds.DissensusError, match=r"is not known|labels that are numbers"):
         ds.reliability(pd.DataFrame({"a": ["low", "high", "mid"], "b": ["low", "mid", "mid"]}), level=level)

@@ -212,3 +212,66 @@ def test_every_command_runs_on_a_cluster(cli, client, maps, words):
     done = client.cluster.scheduler.n_tasks
     assert cli.json(*words, "study", "--scheduler", client.scheduler.address) == cli.json(*words, "study")
     assert client.cluster.scheduler.n_tasks >= done + len(maps)
+
+
+def test_named_layers_meet_a_label_map_through_its_dataset(cli, tmp_path):
+    shapes = (
+        '<box label="pan" xtl="5" ytl="5" xbr="30" ybr="20"/><box label="egg" xtl="40" ytl="25" '
+        'xbr="60" ybr="45"/>'
+    )
+    images = "".join(
+        f'<image id="{n}" name="im{n}.jpg" width="70" height="50">{shapes}</image>' for n in range(2)
+    )
+    for rater in ("ann", "bo"):
+        (tmp_path / "in" / rater).mkdir(parents=True)
+        (tmp_path / "in" / rater / "annotations.xml").write_text(f"<annotations>{images}</annotations>")
+    cli("fuse", tmp_path / "in", "-o", tmp_path / "out")
+    for options in ([], ["--label=pan"]):
+        found = cli.json(
+            "compare", tmp_path / "out" / "fused", tmp_path / "in" / "ann", "--score=dice", *options
+        )
+        assert [row["mean"] for row in found["statistics"]] == [1] * (1 if options else 2)
+
+
+def test_fused_maps_can_be_compared_with_their_input(cli, maps):
+    Path("study/dataset.json").write_text(
+        json.dumps({"labels": {"background": 0, "whole": [1, 2], "cyst": 3, "x": 4}})
+    )
+    for case, own in maps.items():
+        save(f"ann/{case}.png", own["ann"])
+    cli("fuse", "study", "-o", "out")
+    shutil.copy("study/dataset.json", "ann")
+    assert [
+        row["label"] for row in cli.json("compare", "out/fused", "ann", "--score=dice")["statistics"]
+    ] == ["whole", "cyst"]
+
+
+def test_nested_or_unusual_structures_are_noticed(cli, maps):
+    for case, own in maps.items():
+        save(f"one/{case}/outer.png", own["ann"] > 0)
+        save(f"one/{case}/inner.png", own["ann"] == 2)
+        for rater in RATERS:
+            save(f"street/{rater}/{case}/road.png", own[rater] == 1)
+            save(f"street/{rater}/{case}/car.png", own[rater] == 2)
+    assert any("{structure}" in warning for warning in cli.json("agreement", "one")["warnings"])
+    study = ds.read_study("street")
+    assert (study.structures, len(set(study.patients.values()))) == (("car", "road"), 8)
+
+
+def test_a_candidate_with_no_files_of_a_structure_is_not_within(maps):
+    place = "files/{rater}/{case}/{structure}.png"
+    for _, rater, name, path in list(per_structure(maps, place)):
+        if (rater, name) == ("model", "tumour"):
+            Path(path).unlink()
+    study = ds.read_study("files", pattern=place)
+    placed = ds.human_range(study, "model")
+    assert placed.verdict == "inconclusive"
+    assert "no case has both" in placed.summary
+    assert "nan" not in placed.summary
+    assert "no masks by model on tumour" in ds.rank(study).summary
+    with pytest.warns(ds.DissensusWarning, match="these are empty: model for case0/tumour"):
+        study["case0"]
+
+
+def test_a_region_cannot_take_a_labels_name(cli, maps):
+    assert "named like a label" in cli.error("agreement", "study", "--region=kidney=2+3")

@@ -123,7 +123,7 @@ def test_a_table():
     frame["copy"], frame["lazy"] = frame["a"], "cat"
     report = ds.make_report(frame, candidate="lazy")
     assert report.distances.loc["a", "b"] == pytest.approx((frame["a"] != frame["b"]).mean())
-    differing = np.mean([frame[x] != frame[y] for x, y in combinations(frame, 2)], axis=0)
+    differing = np.mean([frame[x] != frame[y] for x, y in combinations(["a", "b", "c", "copy"], 2)], axis=0)
     assert sorted(report.cases["disagreement"]) == pytest.approx(sorted(differing))
     found = topics(report)
     others = (frame.drop(columns="lazy") == "cat").to_numpy().mean()
@@ -134,7 +134,17 @@ def test_a_table():
     assert "a and copy (60 items)" in found["Duplicated raters"]
     assert found["Constant raters"].endswith("lazy.")
     assert found["The candidate"].startswith("lazy is outside")
-    assert sections(report) == ["read", "findings", "who", "review", "lattice", "scores", "method"]
+    assert sections(report) == [
+        "read",
+        "findings",
+        "candidates",
+        "labels",
+        "who",
+        "review",
+        "lattice",
+        "scores",
+        "method",
+    ]
 
 
 def test_json_csv_and_page_agree_and_the_command_repeats_the_run(cli, folder, tmp_path):

@@ -13,6 +13,8 @@ Floats = NDArray[np.float64]
 
 RESAMPLES = 2000
 _VALUES_AT_ONCE = 1 << 21
+#: At this weight, a share with no miss in n has the lower end 1 - 3/n, as the rule of three gives.
+_UNSEEN = 1.5
 
 
 def check_confidence(confidence: object) -> float:
@@ -95,7 +97,24 @@ class Bootstrap:
         low = betaincinv(hits, misses + 1, tail) if hits else 0
         return float(low), float(betaincinv(hits + 1, misses, 1 - tail) if misses else 1)
 
-    def student(self, cases: int) -> float:
+    def bounded(
+        self, value: float, error: float, count: float, limits: tuple[float, float], telling: float = 1
+    ) -> tuple[float, float]:
+        """Student's interval of a figure from `count` items, which lies within `limits`.
+
+        A few items may hold none of the rare extreme ones, so each end allows for one that was not seen.
+        That counts for more where only a `telling` share of the items bears on the figure.
+        """
+        if count < 2:
+            return np.nan, np.nan
+        ends = min(limits[0], value), max(limits[1], value)
+        low, high = (
+            self.student(count) * np.hypot(error, _UNSEEN * (end - value) / max(count * telling, 1))
+            for end in ends
+        )
+        return float(max(value - low, ends[0])), float(min(value + high, ends[1]))
+
+    def student(self, cases: float) -> float:
         """The standard errors from the middle of an interval to its ends."""
         return float(stdtrit(cases - 1, (1 + self.confidence) / 2))
 
@@ -104,3 +123,10 @@ def mean_of(values: ArrayLike) -> float:
     """The plain mean; NaN of nothing, and of opposite infinities, without a warning."""
     numbers = np.ravel(values).tolist()
     return float(sum(numbers) / len(numbers)) if numbers else np.nan
+
+
+def standard_error(influence: Floats, counts: NDArray[np.number]) -> float:
+    """That of a figure which moves by `influence` for each item of a kind, with so many of each."""
+    total = counts.sum()
+    spread = counts @ (influence - counts @ influence / total) ** 2
+    return float(np.sqrt(spread * total / (total - 1))) if total > 1 else np.nan

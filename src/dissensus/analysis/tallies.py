@@ -1,5 +1,7 @@
 """Sums over vote patterns that fusion, reliability and the estimate share."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
@@ -60,11 +62,15 @@ def normalised(rows: Floats) -> Floats:
     return ratio(rows, rows.sum(axis=-1, keepdims=True), 1 / rows.shape[-1])
 
 
-def confusion_counts(matrix: Matrix, votes: Votes, truth: Floats) -> Floats:
+def confusion_counts(matrix: Matrix, votes: Votes, truth: Any) -> Floats:
     """The expected items of each (rater, true label, given label), if `truth` is patterns x labels."""
     raters, labels = len(votes.raters), len(votes.labels)
     require_memory(
         48 * raters * labels**2, f"Confusing {labels:,} labels", "Group them, or vote by majority."
     )
-    counts = matrix.T @ (truth * votes.counts[:, None])
-    return np.asarray(counts).reshape(raters, labels, labels).transpose(0, 2, 1)
+    counts: Any = matrix.T @ (truth * votes.counts[:, None])
+    return (
+        np.asarray(counts if isinstance(counts, np.ndarray) else counts.toarray())
+        .reshape(raters, labels, labels)
+        .transpose(0, 2, 1)
+    )

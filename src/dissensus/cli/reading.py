@@ -96,6 +96,10 @@ def reading_record(data: object, reading: Reading) -> dict[str, Any]:
 def read_one_case(paths: Sequence[Path], reading: Reading) -> "ds.Masks":
     """The masks of a command that makes no sense on several cases pooled."""
     study = ds.read_study(list(paths), **reading)
+    if len(study) > 1 and len(set(study.patients.values())) == 1:
+        from dissensus.data.study import case_masks
+
+        return case_masks(study.parts)
     if len(study) > 1:
         raise DissensusError(
             f"{listed(paths, 3)} holds {len(study):,} cases ({listed(study.cases, 3)}), and this takes one. "

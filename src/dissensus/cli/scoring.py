@@ -17,6 +17,10 @@ Boundaries = Annotated[
     bool, typer.Option("--boundaries", help="The masks are boundary maps already, not filled regions.")
 ]
 Confidence = Annotated[float, typer.Option(help="The level of the intervals.")]
+Delta = Annotated[
+    float | None,
+    typer.Option(help="Count a candidate as good as the average rater if it trails by less than this."),
+]
 Seed = Annotated[int, typer.Option(help="The seed of the bootstrap.")]
 
 

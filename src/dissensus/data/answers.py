@@ -1,245 +1,231 @@
-"""Finds who answered what in a long or a wide table."""
+"""The answers in a table: its items, raters, labels and questions, and any gold labels."""
 
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.data.cells import Table, cell_text, heading_key, heading_rank
-from dissensus.data.label_text import (
-    JOIN,
-    label_number,
-    label_order,
-    label_text,
-    split_labels,
-    warn_of_spellings,
-)
-from dissensus.runtime.errors import DissensusError, check_choice, listed, warn
+from dissensus.data import question_column
+from dissensus.data import table_layouts as layouts
+from dissensus.data.cells import Table, cell_text, frame_table, heading_key
+from dissensus.data.label_text import label_order, label_text, split_labels, warn_of_spellings
+from dissensus.runtime.errors import DissensusError, check_choice, holding_warnings, listed, warn
+from dissensus.runtime.wording import counted
 
-_ROW_NUMBERS = re.compile(r"|unnamed\d+|index|no|nr|row")
 _LOOKS_MISSING = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "-", "."}
-_REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "date", "time", "timestamp"}
-_VERDICTS = {"gold", "goldlabel", "truth", "groundtruth", "consensus", "majority", "total", "mean", "average"}
-_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
-_LONG_CURE = "Name the columns with --item-column, --rater-column and --label-column (item=, rater=, label=)"
-
-#: The names of an item and a rater, and the cell that holds the answer.
-Entry = tuple[str, str, str]
+#: The names of a question, an item and a rater, and the cell that holds the answer.
+Row = tuple[str, str, str, str]
+Question = str | Literal[False] | None
 
 
 @dataclass(frozen=True)
 class Answers:
-    """One row of positions (item, rater, label) in `triples` for each label given."""
+    """One row of positions (item, rater, label) in `triples` for each label given.
+
+    `questions` has one for each item, or none. If `has_gold`, the last rater stands for the gold labels.
+    """
 
     items: tuple[str, ...]
     raters: tuple[str, ...]
     labels: tuple[str, ...]
     triples: NDArray[np.int64]
+    ordered: bool = False
+    level: str | None = None
+    questions: tuple[str, ...] = ()
+    has_gold: bool = False
 
-
-def _only(table: Table, role: str, taken: Sequence[int | None]) -> int | None:
-    """The column for `role`. Among several, only the role's own name settles the choice."""
-    found = table.candidates(role, without=taken)
-    if len(found) > 1 and not heading_key(table.header[found[0]]).startswith(role):
-        columns = [table.column(n) for n in found]
-        # An id beside a name splits the rows in the same way, so either will do.
-        groups = {len(set(column)) for column in columns} | {len(set(zip(*columns, strict=True)))}
-        if role == "label" or len(groups) > 1:
-            raise DissensusError(
-                f"{table.source}: the {role} could be in any of the columns "
-                f"{listed(repr(table.header[n]) for n in found)}. Choose with --{role}-column ({role}=)."
-            )
-    return table.find(role, without=taken)
-
-
-def _long_entries(table: Table, named: dict[str, int | None]) -> Iterator[Entry]:
-    columns = dict(named)
-    for role in ("rater", "label", "item"):
-        if columns[role] is None:
-            columns[role] = _only(table, role, list(columns.values()))
-    unknown = [role for role, position in columns.items() if position is None]
-    spare = [n for n, heading in enumerate(table.header) if n not in columns.values()]
-    if len(unknown) == len(spare) == 1:
-        columns[unknown.pop()] = spare[0]
-    positions = [position for position in columns.values() if position is not None]
-    if unknown or len(set(positions)) < 3:
-        raise DissensusError(
-            f"{table.source} has no column of its own for the {' or the '.join(unknown or columns)}. "
-            f"It has: {listed(table.header)}. {_LONG_CURE}, or give --layout wide if each column is a rater."
+    def _of(self, items: NDArray[np.intp], triples: NDArray[np.int64], *, whole_scale: bool) -> "Answers":
+        """Some items and their `triples`, without idle raters. An ordered scale keeps its inner steps."""
+        raters, labels = np.unique(triples[:, 1]), np.unique(triples[:, 2])
+        if self.ordered:
+            labels = np.arange(len(self.labels)) if whole_scale else np.arange(labels[0], labels[-1] + 1)
+        kept = items, raters, labels
+        return replace(
+            self,
+            items=tuple(self.items[n] for n in items),
+            raters=tuple(self.raters[n] for n in raters),
+            labels=tuple(self.labels[n] for n in labels),
+            triples=np.column_stack([*map(np.searchsorted, kept, triples.T)]),
+            questions=self.questions if whole_scale else (),
+            has_gold=self.has_gold and bool(raters[-1] == len(self.raters) - 1),
         )
-    header = [table.header[n] for n in positions]
-    short = set(table.short)
-    for row, cells in enumerate(table.rows):
-        item, rater, label = entry = [cells[n] for n in positions]
-        if entry == header or not any(entry):
-            continue
-        if not item or not rater:
-            raise DissensusError(
-                f"{table.where(row)} has no {'rater' if item else 'item'} in the column "
-                f"{header[bool(item)]!r}. Fill the cell, or delete the row."
-            )
-        if not label and table.lines[row] in short:
-            raise DissensusError(f"{table.where(row)} ends before its label. Complete it, or delete it.")
-        yield item, rater, label
+
+    def without_gold(self) -> "Answers":
+        """The raters' own answers."""
+        own = self.triples[self.triples[:, 1] < len(self.raters) - 1]
+        return self._of(np.arange(len(self.items)), own, whole_scale=True)
+
+    def by_question(self) -> Iterator[tuple[str, "Answers"]]:
+        """Each question that has answers, with its own raters and labels."""
+        asked = np.array(self.questions, object)
+        for question in dict.fromkeys(self.questions):
+            if len(own := self.triples[(asked == question)[self.triples[:, 0]]]):
+                yield question, self._of(np.flatnonzero(asked == question), own, whole_scale=False)
 
 
-def _item_column(table: Table, raters: list[int]) -> int | None:
-    """The column of a wide table that names the items, or None if the rows are only numbered."""
-    if (found := _only(table, "item", raters)) is not None:
-        return found
-    if 0 in raters:
-        return None
-    first = table.column(0)
-    if _ROW_NUMBERS.fullmatch(heading_key(table.header[0])):
-        return 0
-    others = {label_text(cell) for row in table.rows for cell in row[1:]}
-    given = [label_text(cell) for cell in first if cell]
-    foreign = sum(cell not in others for cell in given)
-    if len(set(given)) == len(first) and 2 * foreign > len(first) and len(table.header) > 2:
-        return 0
-    if raters or not foreign or (len(set(given)) < len(given) and 2 * foreign < len(given)):
-        return None
-    raise DissensusError(
-        f"{table.source}: it is not clear whether the column {table.header[0]!r} names items or is a rater. "
-        f"If each row is one answer: {_LONG_CURE}. If each column is a rater, give --item-column or --raters."
-    )
+def _texts(given: Any) -> list[str]:
+    return [cell_text(one) for one in ([given] if isinstance(given, str) else given)]
 
 
-def _rater_columns(
-    table: Table, item: int | None, separator: str | None, missing: set[str], sure: bool
-) -> list[int]:
-    """The other columns of a wide table, checked to hold answers to one question."""
-    values = {
-        n: {label_text(label) for cell in set(table.column(n)) for label in split_labels(cell, separator)}
-        - missing
-        for n in range(len(table.header))
-        if n != item and not (n == 0 and _ROW_NUMBERS.fullmatch(heading_key(table.header[0])))
-    }
-    remarks = [n for n in values if heading_key(table.header[n]) in _REMARKS]
-    if remarks:
-        warn(f"{table.source}: left out, as no rater: {listed(repr(table.header[n]) for n in remarks)}.")
-    values = {n: labels for n, labels in values.items() if n not in remarks and (labels or table.header[n])}
-    users = Counter(label.casefold() for labels in values.values() for label in {*map(str.casefold, labels)})
-    common = sum(count > 1 for count in users.values())
-    # Continuous scores seldom coincide, so there a column's own values say nothing.
-    numbers = [[label_number(label) for label in labels] for labels in values.values()]
-    scores = all(None not in own and any(number and number % 1 for number in own) for own in numbers)
-    cure = "List the raters' columns with --raters (raters=)"
-    for n, labels in values.items():
-        heading = table.header[n]
-        if not heading:
-            raise DissensusError(f"{table.source}: column {n + 1} has no heading. Give it the rater's name.")
-        own = sum(users[label.casefold()] == 1 for label in labels)
-        if not scores and ((own == len(labels) > 0 and (common or own > 1)) or own > max(5, 2 * common)):
-            doubt = (
-                f"{table.source}: the column {heading!r} holds other values ({listed(sorted(labels), 3)}) "
-                f"than the rest, so it may be no rater. {cure}."
-            )
-            # On a scale of numbers, a rater may well use values that no other does.
-            if not sure and any(label_number(label) is None for label in users):
-                raise DissensusError(f"{doubt} If each row is one answer: {_LONG_CURE}.")
-            warn(doubt)
-        if heading_key(heading) in _VERDICTS:
-            warn(f"{table.source}: the column {heading!r} counts as a rater. {cure} to leave it out.")
-    return list(values)
-
-
-def _wide_entries(
-    table: Table,
-    item: int | None,
-    raters: Sequence[str] | None,
-    separator: str | None,
-    missing: set[str],
-    *,
-    sure: bool,
-) -> Iterator[Entry]:
-    columns = [] if raters is None else [table.named(name) for name in raters]
-    known = item is not None or bool(table.candidates("item")) or not table.header[0]
-    if not (sure or known) and all(heading in table.column(n) for n, heading in enumerate(table.header) if n):
+def _in_order(source: str, labels: Iterable[str], order: Sequence[str] | None) -> list[str]:
+    if order is None:
+        return sorted(labels, key=label_order)
+    steps = [label_text(text) for text in _texts(order)]
+    if len(set(steps)) < len(steps) or not all(steps):
         raise DissensusError(
-            f"{table.source} seems to have no header: it starts with {listed(table.header, 5)}. Add a line "
-            "such as item,rater,label; or give --layout wide if those are the raters' names."
+            f"The order {listed(steps)} repeats a label or has an empty one. Name each once."
         )
-    if item is None:
-        item = _item_column(table, columns)
-    if raters is None:
-        columns = _rater_columns(table, item, separator, missing, sure)
-    names = [table.header[n] for n in columns]
-    if not sure and (repeated := [name for name, times in Counter(names).items() if times > 1]):
+    if unknown := sorted(set(labels) - set(steps), key=label_order):
         raise DissensusError(
-            f"{table.source}: several columns are headed {listed(repeated)}. Rename them, or give "
-            "--layout wide if they are repeated ratings by one rater."
+            f"{source} has labels that the order lacks: {listed(map(repr, unknown))}. Add them to --order "
+            "(order=), or give those that mean no answer as --missing."
         )
-    if table.short:
-        warn(f"{table.source}: lines {listed(table.short, 5)} end early; their last raters give no answer.")
-    seen: dict[str, int] = {}
-    for row, cells in enumerate(table.rows):
-        if tuple(cells) == table.header and item is not None:
-            continue
-        name = str(row + 1) if item is None else cells[item]
-        if not name:
-            raise DissensusError(f"{table.where(row)} names no item. Fill the cell, or delete the row.")
-        if seen.setdefault(name, row) != row and not sure:
-            raise DissensusError(
-                f"{table.where(row)} repeats the item {name!r} of line {table.lines[seen[name]]}. If each "
-                f"row is one answer: {_LONG_CURE}. If these are repeated ratings, give --layout wide."
-            )
-        yield from ((name, rater, cells[n]) for rater, n in zip(names, columns, strict=True))
+    return steps
 
 
-def _collect(source: str, entries: Iterable[Entry], separator: str | None, missing: set[str]) -> Answers:
-    items: dict[str, int] = {}
+def _collect(
+    source: str, rows: Iterable[Row], separator: str | None, missing: set[str], order: Sequence[str] | None
+) -> Answers:
+    items: dict[tuple[str, str], int] = {}
     raters: dict[str, int] = {}
     labels: dict[str, int] = {}
     meanings: dict[str, list[int]] = {}
     flat: list[int] = []
-    for item, rater, cell in entries:
+    for question, item, rater, cell in rows:
         if cell not in meanings:
             given = dict.fromkeys(map(label_text, [] if cell in missing else split_labels(cell, separator)))
             meanings[cell] = [labels.setdefault(text, len(labels)) for text in given if text not in missing]
-        place = items.setdefault(item, len(items)), raters.setdefault(rater, len(raters))
+        place = items.setdefault((item, question), len(items)), raters.setdefault(rater, len(raters))
         for label in meanings[cell]:
             flat += (*place, label)
     if not flat:
         raise DissensusError(f"{source} holds no answers. Give a row for each, or a column for each rater.")
     triples = np.array(flat, np.int64).reshape(-1, 3)
-    ordered = sorted(labels, key=label_order)
-    triples[:, 2] = np.argsort([labels[text] for text in ordered])[triples[:, 2]]
+    ordered = {text: n for n, text in enumerate(_in_order(source, labels, order))}
+    triples[:, 2] = np.array([ordered[text] for text in labels])[triples[:, 2]]
     active, triples[:, 1] = np.unique(triples[:, 1], return_inverse=True)
-    names = list(raters)
+    names, (named, questions) = list(raters), zip(*items, strict=True)
     if len(active) < len(names):
         idle = sorted(set(range(len(names))) - set(active.tolist()))
         warn(f"{source}: these raters gave no answer, and are left out: {listed(names[n] for n in idle)}.")
-    for what, texts in {"labels": ordered, "raters": names, "items": list(items)}.items():
-        warn_of_spellings(source, what, texts)
-    return Answers(tuple(items), tuple(names[n] for n in active), tuple(ordered), triples)
-
-
-def _without_summary(table: Table) -> Table:
-    """The table without the rows of totals or means that close it."""
-    end = len(table.rows)
-    while end > 1 and heading_key(name := table.rows[end - 1][0]) in _SUMMARIES:
-        if any(row[0] == name for row in table.rows[: end - 1]):
-            break
-        end -= 1
-        warn(f"{table.where(end)}: the row {name!r} is left out, as a summary. Rename it if it is an item.")
-    return replace(table, rows=table.rows[:end])
-
-
-def _is_long(table: Table, named: dict[str, int | None]) -> bool:
-    if named["rater"] is not None or named["label"] is not None:
-        return True
-    if table.candidates("label") or "rater" in map(heading_key, table.header):
-        return True
-    # "expert" may head the raters' names, or be one. Only in the first case do the items repeat.
-    item = table.find("item")
-    return (
-        bool(table.candidates("rater")) and item is not None and len({*table.column(item)}) < len(table.rows)
+    for what, texts in {"labels": ordered, "raters": names, "items": named, "questions": questions}.items():
+        warn_of_spellings(source, what, dict.fromkeys(texts))
+    return Answers(
+        named,
+        tuple(names[n] for n in active),
+        tuple(ordered),
+        triples,
+        ordered=order is not None,
+        questions=questions if len(set(questions)) > 1 else (),
     )
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """What the user said about the columns of a table."""
+
+    layout: str | None
+    headings: dict[str, str | None]
+    raters: list[str] | None
+    separator: str | None
+    missing: set[str]
+
+    def named(self, table: Table) -> dict[str, int | None]:
+        return {role: None if text is None else table.named(text) for role, text in self.headings.items()}
+
+    def long_columns(self, table: Table) -> list[int] | None:
+        """The columns of a long table; None for a wide one."""
+        named = self.named(table)
+        lists_columns = self.raters and named["rater"] is None and set(self.raters) <= set(table.header)
+        if self.layout == "long" or (
+            self.layout is None and layouts.is_long(table, named) and not lists_columns
+        ):
+            return layouts.long_columns(table, named)
+        if named["rater"] is not None or named["label"] is not None:
+            raise DissensusError("A wide table has no rater or label column. List its raters with --raters.")
+        return None
+
+    def question(self, table: Table, given: Question) -> int | None:
+        if given is not None:
+            return None if given is False else table.named(given)
+        named = self.named(table)
+        taken = [*named.values(), *(n for n, text in enumerate(table.header) if text in (self.raters or ()))]
+        if (found := question_column.headed_question(table, named["item"], taken)) is not None:
+            return found
+        columns = self.long_columns(table)
+        return question_column.unheaded_question(table, columns) if columns else None
+
+    def entries(self, table: Table) -> Iterator[layouts.Entry]:
+        if columns := self.long_columns(table):
+            question_column.warn_of_unused(table, columns)
+            return layouts.long_entries(table, columns)
+        item, sure = self.named(table)["item"], self.layout is not None
+        return layouts.wide_entries(table, item, self.raters, self.separator, self.missing, sure=sure)
+
+
+def _by_question(table: Table, column: int | None) -> dict[str, Table]:
+    if column is None:
+        return {"": table}
+    parts = table.split(column)
+    if "" in parts:
+        raise DissensusError(
+            f"{parts[''].where(0)} names no {table.header[column]}. Fill the cell, or delete it."
+        )
+    return parts
+
+
+def _gold_rows(table: Table, headings: dict[str, str | None], question: str | None) -> Iterator[Row]:
+    """The rows of a table of gold labels, whose columns may be headed as those of the answers are."""
+
+    def column(table: Table, role: str, heading: str | None, taken: Sequence[int] = ()) -> int | None:
+        alike = heading is not None and heading_key(heading) in map(heading_key, table.header)
+        return table.named(heading) if alike else table.find(role, without=taken)
+
+    asked = None if question is None else column(table, "question", question)
+    if question is not None and asked is None:
+        raise DissensusError(f"{table.source} has no column {question!r}, as the answers do. Add it.")
+    for name, part in _by_question(table, asked).items():
+        keys = [*map(heading_key, part.header)]
+        item = column(part, "item", headings["item"]) or 0
+        spare = [n for n, key in enumerate(keys) if n != item and not layouts.ROW_NUMBERS.fullmatch(key)]
+        golden = [n for n in spare if keys[n] in layouts.VERDICTS] or spare
+        label = golden[0] if len(golden) == 1 else column(part, "label", headings["label"], [item])
+        if label is None or part.find("rater") is not None:
+            raise DissensusError(
+                f"{table.source} should have a column of items and one of their gold labels, but has: "
+                f"{listed(table.header)}. Head them item and label, with no rater."
+            )
+        seen: dict[str, str] = {}
+        for row, cells in enumerate(part.rows):
+            if cells[label] and seen.setdefault(cells[item], label_text(cells[label])) != label_text(
+                cells[label]
+            ):
+                raise DissensusError(
+                    f"{part.where(row)} gives {cells[item]!r} a second gold label. Keep one."
+                )
+        yield from ((name, item, "", cell) for item, cell in seen.items())
+
+
+def _matched_gold(source: str, gold: list[Row], rows: list[Row], name: str) -> list[Row]:
+    items, labels = {row[:2] for row in rows}, {label_text(cell) for cell in {row[3] for row in rows}}
+    kept = [(*row[:2], name, row[3]) for row in gold if row[:2] in items]
+    if not kept:
+        raise DissensusError(
+            f"{source} has no gold label for any item of the answers, which are named like {rows[0][1]!r}. "
+            "Name them alike."
+        )
+    if len(kept) < len(gold):
+        warn(
+            f"{source}: left out {counted(len(gold) - len(kept), 'gold label')} of items that nobody "
+            "answered."
+        )
+    if labels.isdisjoint(row[3] for row in kept):
+        warn(
+            f"{source}: no rater gave any of these gold labels, such as {kept[0][3]!r}. Check their spelling."
+        )
+    return kept
 
 
 def table_answers(
@@ -252,69 +238,76 @@ def table_answers(
     raters: Sequence[str] | None = None,
     separator: str | None = None,
     missing: str | Iterable[str] = (),
+    question: Question = None,
+    questions: str | Sequence[str] | None = None,
+    level: str | None = None,
+    order: Sequence[str] | None = None,
+    gold: Table | None = None,
 ) -> Answers:
-    """The answers in a table."""
+    """The answers in a table. The options are those of `read_votes`."""
     if layout is not None:
         check_choice("layout", layout, ("long", "wide"))
     if not table.rows:
         raise DissensusError(f"{table.source} has no rows under its header. Give a table of answers.")
-    table = _without_summary(table)
-    headings = {"item": item, "rater": rater, "label": label}
-    named = {role: None if heading is None else table.named(heading) for role, heading in headings.items()}
-    chosen = None if raters is None else [*map(cell_text, [raters] if isinstance(raters, str) else raters)]
-    absent = {label_text(cell_text(text)) for text in ([missing] if isinstance(missing, str) else missing)}
-    long = layout == "long" or (layout is None and _is_long(table, named))
-    if long and layout is None and chosen and rater is None and set(chosen) <= set(table.header):
-        long = False
-    entries: Iterable[Entry]
-    if long:
-        entries = list(_long_entries(table, named))
-        if chosen is not None:
-            known = dict.fromkeys(entry[1] for entry in entries)
-            kept = {check_choice("rater", name, known) for name in chosen}
-            entries = [entry for entry in entries if entry[1] in kept]
-    else:
-        if rater is not None or label is not None:
-            raise DissensusError("A wide table has no rater or label column. List its raters with --raters.")
-        entries = _wide_entries(table, named["item"], chosen, separator, absent, sure=layout is not None)
-    answers = _collect(table.source, entries, separator, absent)
+    table, headings = layouts.without_summary(table), {"item": item, "rater": rater, "label": label}
+    absent = {label_text(text) for text in _texts(missing)}
+    said = _Layout(layout, headings, None if raters is None else _texts(raters), separator, absent)
+    column = said.question(table, question)
+    parts = _by_question(table, column)
+    long = bool(said.long_columns(next(iter(parts.values()))))
+    with holding_warnings() as notes:
+        rows = [(name, *entry) for name, part in parts.items() for entry in said.entries(part)]
+    for note in dict.fromkeys(map(str, notes)):
+        warn(note)
+    if long and said.raters is not None:
+        known = dict.fromkeys(row[2] for row in rows)
+        kept = {check_choice("rater", name, known) for name in said.raters}
+        rows = [row for row in rows if row[2] in kept]
+    golden = (
+        []
+        if gold is None
+        else [*_gold_rows(gold, headings, None if column is None else table.header[column])]
+    )
+    if questions is not None:
+        if column is None:
+            raise DissensusError(
+                f"{table.source} has no column of questions. Name it with --question-column."
+            )
+        kept = {check_choice("question", name, parts) for name in _texts(questions)}
+        rows, golden = ([row for row in own if row[0] in kept] for own in (rows, golden))
+    if gold is not None:
+        name = "gold" if all(row[2] != "gold" for row in rows) else "gold labels"
+        rows += _matched_gold(gold.source, golden, rows, name)
+    answers = _collect(table.source, rows, separator, absent, order)
+    if not question_column.are_shared(answers.items, answers.questions):
+        answers = replace(answers, items=with_questions(answers), questions=())
     if not long and (doubtful := sorted(_LOOKS_MISSING.intersection(answers.labels))):
         warn(
             f"{table.source}: {doubtful[0]!r} counts as a label. If it means no answer, give it as --missing."
         )
-    return answers
+    has_gold = gold is not None and answers.raters[-1] == name
+    return replace(answers, level=level or (None if order is None else "ordinal"), has_gold=has_gold)
 
 
-def _frame_cell(value: Any) -> str:
-    if isinstance(value, list | tuple | set | frozenset | np.ndarray):
-        return JOIN.join(map(cell_text, value))
-    return cell_text(value)
+def with_questions(answers: Answers) -> tuple[str, ...]:
+    """The names of the items, as "item/question" where there are several questions."""
+    return tuple(map("/".join, zip(answers.items, answers.questions, strict=False))) or answers.items
+
+
+def _categories(frame: Any, labels: Sequence[str]) -> list[str] | None:
+    """The order of the ordered Categoricals that hold the labels, if they have one."""
+    kinds = (kind for kind in frame.dtypes if getattr(kind, "ordered", False))
+    orders = {tuple(map(label_text, _texts(kind.categories))) for kind in kinds}
+    fitting = [list(order) for order in orders if set(labels) <= set(order)]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def frame_answers(frame: Any, **options: Any) -> Answers:
     """The answers in a DataFrame. Its index names the items unless a column does."""
-    import pandas as pd
-
-    if not isinstance(frame, pd.DataFrame):
-        raise DissensusError(f"Expected a DataFrame, not {type(frame).__name__}. For a file, use read_votes.")
-    if frame.columns.nlevels > 1:
-        raise DissensusError("The DataFrame has several levels of columns. Keep one, with the raters' names.")
-    header = [cell_text(name) for name in frame.columns]
-    columns = [frame.iloc[:, n] for n in range(len(header))]
-    index = frame.index
-    has_items = options.get("item") is not None or any(heading_rank(h, "item") is not None for h in header)
-    plain = index.nlevels == 1 and index.name is None
-    numbered = plain and index.dtype.kind in "iu"
-    if not plain:
-        header = [cell_text(name) for name in index.names] + header
-        columns = [index.get_level_values(n).to_series() for n in range(index.nlevels)] + columns
-    elif not has_items and not (numbered and any(heading_rank(h, "label") is not None for h in header)):
-        header, columns = ["", *header], [index.to_series(), *columns]
-    cells = [
-        ["" if gap else _frame_cell(value) for value, gap in zip(column.tolist(), column.isna(), strict=True)]
-        for column in columns
-    ]
-    if not plain and index.nlevels == 1 and not has_items and heading_rank(header[0], "rater") is None:
-        options["item"] = header[0]
-    table = Table("The DataFrame", tuple(header), list(zip(*cells, strict=True)), range(1, len(frame) + 1))
-    return table_answers(table, **options)
+    table, options["item"] = frame_table(frame, options.get("item"))
+    answers = table_answers(table, **options)
+    if answers.ordered or (order := _categories(frame, answers.labels)) is None:
+        return answers
+    triples = answers.triples.copy()
+    triples[:, 2] = np.array([order.index(label) for label in answers.labels])[triples[:, 2]]
+    return replace(answers, labels=tuple(order), triples=triples, ordered=True)

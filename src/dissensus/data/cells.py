@@ -3,12 +3,13 @@
 import datetime
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from dissensus.data.label_text import JOIN
 from dissensus.runtime.errors import DissensusError, listed
 
 _THINGS = "item task case subject image img file filename sample example instance document doc question"
@@ -35,6 +36,10 @@ SYNONYMS: dict[str, tuple[str, ...]] = {
     "label": (
         *("label", "labels", "answer", "rating", "annotation", "response", "vote", "class", "category"),
         *("judgement", "judgment", "grade", "code", "diagnosis", "tag", "choice", "score", "value"),
+    ),
+    "question": (
+        *("question", "criterion", "criteria", "aspect", "dimension", "attribute", "metric", "variable"),
+        *("trait", "property", "facet"),
     ),
     "case": ("case", "item", "task", "subject", "patient", "image", "scan", "sample", "page", "id"),
     "structure": ("structure", "organ", "roi", "segment", "region"),
@@ -90,6 +95,22 @@ class Table:
         """The cells of one column."""
         return [row[position] for row in self.rows]
 
+    def split(self, position: int) -> dict[str, "Table"]:
+        """For each value of a column, its rows without that column."""
+        groups: dict[str, list[int]] = {}
+        for row, cells in enumerate(self.rows):
+            if tuple(cells) != self.header:
+                groups.setdefault(cells[position], []).append(row)
+        return {
+            value: replace(
+                self,
+                header=self.header[:position] + self.header[position + 1 :],
+                rows=[(*self.rows[n][:position], *self.rows[n][position + 1 :]) for n in rows],
+                lines=[self.lines[n] for n in rows],
+            )
+            for value, rows in groups.items()
+        }
+
     def candidates(self, role: str, *, without: Iterable[int | None] = ()) -> list[int]:
         """The columns whose headings mean `role`, best first."""
         taken = set(without)
@@ -97,7 +118,7 @@ class Table:
         return [n for _, n in sorted((rank, n) for rank, n in ranks if rank is not None)]
 
     def find(self, role: str, *, without: Iterable[int | None] = ()) -> int | None:
-        """The column that best means `role` (item, rater, label, case, structure or path), or None."""
+        """The column that best means `role` (a key of `SYNONYMS`), or None."""
         found = self.candidates(role, without=without)
         return self.named(self.header[found[0]]) if found else None
 
@@ -113,3 +134,38 @@ class Table:
             places = listed(n + 1 for n in found)
             raise DissensusError(f"{self.source}: columns {places} are all headed {wanted!r}. Rename them.")
         return found[0]
+
+
+def _frame_cell(value: Any) -> str:
+    if isinstance(value, list | tuple | set | frozenset | np.ndarray):
+        return JOIN.join(map(cell_text, value))
+    return cell_text(value)
+
+
+def frame_table(frame: Any, item: str | None = None) -> tuple[Table, str | None]:
+    """The cells of a DataFrame, and the heading of its items: `item`, or the name of its index."""
+    import pandas as pd
+
+    if not isinstance(frame, pd.DataFrame):
+        raise DissensusError(f"Expected a DataFrame, not {type(frame).__name__}. For a file, use read_votes.")
+    if frame.columns.nlevels > 1:
+        raise DissensusError("The DataFrame has several levels of columns. Keep one, with the raters' names.")
+    header = [cell_text(name) for name in frame.columns]
+    columns = [frame.iloc[:, n] for n in range(len(header))]
+    index = frame.index
+    has_items = item is not None or any(heading_rank(h, "item") is not None for h in header)
+    plain = index.nlevels == 1 and index.name is None
+    numbered = plain and index.dtype.kind in "iu"
+    if not plain:
+        header = [cell_text(name) for name in index.names] + header
+        columns = [index.get_level_values(n).to_series() for n in range(index.nlevels)] + columns
+    elif not has_items and not (numbered and any(heading_rank(h, "label") is not None for h in header)):
+        header, columns = ["", *header], [index.to_series(), *columns]
+    cells = [
+        ["" if gap else _frame_cell(value) for value, gap in zip(column.tolist(), column.isna(), strict=True)]
+        for column in columns
+    ]
+    if not plain and index.nlevels == 1 and not has_items and heading_rank(header[0], "rater") is None:
+        item = header[0]
+    rows = list(zip(*cells, strict=True))
+    return Table("The DataFrame", tuple(header), rows, range(1, len(frame) + 1)), item

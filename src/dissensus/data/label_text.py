@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from dissensus.runtime.errors import listed, warn
 
+LEVELS = ("nominal", "ordinal", "interval", "ratio")
 #: Joins the labels of a DataFrame cell that holds a list.
 JOIN = "\x1f"
 

@@ -1,9 +1,10 @@
 """Every rater's structures in one case, at a cost that follows the voxels and not voxels x labels."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dissensus.data import bits
 from dissensus.data.grid import Grid
@@ -14,6 +15,7 @@ from dissensus.runtime.memory import require_memory
 
 #: The stored label of a binary mask.
 MARKED = ""
+SoftMap = Callable[[Grid], NDArray[np.float32]]
 
 
 def binary_labels(name: str = FOREGROUND) -> LabelSet:
@@ -33,6 +35,8 @@ class Segmentation:
     regions: tuple[Mapping[str, Region], ...]
     labels: LabelSet
     channelled: bool = False
+    #: For the raters whose mask was cut from one: their probabilities on a grid, read on demand.
+    soft: Mapping[str, SoftMap] = field(default_factory=dict)
 
     @classmethod
     def of(cls, masks: Masks) -> "Segmentation":
@@ -85,6 +89,14 @@ class Segmentation:
     def _regions_of(self, structure: str) -> list[Region]:
         values = self.labels.values[self.labels.names.index(structure)]
         return [joined([own[value] for value in values if value in own]) for own in self.regions]
+
+    def by_name(self) -> "Segmentation":
+        """The same, with each structure stored under its own name."""
+        names = self.labels.names
+        regions = tuple(
+            dict(zip(names, own, strict=True)) for own in zip(*map(self._regions_of, names), strict=True)
+        )
+        return replace(self, regions=regions, labels=labels_named(names))
 
     def _new_words(self, channels: int) -> bits.Words:
         words = bits.new_words((len(self.regions), channels), self.blank.shape)

@@ -2,17 +2,22 @@
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from hashlib import sha256
 from pathlib import Path
 from types import GenericAlias
 from typing import Any, Self, TypeVar, get_type_hints
 
-from dissensus.data.arrays import Arrays
+import numpy as np
+from numpy.typing import NDArray
+
+from dissensus.data.arrays import Arrays, as_numbers
+from dissensus.data.grid import Grid
 from dissensus.data.labels import FOREGROUND, LabelSet, labels_named
 from dissensus.data.masks import Masks, as_masks
-from dissensus.data.segmentation import Segmentation, binary_labels
-from dissensus.runtime.errors import DissensusError, check_choice, listed
+from dissensus.data.segmentation import Segmentation, SoftMap, binary_labels
+from dissensus.runtime.errors import DissensusError, check_choice, holding_warnings, listed, warn
 from dissensus.runtime.execution import run_tasks
 from dissensus.runtime.resume import run_resumably
 
@@ -21,9 +26,12 @@ Result = TypeVar("Result")
 ByStructure = dict[str, dict[str, Result]]
 #: The name of the case, where masks are given by themselves.
 ONE_CASE = "case"
+SOFT = (
+    "soft or noisy values are cut at mid-range, or for a candidate where that does best on the other cases."
+)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Part:
     """The masks of a case that lie on one grid: all of them, or those of one structure's files.
 
@@ -40,6 +48,7 @@ class Part:
     channelled: bool = False
     #: Whether it only joins the files of other parts into a region.
     derived: bool = False
+    soft: Mapping[str, SoftMap] = field(default_factory=dict)
 
     @property
     def structures(self) -> tuple[str, ...]:
@@ -48,17 +57,46 @@ class Part:
 
     def load(self) -> Segmentation:
         """Read it."""
-        return replace(self.read(), labels=self.labels, channelled=self.channelled)
+        return replace(self.read(), labels=self.labels, channelled=self.channelled, soft=self.soft)
 
 
-def _in_memory(case: str, masks: Masks) -> Part:
+def _held(chances: NDArray[np.float32], grid: Grid) -> NDArray[np.float32]:
+    return chances
+
+
+def _soft_arrays(given: Masks | Arrays) -> dict[str, NDArray[np.float32]]:
+    """Those of some named arrays that hold probabilities."""
+    arrays = (
+        {str(name): as_numbers(own, f"Mask {name!r}") for name, own in given.items()}
+        if isinstance(given, Mapping)
+        else {}
+    )
+    return {
+        name: own.astype(np.float32)
+        for name, own in arrays.items()
+        if own.dtype.kind == "f" and own.size and own.min() >= 0 and own.max() <= 1 and (own % 1).any()
+    }
+
+
+def _in_memory(case: str, given: Masks | Arrays) -> Part:
+    if (soft := _soft_arrays(given)) and isinstance(given, Mapping):
+        warn(f"{listed(soft)}: {SOFT}")
+        given = {name: soft[str(name)] > 0.5 if str(name) in soft else own for name, own in given.items()}
+    masks = as_masks(given)
     labels = masks.labels and labels_named(masks.labels.names, ordered=masks.labels.ordered)
-    read, inputs = partial(Segmentation.of, masks), partial(_fingerprint, masks)
-    return Part(case, case, case, masks.names, read, inputs, labels or binary_labels(), labels is not None)
+    read, inputs = partial(Segmentation.of, masks), partial(_fingerprint, masks, soft)
+    maps: dict[str, SoftMap] = {name: partial(_held, own) for name, own in soft.items()}
+    return Part(
+        case, case, case, masks.names, read, inputs, labels or binary_labels(), labels is not None, soft=maps
+    )
 
 
-def _fingerprint(masks: Masks) -> list[str | None]:
-    return [masks.fingerprint(), masks.grid.unit]
+def _fingerprint(masks: Masks, soft: Mapping[str, NDArray[np.float32]]) -> list[str | None]:
+    return [
+        masks.fingerprint(),
+        masks.grid.unit,
+        *(sha256(own.tobytes()).hexdigest() for own in soft.values()),
+    ]
 
 
 def case_masks(parts: Sequence[Part]) -> Masks:
@@ -66,6 +104,12 @@ def case_masks(parts: Sequence[Part]) -> Masks:
     if len(parts) == 1:
         return parts[0].load().masks()
     raters = dict.fromkeys(rater for part in parts for rater in part.raters)
+    if gaps := [f"{rater} for {part.name}" for part in parts for rater in raters if rater not in part.raters]:
+        warn(
+            "Together, a case's structures need a mask from every rater, so these are empty: "
+            f"{listed(gaps, 4)}. "
+            "To leave them out, analyse the study itself, or take one structure with study.select."
+        )
     return Segmentation.merged([part.load() for part in parts], list(raters)).masks()
 
 
@@ -94,7 +138,8 @@ class Study:
     ----------
     cases : mapping
         From the name of each case to its masks, which are named after their raters. Their channels
-        are the structures: see `Masks.from_labels`.
+        are the structures: see `Masks.from_labels`. In a mapping of arrays, a model's may hold
+        probabilities from 0 to 1.
     slots : bool
         Whether a rater's name is only a position, and not the same person from case to case.
     named : strings, optional
@@ -120,6 +165,8 @@ class Study:
 
     notes: tuple[str, ...] = ()
     skipped: tuple[tuple[Path, str], ...] = ()
+    #: The cut of its soft maps, if one was given.
+    threshold: float | None = None
     _selected = False
 
     def __init__(
@@ -128,7 +175,11 @@ class Study:
         if not cases:
             raise DissensusError("The study has no cases. Give at least one.")
         self.slots, self.named = slots, tuple(named)
-        parts = [_in_memory(str(case), as_masks(masks)) for case, masks in cases.items()]
+        with holding_warnings() as notes:
+            parts = [_in_memory(str(case), masks) for case, masks in cases.items()]
+        self.notes = tuple(dict.fromkeys(notes))
+        for note in self.notes:
+            warn(note)
         self._arrange(parts)
         self._given = tuple(parts)
 
@@ -190,16 +241,21 @@ class Study:
         names = [check_choice("structure", name, self.structures) for name in dict.fromkeys(map(str, given))]
         if not names:
             raise DissensusError(f"No structure is selected. Name some of: {listed(self.structures)}.")
-        chosen = copy.copy(self)
-        chosen.parts = tuple(
+        chosen = self.of_parts(
             part if part.labels.ordered else replace(part, labels=labels, channelled=len(labels.names) > 1)
             for part in self.parts
             for labels in [part.labels.select(names)]
             if set(names) & set(part.structures)
         )
-        chosen._arrange(chosen.parts)
         chosen._selected = self.labelled
         return chosen
+
+    def of_parts(self, parts: Iterable[Part], *, named: Iterable[str] | None = None) -> Self:
+        """A copy that holds these parts."""
+        study = copy.copy(self)
+        study.parts, study.named = tuple(parts), self.named if named is None else tuple(dict.fromkeys(named))
+        study._arrange(study.parts)
+        return study
 
     def map(self, function: Callable[[Masks], Result], *, label: str = "Cases") -> Iterator[Result]:
         """Yield `function` of each case's masks, in order. Cases load and run in parallel."""
@@ -283,7 +339,7 @@ def with_case(masks: Masks, case: str) -> Masks:
 
 def as_study(data: Study | Masks | Arrays) -> Study:
     """`data` itself, or the masks of one case as a study."""
-    return data if isinstance(data, Study) else Study({ONE_CASE: as_masks(data)})
+    return data if isinstance(data, Study) else Study({ONE_CASE: data})
 
 
 def each_result(results: ByStructure[Any], pick: Callable[[Any], Result | None]) -> ByStructure[Result]:

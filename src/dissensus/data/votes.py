@@ -1,9 +1,11 @@
 """Who gave which label to which pixel or item, stored as distinct patterns."""
 
+import dataclasses
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,13 +13,14 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from dissensus.data import bits, label_codes
-from dissensus.data.answers import Answers, frame_answers
+from dissensus.data.answers import Answers, Question, frame_answers, with_questions
 from dissensus.data.arrays import Arrays, check_names
+from dissensus.data.label_text import LEVELS
 from dissensus.data.labels import LabelSet, labels_named
 from dissensus.data.masks import Masks, as_masks, uncropped
 from dissensus.data.patterns import Index, Matrix, Planes, code_planes, distinct_rows, one_hot
 from dissensus.data.segmentation import Segmentation
-from dissensus.runtime.errors import DissensusError, check_integer, listed
+from dissensus.runtime.errors import DissensusError, check_choice, check_integer, listed
 from dissensus.runtime.memory import require_memory
 
 if TYPE_CHECKING:
@@ -66,6 +69,15 @@ class Votes:
         The grid, or ``(len(items),)``.
     masks : Masks or None
         The masks that the votes came from.
+    level : str or None
+        The scale that a table was read with: "nominal", "ordinal", "interval" or "ratio".
+    ordered : bool
+        Whether `labels` stand in an order that was given, the lowest first.
+    by_question : mapping
+        The votes on each of several questions, which are analysed one by one. `items` are then named
+        "item/question".
+    with_gold : Votes or None
+        The same votes with the gold labels as one more rater, the last.
 
     Examples
     --------
@@ -85,6 +97,10 @@ class Votes:
     masks: Masks | None = None
     #: The structures behind every label but the first, where the votes are those of masks.
     structures: LabelSet | None = None
+    level: str | None = None
+    ordered = False
+    by_question: Mapping[str, "Votes"] = MappingProxyType({})
+    with_gold: "Votes | None" = None
     _locate: Callable[[], Index]
 
     def __init__(self, *arguments: object, **options: object) -> None:
@@ -182,7 +198,9 @@ class Votes:
         >>> Votes.from_scores([[0.1, 0.5], [0.2, 0.9]], thresholds=[0.3, 0.7]).labels
         ('below 0.3', '0.3 to 0.7', '0.7 or more')
         """
-        return cls._from_codes(label_codes.from_scores(scores, names, roi, thresholds, bins))
+        votes = cls._from_codes(label_codes.from_scores(scores, names, roi, thresholds, bins))
+        votes.ordered = True
+        return votes
 
     @classmethod
     def from_frame(
@@ -196,10 +214,15 @@ class Votes:
         raters: Sequence[str] | None = None,
         separator: str | None = None,
         missing: str | Iterable[str] = (),
+        question: Question = None,
+        questions: str | Sequence[str] | None = None,
+        level: str | None = None,
+        order: Sequence[str] | None = None,
     ) -> "Votes":
         """The votes of a long (item, rater, label) or wide (a column for each rater) DataFrame.
 
-        A cell may hold a list of labels. The options are those of `read_votes`.
+        A cell may hold a list of labels, and an ordered Categorical gives their order. The options are
+        those of `read_votes`.
 
         Examples
         --------
@@ -217,12 +240,25 @@ class Votes:
                 raters=raters,
                 separator=separator,
                 missing=missing,
+                question=question,
+                questions=questions,
+                level=level,
+                order=order,
             )
         )
 
     @classmethod
     def from_answers(cls, answers: Answers) -> "Votes":
         """The votes of the answers that were found in a table."""
+        if answers.has_gold:
+            judged, votes = (
+                cls.from_answers(dataclasses.replace(own, has_gold=False))
+                for own in (answers, answers.without_gold())
+            )
+            for name, own in {"": votes, **votes.by_question}.items():
+                twin = judged.by_question.get(name, judged)
+                own.with_gold = twin if twin.raters[-1] == judged.raters[-1] else None
+            return votes
         item, rater, label = answers.triples.T
         size = len(answers.items), len(answers.raters) * len(answers.labels)
         rows = csr_array((np.ones(len(item), np.int64), (item, rater * len(answers.labels) + label)), size)
@@ -232,8 +268,11 @@ class Votes:
             labels=answers.labels,
             patterns=patterns,
             counts=np.bincount(index).astype(np.int64),
-            items=answers.items,
+            items=with_questions(answers),
             shape=size[:1],
+            level=answers.level and check_choice("level", answers.level, LEVELS),
+            ordered=answers.ordered,
+            by_question={name: cls.from_answers(own) for name, own in answers.by_question()},
             _locate=index.copy,
         )
 
@@ -347,10 +386,18 @@ class Votes:
         attributes = {"raters": self.raters, "labels": BINARY, "structures": labels_named(BINARY[1:])}
         return self._regrouped(one_hot(given[first], 2), merged, attributes), merged
 
-    def redrawn(self, counts: NDArray[np.int64]) -> "Votes":
-        """The votes of a resample that holds each pattern `counts` times, and names no items."""
-        drawn = {"patterns": self.patterns[np.flatnonzero(counts)], "counts": counts[counts > 0]}
-        return self._of(**vars(self) | drawn)
+    @property
+    def answer_counts(self) -> NDArray[np.int64]:
+        """The answers that each rater gave, repeats included."""
+        given = self.patterns.tocoo()
+        totals = np.bincount(
+            given.col // len(self.labels), given.data * self.counts[given.row], len(self.raters)
+        )
+        return totals.astype(np.int64)
+
+    def replace(self, **changes: Any) -> "Votes":
+        """A copy with another `level` or `by_question`, which are not checked."""
+        return self._of(**vars(self) | changes)
 
     def _rater_position(self, rater: str | int) -> int:
         if not isinstance(rater, str):
@@ -365,14 +412,25 @@ class Votes:
         if not positions:
             raise DissensusError("No rater is selected. Name at least one.")
         names = check_names([self.raters[n] for n in positions], len(positions), "raters")
-        columns = np.add.outer(np.multiply(positions, len(self.labels)), np.arange(len(self.labels)))
+        given, size, places = self.patterns.tocoo(), len(self.labels), np.full(len(self.raters), -1)
+        places[positions] = range(len(positions))
+        kept = (rater := places[given.col // size]) >= 0
+        cells = given.data[kept], (given.row[kept], (rater * size + given.col % size)[kept])
         masks = None if self.masks is None else self.masks.select(positions)
         return self._merged(
-            self.patterns[:, columns.ravel()],
+            csr_array(cells, (len(self.counts), len(positions) * size)),
             raters=names,
             labels=self.labels,
             masks=masks,
             structures=self.structures,
+            level=self.level,
+            ordered=self.ordered,
+            by_question={
+                question: own.select(present)
+                for question, own in self.by_question.items()
+                if (present := [name for name in names if name in own.raters])
+            },
+            with_gold=self.with_gold and self.with_gold.select([*names, self.with_gold.raters[-1]]),
         )
 
     def binned(self, thresholds: Sequence[float] | None, bins: int | Sequence[float] | None) -> "Votes":
@@ -381,7 +439,8 @@ class Votes:
         rater, label = np.divmod(self.patterns.indices, len(self.labels))
         cells = self.patterns.data, rater * len(coded.labels) + coded.codes[0][label], self.patterns.indptr
         rows = csr_array(cells, (len(self.counts), len(self.raters) * len(coded.labels)), copy=True)
-        return self._merged(rows, raters=self.raters, labels=coded.labels)
+        parts = {name: own.binned(thresholds, bins) for name, own in self.by_question.items()}
+        return self._merged(rows, raters=self.raters, labels=coded.labels, ordered=True, by_question=parts)
 
     def _merged(self, rows: Matrix, **attributes: Any) -> "Votes":
         """The votes in which each pattern has become one of `rows`."""

@@ -40,7 +40,7 @@ class Demo:
         """The report, with the one segmenter that is no binariser as the candidate."""
         title = "Five segmenters on six images"
         return report_of(
-            self.study, "dissensus demo", {}, title=title, candidate=CANDIDATE, images=self.images
+            self.study, "dissensus demo", {}, title=title, roles={"candidate": CANDIDATE}, images=self.images
         )
 
     def files(self) -> dict[str, Content]:

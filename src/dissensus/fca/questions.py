@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from scipy.special import entr
 
 from dissensus.data.arrays import size_text
+from dissensus.data.ballots import Ballots
 from dissensus.data.votes import Votes
 from dissensus.fca.incidence import Extent, extent_of
 from dissensus.fca.wording import camp_text, camps
@@ -83,36 +83,6 @@ class Split(Group):
         return "; ".join(camp_text(label, raters) for label, raters in self.camps.items())
 
 
-@dataclass(frozen=True, eq=False)
-class Answers:
-    """One entry for each label that a rater gave in a pattern. A rater's `shares` there add up to 1."""
-
-    patterns: NDArray[np.int64]
-    raters: NDArray[np.int64]
-    labels: NDArray[np.int64]
-    shares: NDArray[np.float64]
-    #: For each pattern, the raters who answered.
-    answered: NDArray[np.int64]
-
-    @classmethod
-    def of(cls, votes: Votes) -> "Answers":
-        """The answers in `votes`."""
-        matrix = votes.patterns.sorted_indices()
-        patterns = np.repeat(np.arange(len(votes.counts)), np.diff(matrix.indptr))
-        raters, labels = np.divmod(matrix.indices.astype(np.int64), len(votes.labels))
-        opens = np.diff(patterns * len(votes.raters) + raters, prepend=-1) != 0
-        answer = np.cumsum(opens) - 1
-        shares = matrix.data / np.bincount(answer, matrix.data)[answer]
-        return cls(
-            patterns, raters, labels, shares, np.bincount(patterns[opens], minlength=len(votes.counts))
-        )
-
-    def by_label(self, values: NDArray[Any]) -> Any:
-        """The sums of `values` for each pattern and label, as a sparse array of coordinates."""
-        shape = len(self.answered), int(self.labels.max(initial=0)) + 1
-        return csr_array((values, (self.patterns, self.labels)), shape).tocoo()
-
-
 def _size(votes: Votes, patterns: NDArray[np.intp]) -> tuple[int, float, Votes, NDArray[np.intp]]:
     support = int(votes.counts[patterns].sum())
     return support, support / int(votes.counts.sum()), votes, patterns
@@ -120,7 +90,7 @@ def _size(votes: Votes, patterns: NDArray[np.intp]) -> tuple[int, float, Votes, 
 
 def _verdicts(votes: Votes) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
     """The patterns and labels on which all raters agree, and whether each pattern is disputed."""
-    answers = Answers.of(votes)
+    answers = Ballots.of(votes)
     backers = answers.by_label(np.ones(len(answers.labels), np.int64))
     disputed = answers.answered > 1
     disputed[backers.row[backers.data == answers.answered[backers.row]]] = False
@@ -201,12 +171,12 @@ def labels_of(votes: Votes, items: Any) -> "pd.DataFrame":
     return pd.DataFrame(table, pd.Index(votes.raters, name="rater"), pd.Index(votes.labels, name="label"))
 
 
-def pattern_ambiguity(votes: Votes, answers: Answers | None = None) -> NDArray[np.float64]:
+def pattern_ambiguity(votes: Votes, answers: Ballots | None = None) -> NDArray[np.float64]:
     """The Jensen-Shannon divergence of the raters in each pattern, in bits; 0 with no answers.
 
     With one label from each rater, that is the entropy of the labels.
     """
-    answers = answers or Answers.of(votes)
+    answers = answers or Ballots.of(votes)
     weights = 1 / answers.answered[answers.patterns]
     pooled = answers.by_label(answers.shares * weights)
     between = np.bincount(pooled.row, entr(pooled.data), len(votes.counts))
@@ -219,7 +189,7 @@ def contested(votes: Votes, top: int | None) -> "pd.DataFrame":
     """The items or pixels on which raters differ, the most ambiguous first, then the most rated."""
     import pandas as pd
 
-    answers = Answers.of(votes)
+    answers = Ballots.of(votes)
     ambiguity = pattern_ambiguity(votes, answers)
     keys = np.column_stack([-ambiguity, -answers.answered])
     ranks = np.unique(keys, axis=0, return_inverse=True)[1].ravel()

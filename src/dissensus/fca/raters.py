@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from dissensus.data.arrays import Arrays
+from dissensus.data.ballots import Ballots
 from dissensus.data.masks import Masks
 from dissensus.data.votes import Votes, as_votes
-from dissensus.fca.questions import Answers
 from dissensus.hierarchy.evidence import tree_from_evidence
 from dissensus.hierarchy.tree import Tree
 from dissensus.runtime.errors import check_choice, check_integer
@@ -39,7 +39,7 @@ def rater_disagreement(votes: Votes) -> tuple[Matrix, Matrix]:
     """
     count = len(votes.raters)
     require_memory(64 * count**2, f"Comparing {count:,} raters", "Select fewer raters.")
-    answers = Answers.of(votes)
+    answers = Ballots.of(votes)
     weights = votes.counts[answers.patterns]
     common = _together(votes, (answers.patterns, answers.raters), weights).astype(np.float64)
     # min(p, q) is a sum over the steps that both reach. Each step sums whole numbers, so order is no matter.

@@ -22,6 +22,7 @@ class FileFacts:
     shape: tuple[int, ...] = ()
     spacing: tuple[float, ...] = ()
     share: float = 0.0
+    soft: bool = False
 
 
 def rough_percent(share: float) -> str:

@@ -17,7 +17,7 @@ from dissensus.io.discovery.layout import Layout
 from dissensus.io.file_facts import OPPOSITE, FileFacts, describe_grids, notes_of
 from dissensus.io.formats.source import Entry
 from dissensus.io.label_names import LabelNames
-from dissensus.io.loading import CaseFiles
+from dissensus.io.loading import CaseFiles, read_soft
 from dissensus.io.views.masks import SeveralLabelsError
 from dissensus.runtime.errors import DissensusError, listed, warn
 from dissensus.runtime.resume import run_resumably
@@ -83,10 +83,11 @@ class FileStudy(Study):
             tuple(layout.notes),
             skipped,
         )
+        self.threshold = next(iter(files.values())).rules.threshold
         self._told: set[str] = set()
         self._arrange([self._part(name, binary_labels()) for name in files])
 
-    def _part(self, name: str, labels: LabelSet) -> Part:
+    def _part(self, name: str, labels: LabelSet, facts: Sequence[FileFacts] = ()) -> Part:
         files, place = self.files[name], self.layout.place(name)
         if place.structure:
             own = (
@@ -105,6 +106,11 @@ class FileStudy(Study):
             files.inputs,
             labels,
             files.rules.each,
+            soft={
+                rater: partial(read_soft, entry, files.rules)
+                for (rater, entry), own in zip(files.entries.items(), facts, strict=False)
+                if own.soft
+            },
         )
 
     def check_labels(self) -> None:
@@ -153,7 +159,10 @@ class FileStudy(Study):
         each, whole = next(iter(self.files.values())).rules.each, all(one.facts for one in seen.values())
         of_files = replace(names, regions={}) if self.layout.places else names
         labels = {kind: of_files.label_set(_held(own), each=each) for kind, own in by_structure.items()}
-        parts = [self._part(name, labels[self.layout.place(name).structure]) for name in self.files]
+        parts = [
+            self._part(name, labels[self.layout.place(name).structure], seen[name].facts)
+            for name in self.files
+        ]
         if self.layout.places:
             parts += self._region_parts(parts)
         elif whole:
@@ -243,6 +252,7 @@ class FileStudy(Study):
             "parts" in vars(self)
             or files is None
             or files.rules.each
+            or self.label_names.declared
             or len(self) == 1
             or _look_at(files).several
         ):

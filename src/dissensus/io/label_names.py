@@ -41,7 +41,8 @@ def find_datasets(
     for places in ([file for file in files if file.name == DATASET], dict.fromkeys(beside)):
         read = {path: _dataset_labels(path, encoding) for path in places if path.is_file()}
         if found := {path: labels for path, labels in read.items() if labels}:
-            if any(labels != next(iter(found.values())) for labels in found.values()):
+            pairs = {pair for labels in found.values() for pair in labels.items()}
+            if len(found) > 1 and not len(pairs) == len(dict(pairs)) == len({own for _, own in pairs}):
                 raise DissensusError(f"{listed(found, 4)} name the labels differently. Keep one of them.")
             note_inputs(dict.fromkeys(found))
             return found
@@ -77,7 +78,10 @@ class LabelNames:
                 names, regions={**names.regions, label_text(name): names.values(label_texts(members))}
             )
         return names, replace(
-            rules, labels=names.values(rules.labels), ignore=(*names.values(rules.ignore), *void)
+            rules,
+            labels=names.values(rules.labels),
+            ignore=(*names.values(rules.ignore), *void),
+            numbers=tuple((name, own[0]) for name, own in names.declared.items() if len(own) == 1),
         )
 
     def values(self, labels: Iterable[str]) -> Values:
@@ -92,13 +96,18 @@ class LabelNames:
 
     def check_held(self, held: Collection[str], where: object) -> None:
         """Raise if a label that was asked for is in no file."""
+        if taken := [name for name in self.regions if name in held or name in self.declared]:
+            raise DissensusError(
+                f"The region {taken[0]} is named like a label of {where}. Name it otherwise."
+            )
         members = [value for own in self.regions.values() for value in own]
         if absent := [
             label for label in (*self.asked, *members) if set(self.values([label])).isdisjoint(held)
         ]:
-            known = listed(map(self._name, sorted(held, key=natural)), 20) or "none, as the masks are blank"
+            name = replace(self, regions={})._name
+            known = listed(map(name, sorted(held, key=natural)), 20) or "none, as the masks are blank"
             raise DissensusError(
-                f"The label {listed(map(self._name, absent))} is in none of {where}. The labels are: {known}."
+                f"The label {listed(map(name, absent))} is in none of {where}. The labels are: {known}."
             )
 
     def are_several(self, held: Collection[str]) -> bool:
@@ -128,9 +137,17 @@ class LabelNames:
         return LabelSet(tuple(found), tuple(found.values()))
 
 
-def dataset_text(labels: LabelSet) -> str | None:
-    """The dataset.json that names the numbers of a label map, unless they are their own names."""
-    numbers = dict(zip(labels.names, labels.numbers, strict=True))
-    if all(name == str(number) for name, number in numbers.items()):
+def dataset_text(labels: LabelSet, declared: Mapping[str, Values]) -> str | None:
+    """The dataset.json that names the numbers of a fused label map, and the regions that were `declared`."""
+    numbers = {
+        name: number for name, number in zip(labels.names, labels.numbers, strict=True) if name != str(number)
+    }
+    kept = labels.values == tuple((str(number),) for number in labels.numbers)
+    unions = {
+        name: [*map(int, own)]
+        for name, own in declared.items()
+        if kept and own[1:] and "".join(own).isdigit()
+    }
+    if not (numbers or unions):
         return None
-    return json.dumps({"labels": {labels.background: 0, **numbers}}, indent=1) + "\n"
+    return json.dumps({"labels": {labels.background: 0, **unions, **numbers}}, indent=1) + "\n"

@@ -86,7 +86,7 @@ def _marked(entry: Entry, source: Source, rules: Rules) -> Marked:
         None if marks.void is None else bits.pack(~marks.void.reshape(shape)),
         source.grid,
         replace(source.storage, dark=rules.dark and marks.by_brightness),
-        FileFacts(marks.how, marks.labels, source.remarks + marks.remarks),
+        FileFacts(marks.how, marks.labels, source.remarks + marks.remarks, soft=marks.soft is not None),
         border,
         isinstance(source, Layers),
     )
@@ -97,6 +97,15 @@ def read_marked(entries: Sequence[Entry], rules: Rules, grid: Grid | None = None
     with decoding(entries[0].path):
         sources = decode(entries, rules.variable, grid)
         return [_marked(entry, source, rules) for entry, source in zip(entries, sources, strict=True)]
+
+
+def read_soft(entry: Entry, rules: Rules, grid: Grid) -> Array:
+    """The probabilities of a soft map, on the grid of its case."""
+    with decoding(entry.path):
+        view = find_marks(next(decode([entry], rules.variable, grid)), rules, entry).soft
+    if view is None:
+        raise DissensusError(f"{entry} has changed while it was being read. Run again.")
+    return view().reshape(grid.shape)
 
 
 def on_one_grid(
@@ -223,6 +232,11 @@ class CaseFiles:
         roi = self._counted(members, entries[0], grid)
         if self.spacing is not None:
             grid = replace(grid, spacing=check_spacing(self.spacing, len(grid.shape)))
+        if self.spacing is None and self.unit and grid.unit not in (None, self.unit):
+            raise DissensusError(
+                f"{entries[first]} gives its spacing in {grid.unit}, not {self.unit}. Drop --unit, or give "
+                "--spacing too."
+            )
         blank = Masks([[[0]]]).replace(
             words=bits.new_words((len(members), 0), grid.shape),
             grid=replace(grid, unit=self.unit or grid.unit),

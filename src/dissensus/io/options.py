@@ -45,6 +45,8 @@ class Rules:
     ignore: tuple[str, ...] = ()
     variable: str | None = None
     encoding: str | None = None
+    #: The numbers that a dataset gives to names, under which named layers are stored too.
+    numbers: tuple[tuple[str, str], ...] = ()
 
 
 def label_text(label: object) -> str:

@@ -135,12 +135,10 @@ def find_study(source: Location | Iterable[Location], options: ReadingOptions) -
     finder = Finder(rules, bool(options.get("skip_bad")))
     found = _candidates(paths, options, finder)
     datasets = find_datasets(found, paths, rules.encoding)
-    names, rules = LabelNames.of(next(iter(datasets.values()), {}), options, rules)
+    names, rules = LabelNames.of({k: v for own in datasets.values() for k, v in own.items()}, options, rules)
     layout = _find_layout(
         paths, [file for file in found if file not in datasets], options.get("pattern"), rules, finder
     )
-    if any(entry.drawing for own in layout.cases.values() for entry in own.values()):
-        names, rules = LabelNames.of({}, options, finder.rules)  # Exports name their own labels.
     if names.regions and not (rules.labels or layout.places):
         rules = replace(rules, each=True)
     given = options.get("spacing")

@@ -9,15 +9,23 @@ from dissensus.runtime.inputs import note_inputs, tracked_inputs
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
-def decode_text(content: bytes, path: Path, encoding: str | None = None) -> str:
-    """The text of a file: in `encoding`, or else in UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    from charset_normalizer import from_bytes
+def allowed_encodings(encoding: str | None) -> list[str]:
+    """The one that was asked for, or else those that are tried."""
+    if encoding is None:
+        return _ENCODINGS
     from charset_normalizer.utils import iana_name
 
     try:
-        allowed = _ENCODINGS if encoding is None else [iana_name(encoding.lower().removesuffix("-sig"))]
+        return [iana_name(encoding.lower().removesuffix("-sig"))]
     except ValueError:
         raise DissensusError(f"Unknown encoding {encoding!r}. Give one such as utf-8 or cp1251.") from None
+
+
+def decode_text(content: bytes, path: Path, encoding: str | None = None) -> str:
+    """The text of a file: in `encoding`, or else in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    from charset_normalizer import from_bytes
+
+    allowed = allowed_encodings(encoding)
     # Names and codes are no prose, so nothing is refused or preferred for how it looks.
     found = from_bytes(content, cp_isolation=allowed, threshold=float("inf"), preemptive_behaviour=False)
     best = min(

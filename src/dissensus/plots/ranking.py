@@ -4,10 +4,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dissensus.analysis.ranking.rank import Ranking
-from dissensus.analysis.scores.human_range import HumanRange
+from dissensus.analysis.candidate.verdict import HumanRange
+from dissensus.analysis.ranking.result import Ranking
+from dissensus.analysis.scores.names import Score
 from dissensus.plots.style import BLUE, FAINT, INK, MUTED, VERMILION, literal, new_figure
-from dissensus.runtime.wording import called
+from dissensus.runtime.wording import called, counted
 
 _MOST_ROWS = 40
 
@@ -56,8 +57,15 @@ def plot_ranking(ranking: Ranking) -> Figure:
         title += f": the first {len(table)} of {len(whole):,}"
     better = "higher" if ranking.scores.name == ranking.score else "lower"
     names = [f"{place}. {name}" for name, place in table["rank"].items()]
+    if "items" in table:
+        names = [
+            f"{name[:26]} ({counted(items, 'item')})"
+            for name, items in zip(names, table["items"], strict=True)
+        ]
     figure, axes = _rows(
-        names, title, f"{'estimated ' * ranking.estimated}{ranking.score} ({better} is better)"
+        names,
+        title,
+        f"{'estimated ' * ranking.estimated}{Score(ranking.score, 1, 0).title} ({better} is better)",
     )
     rows, means = np.arange(len(table)), table[ranking.score].to_numpy()
     if ranking.per_case is not None and len(ranking.per_case) > 1:
@@ -81,14 +89,42 @@ def plot_ranking(ranking: Ranking) -> Figure:
     return figure
 
 
+def _title(result: HumanRange) -> str:
+    return Score(result.score, 1, 0).title
+
+
+def _edge(axes: Axes, result: HumanRange) -> None:
+    axes.axvline(0, color=INK, linewidth=1)
+    if result.delta is not None:
+        axes.axvline(-result.delta, color=VERMILION, linestyle="--", linewidth=1, label="edge of the range")
+
+
+def _plot_humans(result: HumanRange) -> Figure:
+    whole = result.to_frame().sort_values("lead", kind="stable")
+    table = whole.loc[whole.index.isin(whole["items"].nlargest(_MOST_ROWS).index)]
+    title = f"{result.candidate[:40]} and the human range: {result.verdict}"
+    if len(table) < len(whole):
+        title += f"\nthe {len(table)} busiest of {len(whole):,} humans"
+    names = [f"{name[:28]} ({items:,} items)" for name, items in table["items"].items()]  # type: ignore[index]
+    figure, axes = _rows(names, title, f"lead in {_title(result)} over each human (right of 0 is better)")
+    _edge(axes, result)
+    axes.hlines(
+        range(len(table)), table["low"], table["high"], color=BLUE, linewidth=2, alpha=0.6, label="interval"
+    )
+    axes.plot(table["lead"], range(len(table)), "o", color=BLUE, label="lead")
+    _legend(figure)
+    return figure
+
+
 def _plot_structures(result: HumanRange) -> Figure:
     whole = result.structure_frame().dropna(subset="margin").sort_values("margin", kind="stable")
     table, title = whole.head(_MOST_ROWS), f"{result.candidate[:40]} and the human range: {result.verdict}"
     if len(table) < len(whole):
-        title += f"\nthe worst {len(table)} of {len(whole):,} structures"
-    label = f"lead in {result.score} over each case's weakest rater, with its interval (right of 0 is better)"
+        title += f"\nthe worst {len(table)} of {len(whole):,} {table.index.name}s"
+    key, over = ("margin", "weakest") if result.delta is None else ("lead", "average")
+    label = f"lead in {_title(result)} over the {over} rater, with its interval (right of 0 is better)"
     figure, axes = _rows(list(map(called, table.index)), title, label)
-    axes.axvline(0, color=INK, linewidth=1)
+    _edge(axes, result)
     for verdict, style, colour in (
         ("within", "o", BLUE),
         ("inconclusive", "s", MUTED),
@@ -96,8 +132,8 @@ def _plot_structures(result: HumanRange) -> Figure:
     ):
         if len(rows := np.flatnonzero(table["verdict"] == verdict)):
             own = table.iloc[rows]
-            axes.hlines(rows, own["margin_low"], own["margin_high"], color=colour, linewidth=2, alpha=0.6)
-            axes.plot(own["margin"], rows, style, color=colour, label=verdict)
+            axes.hlines(rows, own[f"{key}_low"], own[f"{key}_high"], color=colour, linewidth=2, alpha=0.6)
+            axes.plot(own[key], rows, style, color=colour, label=verdict)
     _mark_infinite(axes, table["margin"].to_numpy(float), "infinite")
     _legend(figure)
     return figure
@@ -107,16 +143,18 @@ def plot_human_range(result: HumanRange) -> Figure:
     """Draw the candidate's lead over the raters in each case, or on each of several structures."""
     if len(result.by_structure) > 1:
         return _plot_structures(result)
+    if result.unit == "item":
+        return _plot_humans(result)
     whole = result.to_frame().sort_values("margin", kind="stable")
     table = whole.head(_MOST_ROWS)
     title = (
         f"{result.candidate[:40]} and the human range: {result.verdict}\n"
-        f"mean {result.score} {result.candidate_score:.3g}, and {result.rater_score:.3g} between raters"
+        f"mean {_title(result)} {result.candidate_score:.3g}, and {result.rater_score:.3g} between raters"
     )
     if len(table) < len(whole):
         title += f"; the worst {len(table)} of {len(whole):,} cases"
     label = (
-        f"lead in {result.score}, from the best rater to the weakest (right of 0 is better than the rater)"
+        f"lead in {_title(result)}, from the best rater to the weakest (right of 0 is better than the rater)"
     )
     figure, axes = _rows(list(table.index), title, label)
     axes.axvline(0, color=INK, linewidth=1)

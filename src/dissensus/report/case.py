@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dissensus.analysis.agreement.disagreement import CaseDisagreement, disagreement_case
+from dissensus.analysis.candidate.membership import CaseFit, fit_case
+from dissensus.analysis.candidate.of_masks import CaseRange, human_range_case
 from dissensus.analysis.ranking.cases import CaseScores, rank_case
-from dissensus.analysis.scores.human_range import CaseRange, human_range_case
-from dissensus.analysis.scores.membership import CaseFit, fit_case
 from dissensus.data.masks import Masks
 from dissensus.measures.dilation import widened
 from dissensus.report.settings import Settings

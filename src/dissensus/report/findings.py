@@ -1,6 +1,6 @@
 """The findings: the results of the analyses, in plain sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +10,10 @@ from dissensus.analysis.agreement import wording
 from dissensus.analysis.agreement.agreement import Agreement
 from dissensus.analysis.agreement.disagreement import CaseDisagreement, containment
 from dissensus.analysis.agreement.reliability import alpha_sentence
+from dissensus.analysis.candidate.membership import Fits
+from dissensus.analysis.candidate.verdict import HumanRange
 from dissensus.analysis.quality.suspects import Suspects
 from dissensus.analysis.results import paragraph
-from dissensus.analysis.scores.human_range import HumanRange
-from dissensus.analysis.scores.membership import Fits
 from dissensus.data.study import ByStructure
 from dissensus.hierarchy.filing import Filing
 from dissensus.report.settings import Settings
@@ -98,7 +98,11 @@ def agreement(
 
 
 def who_stands_apart(
-    apartness: "pd.Series[float]", distances: pd.DataFrame, *, from_humans: bool
+    apartness: "pd.Series[float]",
+    distances: pd.DataFrame,
+    *,
+    from_humans: bool,
+    items: "pd.Series[int] | None" = None,
 ) -> Iterator[Finding]:
     """The odd ones out and the closest pair. `distances` is NaN for pairs that cannot be compared."""
     apartness = apartness.dropna().sort_values(ascending=False, kind="stable")
@@ -106,7 +110,8 @@ def who_stands_apart(
         return
     usual, others = apartness.iloc[1:].median(), "the humans" if from_humans else "the others"
     odd = apartness[apartness > _APART * usual]
-    figures = listed((f"{name} ({percent(value)})" for name, value in odd.items()), LISTED)
+    on = {name: "" if items is None else f" over {counted(items[name], 'item')}" for name in odd.index}
+    figures = listed((f"{name} ({percent(odd[name])}{on[name]})" for name in odd.index), LISTED)
     if len(odd):
         subject = "This rater disagrees" if len(odd) == 1 else "These raters disagree"
         text = f"{subject} most with {others}: {figures}. The typical rater is at {percent(usual)}."
@@ -169,13 +174,15 @@ def who_marks_more(relative: pd.DataFrame, results: ByStructure[CaseDisagreement
     yield Finding("Who marks more", text)
 
 
-def candidate_finding(verdict: HumanRange, fits: Fits | None, humans: Sequence[str]) -> Finding:
-    """Whether the candidate is within the human range, and how it errs in the cases that tell."""
-    text = paragraph(
-        verdict.summary,
-        fits and f"{fits.summary} Those raters are {listed(humans, 8)}; --human chooses them.",
+def candidate_findings(verdict: HumanRange, fits: Fits | None) -> Iterator[Finding]:
+    """Whether a candidate is within the human range, and how it errs in the cases that tell."""
+    yield Finding(
+        "The candidate", paragraph(verdict.summary, fits and fits.summary), check=verdict.verdict == "outside"
     )
-    return Finding("The candidate", text, check=verdict.verdict == "outside")
+    soft = [(name, own.soft) for name, own in verdict.by_structure.items() if own.soft is not None]
+    for name, own in soft[:LISTED]:
+        where = f" on {called(name)}" if len(verdict.by_structure) > 1 else ""
+        yield Finding(f"The probabilities of {verdict.candidate}{where}", own.summary)
 
 
 def _suspects(suspects: Suspects, filing: Filing) -> Iterator[tuple[str, str]]:

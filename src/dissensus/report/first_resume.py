@@ -8,10 +8,10 @@ import numpy as np
 
 from dissensus.analysis.agreement.disagreement import CaseDisagreement, panel_of
 from dissensus.analysis.agreement.overlap import CaseOverlap
+from dissensus.analysis.candidate.membership import CaseFit
+from dissensus.analysis.candidate.of_masks import CaseRange, mean_kappas
 from dissensus.analysis.ranking.cases import CaseScores
 from dissensus.analysis.resampling import Floats
-from dissensus.analysis.scores.human_range import CaseRange
-from dissensus.analysis.scores.membership import CaseFit
 from dissensus.data.study import Part
 from dissensus.io.file_study import FileStudy
 from dissensus.report.case import CaseResult, is_ranked
@@ -46,7 +46,9 @@ def _result(values: Mapping[str, Any], part: Part, settings: Settings) -> CaseRe
         placed, marked = CaseRange(), not marking.isdisjoint([*humans, candidate])
         if found := values.get("range"):
             ours, theirs = (tuple(floats(found[side]).tolist()) for side in ("candidate", "raters"))
-            placed = CaseRange(ours, theirs, found["empty"], bool(theirs) and not marked)
+            among = overlap.among([raters.index(name) for name in humans])
+            kappas = mean_kappas(among.raters, among.shared, among.pixels) if theirs else {}
+            placed = CaseRange(ours, theirs, found["empty"], bool(theirs) and not marked, kappas)
             fit = CaseFit(values["missed"], values["invented"], marked)
     return CaseResult(
         CaseDisagreement(overlap, floats(values["distances"]), panel, *figures), ranking, placed, fit

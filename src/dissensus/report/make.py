@@ -5,13 +5,13 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from dissensus.analysis.results import check_raters
 from dissensus.data.arrays import Arrays
 from dissensus.data.masks import Masks
 from dissensus.data.study import Study, as_study
@@ -27,11 +27,12 @@ from dissensus.report.of_masks import report_masks
 from dissensus.report.of_table import report_table
 from dissensus.report.provenance import Provenance, checksums_of, files_of, short_names
 from dissensus.report.result import Details, Report
-from dissensus.report.settings import Roles, choose_settings
+from dissensus.report.settings import Cast, choose_settings
 from dissensus.report.views.picture import Image
 from dissensus.runtime.errors import DissensusError, listed, recording_warnings, warn
 from dissensus.runtime.execution import resume_folder, running
 from dissensus.runtime.inputs import note_inputs, tracking_inputs
+from dissensus.runtime.resume import refuse_resuming
 from dissensus.runtime.wording import counted
 
 
@@ -82,19 +83,7 @@ def _images_for(images: Location | Mapping[str, ArrayLike] | None, study: Study)
     return found
 
 
-def _roles(
-    raters: Sequence[str], candidate: str | None, reference: str | None, humans: Iterable[str] | None
-) -> Roles:
-    for role, name in (("candidate", candidate), ("reference", reference)):
-        if name is not None:
-            check_raters(role, [name], raters)
-    roles = Roles(candidate, reference, None if humans is None else check_raters("human", humans, raters))
-    if humans is not None and len(roles.humans_among(raters)) < 2:
-        raise DissensusError("A human range needs two humans besides the candidate. Name more.")
-    return roles
-
-
-def _read(paths: Sequence[Path], reading: Mapping[str, Any], *, table: bool) -> Study | Votes:
+def _read(paths: Sequence[Any], reading: Mapping[str, Any], *, table: bool) -> Study | Votes:
     if not table:
         return read_study(paths, **reading)
     known = list(inspect.signature(read_votes).parameters)[1:]
@@ -106,7 +95,7 @@ def _read(paths: Sequence[Path], reading: Mapping[str, Any], *, table: bool) -> 
 
 
 def _of_study(
-    study: Study, source: Provenance, roles: Roles, images: Any, radius: float | None, boundaries: bool | None
+    study: Study, source: Provenance, cast: Cast, images: Any, radius: float | None, boundaries: bool | None
 ) -> Report:
     if max(len(part.raters) for part in study.parts) < 2:
         raise DissensusError(
@@ -115,7 +104,7 @@ def _of_study(
             "laid out with --pattern."
         )
     pictures, known = _images_for(images, study), {}
-    settings, reasons = choose_settings(study, roles, radius, boundaries)
+    settings, reasons = choose_settings(study, cast.roles, radius, boundaries)
     if isinstance(study, FileStudy):
         roi, entries = source.options.get("roi"), (own.entries.values() for own in study.files.values())
         checksums = checksums_of([*(entry.path for own in entries for entry in own), *files_of(roi)])
@@ -126,7 +115,9 @@ def _of_study(
         note_inputs(dict.fromkeys(checksums))
         if (folder := resume_folder()) is not None:
             known = first_results(folder, study, settings, options, checksums, files_of(roi))
-    report = report_masks(study, settings, Details(source, reasons, skipped=study.skipped), pictures, known)
+    report = report_masks(
+        study, settings, cast, Details(source, reasons, skipped=study.skipped), pictures, known
+    )
     return replace(report, warnings=study.warnings)
 
 
@@ -137,39 +128,45 @@ def report_of(
     *,
     table: bool = False,
     title: str = "Dissensus report",
-    candidate: str | None = None,
-    reference: str | None = None,
-    humans: Iterable[str] | None = None,
+    roles: Mapping[str, Any] = MappingProxyType({}),
     **for_masks: Any,
 ) -> Report:
-    """The report of some data, or of paths that are read as a `table` or as masks."""
-    given = {name: value for name, value in reading.items() if value is not None and value is not False}
+    """The report of some data, or of paths to a `table` or to masks. `roles` are for `Cast.of`."""
+    given = {
+        name: value
+        for name, value in reading.items()
+        if value is not None and (value is not False or name == "question")
+    }
     with tracking_inputs() as inputs, recording_warnings() as notes:
         source = Provenance(title, command, {}, given, inputs)
         if isinstance(data, Sequence):
             source = replace(source, title=listed((path.resolve().name for path in data), 3))
             paths, data = data, _read(data, given, table=table)
-            source = replace(source, checksums=short_names(checksums_of(paths if table else ())))
-        roles = _roles(data.raters, candidate, reference, humans)
+            source = replace(
+                source,
+                checksums=short_names(checksums_of([*paths, *files_of(given.get("gold"))] if table else ())),
+            )
+        cast = Cast.of(data.raters, **roles)
         if isinstance(data, Study):
-            report = _of_study(data, source, roles, *map(for_masks.get, ("images", "radius", "boundaries")))
+            if roles.get("epsilon") is not None:
+                raise DissensusError("Epsilon is for the alt-test of a table. For masks, see --delta.")
+            report = _of_study(data, source, cast, *map(for_masks.get, ("images", "radius", "boundaries")))
         elif unused := [name for name, value in for_masks.items() if value is not None]:
             raise DissensusError(f"A table of labels takes no {listed(unused)}. Leave that out.")
-        elif resume_folder() is not None:
-            raise DissensusError(
-                "A table of labels is one piece of work, so it cannot resume. Leave that out."
-            )
         else:
-            report = report_table(data, source, roles)
+            refuse_resuming()
+            report = report_table(data, source, cast)
     return replace(report, warnings=tuple(dict.fromkeys([*report.warnings, *notes])))
 
 
 def make_report(
     source: Location | Sequence[Location] | Study | Masks | Arrays | Votes | pd.DataFrame,
     *,
-    candidate: str | None = None,
+    candidate: str | Iterable[str] | None = None,
     reference: str | None = None,
     humans: Iterable[str] | None = None,
+    delta: float | None = None,
+    epsilon: float | None = None,
     images: Location | Mapping[str, ArrayLike] | None = None,
     radius: float | None = None,
     boundaries: bool | None = None,
@@ -184,12 +181,15 @@ def make_report(
     ----------
     source : path, paths, Study, Masks, arrays, Votes or DataFrame
         One case's masks, a study, a loose collection of masks, or a table of labels.
-    candidate : str, optional
-        A rater, such as a model, to judge against the others.
+    candidate : str or strings, optional
+        The raters, such as models, to judge against the others. See `human_range`.
     reference : str, optional
         A rater to score the others against. Without one, the ranking is an estimate.
     humans : strings, optional
-        The raters who make the consensus and the human range. By default all but the candidate.
+        The raters who make the consensus and the human range. By default all who are neither a candidate
+        nor, if there is one, named like a model.
+    delta, epsilon : float, optional
+        As in `human_range`, and for a table in `alt_test`.
     images : path, or mapping from cases to arrays, optional
         The pictures to draw on: one file, or a folder of files named like the cases.
     radius : float, optional
@@ -213,17 +213,25 @@ def make_report(
     >>> report.raters["disagreement"].tolist()
     [0.5, 0.5]
     """
-    options: dict[str, Any] = {"candidate": candidate, "reference": reference, "humans": humans}
-    options |= {"images": images, "radius": radius, "boundaries": boundaries}
+    roles = {
+        "candidate": candidate,
+        "reference": reference,
+        "humans": humans,
+        "delta": delta,
+        "epsilon": epsilon,
+    }
+    options: dict[str, Any] = {"images": images, "radius": radius, "boundaries": boundaries}
     paths = _paths_in(source)
     arguments = [repr(str(paths[0]) if len(paths) == 1 else list(map(str, paths))) if paths else "data"]
-    for name, value in (options | reading).items():
+    for name, value in (roles | options | reading).items():
         if value is not None:
             shown = os.fspath(value) if isinstance(value, os.PathLike) else value
             arguments.append(f"{name}={name if isinstance(value, Mapping | np.ndarray) else repr(shown)}")
     command = f"dissensus.make_report({', '.join(arguments)})"
+    if isinstance(source, pd.DataFrame):
+        source, reading = _read([source], reading, table=True), {}
     if reading and not paths:
         raise DissensusError(f"The options {listed(reading)} need a path to read. Give one, or drop them.")
     with running(workers, executor=executor, resume=resume):
         table = len(paths) == 1 and is_label_table(paths[0], reading.get("encoding"))
-        return report_of(paths or _in_memory(source), command, reading, table=table, **options)
+        return report_of(paths or _in_memory(source), command, reading, table=table, roles=roles, **options)

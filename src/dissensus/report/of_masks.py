@@ -10,12 +10,15 @@ import pandas as pd
 
 from dissensus.analysis.agreement.agreement import combine_agreement
 from dissensus.analysis.agreement.disagreement import MEASURE, CaseDisagreement, case_tables, rater_distances
+from dissensus.analysis.candidate.human_range import mask_range
+from dissensus.analysis.candidate.membership import combine_fits
+from dissensus.analysis.candidate.of_masks import Trial, without_careless
+from dissensus.analysis.candidate.panel import samples_of
+from dissensus.analysis.candidate.soft import SoftScores, cut_candidate
 from dissensus.analysis.quality.filing import compare_across
 from dissensus.analysis.quality.suspects import Suspects, find_suspects, own_parts
 from dissensus.analysis.ranking.rank import combine_ranking, ranks_people, scores_apart
 from dissensus.analysis.resampling import Bootstrap
-from dissensus.analysis.scores.human_range import combine_human_range
-from dissensus.analysis.scores.membership import combine_fits
 from dissensus.data.arrays import size_text
 from dissensus.data.study import ByStructure, Study, each_result
 from dissensus.hierarchy.build import tree_of_masks, ultrametric_tree
@@ -27,7 +30,7 @@ from dissensus.report import findings
 from dissensus.report.case import CaseResult, measure_case
 from dissensus.report.findings import Finding
 from dissensus.report.result import Details, Report
-from dissensus.report.settings import Settings
+from dissensus.report.settings import Cast, Settings
 from dissensus.report.views.cases import case_views
 from dissensus.report.views.picture import Image
 from dissensus.runtime.errors import listed
@@ -131,22 +134,43 @@ def _ranking(study: Study, results: ByStructure[CaseResult], settings: Settings)
     return {"ranking": ranking if people else None, "scores": scores if basis.reference else None}
 
 
+def _cut(study: Study, settings: Settings, cast: Cast) -> tuple[Study, dict[str, dict[str, SoftScores]]]:
+    """The study with every soft candidate cut, and their scores."""
+    soft = {}
+    for name in cast.candidates:
+        samples = samples_of(name, study.raters)
+        study, soft[name] = cut_candidate(
+            study, name, samples, cast.panel.humans, settings.scoring, _BOOTSTRAP
+        )
+    return study, soft
+
+
 def report_masks(
     study: Study,
     settings: Settings,
+    cast: Cast,
     details: Details,
     images: Mapping[str, Image],
     known: Mapping[str, CaseResult],
 ) -> Report:
     """Analyse every structure of every case, but for the cases that are `known`."""
-    one_case = partial(measure_case, settings=settings)
-    results = study.by_structure("report", one_case, label="Measuring", reach=settings.radius, known=known)
+    parameters = {
+        name: value for name, value in vars(settings).items() if name != "related"
+    } | cast.parameters
+    given, (study, soft) = study, _cut(study, settings, cast)
+
+    def measure(part: Study, humans: tuple[str, ...]) -> ByStructure[CaseResult]:
+        usual = humans == settings.humans_among(part.raters)
+        one_case = partial(measure_case, settings=settings if usual else replace(settings, humans=humans))
+        kept = known if usual and part is given else None
+        return part.by_structure("report", one_case, label="Measuring", reach=settings.radius, known=kept)
+
+    results, panel = without_careless(study, cast.panel, measure, lambda own: own.range)
     apart = each_result(results, lambda own: own.disagreement)
-    parameters = {name: value for name, value in vars(settings).items() if name != "related"}
     if not settings.related:
         return _collection(study, apart, parameters, details)
 
-    parts, humans = own_parts(study), settings.humans_among(study.raters)
+    parts, humans = own_parts(study), panel.on(results)
     across = compare_across(
         parts, {part.name: apart[part.structures[0]][part.case].overlap for part in parts}
     )
@@ -157,19 +181,26 @@ def report_masks(
     of_humans = each_result(panels, lambda own: own if set(own.raters) <= set(humans) else None)
     apart_from_rest = len(humans) < len(study.raters) and any(of_humans.values())
     agreed = combine_agreement(of_humans if apart_from_rest else panels, study, _BOOTSTRAP)
+    if len(humans) < len(settings.humans_among(study.raters)):
+        settings = replace(settings, humans=humans)
     said, more = _raters(study, apart, settings)
     said[:0] = findings.agreement(agreed, case_structures, settings, of_humans=apart_from_rest)
     said += findings.suspect_masks(suspects, across.filing, compared=across.compared, cases=len(parts))
     if settings.candidate is not None:
         ranges = each_result(results, lambda own: own.range)
-        more["human_range"] = combine_human_range(
-            ranges, study, settings.candidate, settings.scoring.score, _BOOTSTRAP
+        first, *rest = (
+            Trial(study, name, panel, settings.scoring.score, cast.rule, soft[name])
+            for name in cast.candidates
         )
+        more["human_range"] = first.combine(ranges)
+        others = {one.candidate: mask_range(replace(one, panel=cast.panel), settings.scoring) for one in rest}
+        more["human_ranges"] = {first.candidate: more["human_range"], **others}
         judged = combine_fits(
-            each_result(results, lambda own: own.fit if own.range.of_raters else None), study
+            each_result(results, lambda own: own.fit if own.range.of_raters else None), study, settings.radius
         )
-        said.append(findings.candidate_finding(more["human_range"], judged, humans))
-        fits = combine_fits(each_result(results, lambda own: own.fit), study)
+        said += findings.candidate_findings(more["human_range"], judged)
+        said += (one for own in others.values() for one in findings.candidate_findings(own, None))
+        fits = combine_fits(each_result(results, lambda own: own.fit), study, settings.radius)
         for name in ("missed", "invented"):
             cases[name] = fits.cases[f"{name}_share"] if fits else float("nan")
             case_structures[name] = fits.structures[f"{name}_share"] if fits else float("nan")

@@ -1,35 +1,57 @@
 """The report of a table of labels."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from dissensus.analysis.agreement.answers import TableDisagreement, table_disagreement
-from dissensus.analysis.agreement.reliability import reliability
+from dissensus.analysis.agreement.answers import Favour, TableDisagreement, table_disagreement
+from dissensus.analysis.agreement.reliability import Reliability, reliability
+from dissensus.analysis.candidate.alt_test import FEWEST_ITEMS, alt_test_of
+from dissensus.analysis.candidate.answers import checked_panel, table_range
+from dissensus.analysis.candidate.panel import Panel
+from dissensus.analysis.fusion.fuse import fuse
 from dissensus.analysis.ranking.rank import rank
+from dissensus.analysis.results import check_raters, paragraph
+from dissensus.analysis.scale import questions_of
+from dissensus.data.ballots import Ballots
 from dissensus.data.votes import Votes
 from dissensus.fca.raters import rater_tree
+from dissensus.hierarchy.evidence import tree_from_evidence
 from dissensus.report.findings import Finding, who_stands_apart
 from dissensus.report.provenance import Provenance
 from dissensus.report.result import Details, Report
-from dissensus.report.settings import Roles
+from dissensus.report.settings import Cast
 from dissensus.report.views.lattice import lattice_view
 from dissensus.runtime.errors import DissensusError, listed, warn
 from dissensus.runtime.serialize import plain
-from dissensus.runtime.wording import counted, percent
+from dissensus.runtime.wording import counted, percent, some_of
 
 _FEW_SHARED = 5
+#: Among more labels, or measurements, equal answers are too rare to make concepts.
+_MOST_LATTICE_LABELS, _MOST_LATTICES = 200, 12
 
 
-def _habits(found: TableDisagreement) -> Iterator[Finding]:
-    clauses = "; rater ".join(
-        f'{rater} says "{label}" for {percent(own)} of its items, where the others do for {percent(usual)}'
-        for rater, label, own, usual in found.favourites
+def _favour(one: Favour) -> str:
+    who = f"{one.rater}, on {one.question}," if one.question else one.rater
+    if one.label is None:
+        return (
+            f"{who} answers {one.own:.3g} on average, where the others answer {one.usual:.3g} to the "
+            "same items"
+        )
+    return (
+        f'{who} says "{one.label}" for {percent(one.own)} of its items, where the others do for '
+        f"{percent(one.usual)}"
     )
+
+
+def _habits(found: TableDisagreement, *, numeric: bool) -> Iterator[Finding]:
+    clauses = "; rater ".join(map(_favour, found.favours))
+    none = "answers much higher or lower" if numeric else "uses a label much more"
     yield Finding(
-        "Who favours a label",
-        f"Rater {clauses}." if clauses else "No rater uses a label much more than the others do.",
+        "Who rates high or low" if numeric else "Who favours a label",
+        f"Rater {clauses}." if clauses else f"No rater {none} than the others do.",
     )
     if found.constant:
         yield Finding(
@@ -42,70 +64,143 @@ def _habits(found: TableDisagreement) -> Iterator[Finding]:
         yield Finding("Duplicated raters", f"These never differ: {listed(pairs, 6)}.", check=True)
 
 
-def _candidate(name: str, raters: pd.DataFrame) -> Finding:
-    others, own = raters["disagreement"].drop(name).dropna(), raters["disagreement"][name]
-    if np.isnan(own) or len(raters) < 3:
-        return Finding("The candidate", f"A human range needs two other raters who share items with {name}.")
-    within = own <= others.max()
-    return Finding(
-        "The candidate",
-        f"{name} is {'within' if within else 'outside'} the human range. It differs from the raters on "
-        f"{percent(own)} of their common items, and they from each other on {percent(others.min())} to "
-        f"{percent(others.max())}. It does as well as {(others >= own).sum():,} of the {len(others):,}.",
-        check=not within,
+def _agreement(agreed: Reliability, items: pd.DataFrame, humans: tuple[str, ...] | None) -> Iterator[Finding]:
+    classes = agreed.agreement is not None and agreed.level in ("nominal", "ordinal")
+    text = paragraph(
+        humans and f"This is about the humans alone: {some_of(humans, 12)}.",
+        agreed.summary,
+        classes
+        and f"They differ on {(items['ambiguity'] > 0).sum():,} of the {counted(len(items), 'item')}.",
+    )
+    yield Finding("Agreement", text)
+    if classes and not agreed.by_question and len(agreed.confused) > 1:
+        pairs = [
+            f'"{a}" with "{b}" ({percent(share)})'
+            for (a, b), _, share in agreed.confused.head(3).itertuples(name=None)
+        ]
+        yield Finding(
+            "Confused labels", f"As a share of all disagreement, raters most often confuse {some_of(pairs)}."
+        )
+
+
+def _humans(votes: Votes, panel: Panel) -> Votes:
+    """The answers of those who count on each question."""
+    kept = votes.select(panel.on(questions_of(votes)))
+    parts = {
+        name: own.select(names)
+        for name, own in kept.by_question.items()
+        if (names := [one for one in panel.on([name]) if one in own.raters])
+    }
+    return kept.replace(by_question=parts)
+
+
+def _judged(report: Report, votes: Votes, panel: Panel, cast: Cast) -> Report:
+    """The report with the verdicts on its candidates, which come first."""
+    ranges, tests, said = {}, {}, []
+    for name in cast.candidates:
+        check_raters("candidate", [name], votes.raters)
+        try:
+            ranges[name] = placed = table_range(votes, name, panel, None, cast.rule)
+        except DissensusError:
+            said.append(
+                Finding("The candidate", f"A human range needs two other raters who share items with {name}.")
+            )
+            continue
+        said.append(Finding("The candidate", placed.summary, check=placed.verdict == "outside"))
+        if test := alt_test_of(
+            votes, name, {one: panel.on([one]) for one in questions_of(votes)}, cast.epsilon, None
+        ):
+            tests[name] = test
+        untested = f"The alt-test of {name} needs a human with {FEWEST_ITEMS} items, and there is none."
+        said.append(Finding("The alt-test", test.summary if test else untested))
+    first = next(iter(ranges.values()), None)
+    return replace(
+        report, findings=(*said, *report.findings), human_range=first, human_ranges=ranges, alt_tests=tests
     )
 
 
-def report_table(votes: Votes, source: Provenance, roles: Roles) -> Report:
+def _reasons(found: TableDisagreement, level: str) -> dict[str, str]:
+    labels = "Labels are taken as unordered; --level changes that"
+    if level != "nominal":
+        labels = f"The scale is {level}, so they disagree by their distance as a share of the scale"
+    return {
+        "Disagreement": f"Two raters are compared only on the items that both answered. {labels}. A rater's "
+        "repeated answers share one vote.",
+        "Findings": f"They name only raters with at least {found.enough:g} items, as fewer say too little.",
+    }
+
+
+def report_table(votes: Votes, source: Provenance, cast: Cast) -> Report:
     """Analyse the labels that raters gave to items."""
     if len(votes.raters) < 2:
         raise DissensusError(f"There is only one rater, {votes.raters[0]!r}. Give two or more to compare.")
-    panel = roles.humans_among(votes.raters) if len(votes.raters) > 2 else votes.raters
-    found, agreed = table_disagreement(votes, panel), reliability(votes.select(panel))
+    panel = cast.panel if len(cast.panel.humans) > 1 else Panel(votes.raters)
+    if cast.candidates and panel is cast.panel:
+        panel = checked_panel(votes, panel, None, cast.rule.bootstrap)
+    humans = _humans(votes, panel)
+    found, agreed = table_disagreement(votes, humans), reliability(humans)
     items, raters, names = found.items, found.raters, found.raters.index
-    known, text = (raters["items"] >= found.enough).to_numpy(), agreed.summary
-    if agreed.agreement is not None:
-        text += (
-            f" The raters differ on {(items['ambiguity'] > 0).sum():,} of the {counted(len(items), 'item')}."
-        )
-    reliable = found.distances.where(found.common >= found.enough)
+    known, numeric = (raters["items"] >= found.enough).to_numpy(), agreed.level in ("interval", "ratio")
+    some = len(humans.raters) < len(names)
     findings = [
-        Finding("Agreement", text),
-        *who_stands_apart(raters["disagreement"][known], reliable, from_humans=bool(roles.humans)),
-        *_habits(found),
+        *_agreement(agreed, items, humans.raters if some else None),
+        *who_stands_apart(
+            raters["disagreement"][known],
+            found.distances.where(found.common >= found.enough),
+            from_humans=some,
+            items=raters["items"],
+        ),
+        *_habits(found, numeric=numeric),
     ]
-    if roles.candidate is not None:
+    if votes.with_gold is not None:
         findings.append(
-            _candidate(roles.candidate, raters[(known & names.isin(panel)) | (names == roles.candidate)])
+            Finding(
+                "Gold labels",
+                paragraph(fuse(votes).summary, "The gold labels count in no figure of agreement."),
+            )
         )
-    tree = rater_tree(votes)
-    rankable = raters["disagreement"].notna().any() and (roles.reference or len(names) > 2)
-    summary = (
-        f"{counted((votes.counts @ votes.patterns).sum(), 'answer')} on {counted(len(items), 'item')}, by "
-        f"{len(names):,} raters: {listed(names)}. The labels are: {listed(votes.labels)}."
+    tree = (
+        rater_tree(votes)
+        if agreed.level == "nominal"
+        else tree_from_evidence(
+            found.distances.to_numpy(), found.common, votes.raters, "average", unit="items"
+        )
     )
-    reasons = {
-        "Disagreement": "Two raters are compared only on the items that both answered. Labels are taken as "
-        "unordered, and a rater's repeated answers share one vote.",
-        "Findings": f"They name only raters with at least {found.enough:g} items, as fewer say too little.",
-    }
+    judged = cast.reference or votes.with_gold
+    rankable = votes.with_gold or (Ballots.of(votes).compared.any() and (judged or len(names) > 2))
+    summary = paragraph(
+        f"{counted(votes.answer_counts.sum(), 'answer')} on {counted(len(items), 'item')}, by "
+        f"{len(names):,} raters: "
+        f"{listed(names)}.",
+        f"They run from {votes.labels[0]} to {votes.labels[-1]}."
+        if numeric
+        else f"The labels are: {listed(votes.labels)}.",
+        votes.by_question and f"The questions are: {listed(votes.by_question)}.",
+    )
     shared = found.common[np.triu_indices(len(names), 1)]
     if shared.any() and (usual := np.median(shared[shared > 0])) < min(_FEW_SHARED, found.enough):
         warn(
             f"Two raters who share any item typically share only {usual:,.0f}, so the tree and the matrix of "
             "raters are mostly chance. A rater's disagreement with all the others is not affected."
         )
-    views = [plain({"name": source.title, "lattice": lattice_view(votes)})]
-    return Report(
+    views = [
+        plain({"name": name or source.title, "lattice": lattice_view(own)})
+        for name, own in [*questions_of(votes).items()][:_MOST_LATTICES]
+        if not numeric and len(own.labels) <= _MOST_LATTICE_LABELS
+    ]
+    unproven = [name for name in names[~known] if name not in cast.candidates]
+    report = Report(
         "table",
         summary,
         (),
         tuple(findings),
-        vars(roles),
-        Details(source, reasons, views, unproven=[name for name in names[~known] if name != roles.candidate]),
-        cases=items,
+        vars(cast.roles) | cast.parameters | {"level": agreed.level},
+        Details(source, _reasons(found, agreed.level), views, unproven=unproven),
+        cases=items.drop(columns="ambiguity") if numeric else items,
         raters=raters,
         distances=found.distances.iloc[tree.order, tree.order],
         tree=tree,
-        ranking=rank(votes, reference=roles.reference) if rankable else None,
+        ranking=rank(votes, reference=cast.reference) if rankable else None,
+        reliability=agreed,
     )
+    return _judged(report, votes, replace(panel, humans=cast.panel.humans), cast)

@@ -3,15 +3,17 @@
 import html
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from dissensus.analysis.agreement.agreement import Agreement
-from dissensus.analysis.ranking.rank import Ranking
-from dissensus.analysis.scores.human_range import HumanRange
+from dissensus.analysis.agreement.reliability import Reliability
+from dissensus.analysis.candidate.alt_test import AltTest
+from dissensus.analysis.candidate.verdict import HumanRange
+from dissensus.analysis.ranking.result import Ranking
 from dissensus.hierarchy.filing import Filing
 from dissensus.hierarchy.separability import Separability
 from dissensus.hierarchy.tree import Tree
@@ -65,6 +67,10 @@ class Report:
     parameters : mapping
     agreement : Agreement or None
         That of the humans, without surface distances.
+    reliability : Reliability or None
+        That of a table's humans.
+    human_ranges, alt_tests : mapping
+        By candidate. `human_range` is that of the first.
     tree, separability, filing, ranking, human_range
         As `ultrametric_tree`, `separability`, `check_filing`, `rank` and `human_range` give them.
     """
@@ -86,6 +92,33 @@ class Report:
     human_range: HumanRange | None = None
     agreement: Agreement | None = None
     case_structures: pd.DataFrame | None = None
+    reliability: Reliability | None = None
+    human_ranges: Mapping[str, HumanRange] = field(default_factory=dict)
+    alt_tests: Mapping[str, AltTest] = field(default_factory=dict)
+
+    def verdict_frame(self) -> pd.DataFrame:
+        """A row for each candidate, or for each of its structures or questions, with its verdict."""
+        rows = {}
+        for name, placed in self.human_ranges.items():
+            table, test = placed.structure_frame(), self.alt_tests.get(name)
+            parts = placed.by_structure or {"": placed}
+            table.insert(1, "standing", [own.standing or "" for own in parts.values()])
+            if test is not None:
+                tests = test.by_question or {"": test}
+                table["winning_rate"] = pd.Series({key: own.winning_rate for key, own in tests.items()})
+                table["advantage"] = pd.Series({key: own.advantage for key, own in tests.items()})
+            rows[name] = table
+        return pd.concat(rows, names=["candidate"]) if rows else pd.DataFrame()
+
+    def _label_tables(self, agreed: Reliability) -> dict[str, pd.DataFrame]:
+        tables = {
+            "reliability": agreed.question_frame()
+            if agreed.by_question
+            else agreed.to_frame().rename_axis("coefficient")
+        }
+        if agreed.level in ("nominal", "ordinal"):
+            tables |= {"confused": agreed.confused, "rater_confusion": agreed.rater_confusion}
+        return tables
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         tables = {
@@ -96,8 +129,17 @@ class Report:
             tables[name] = None if getattr(self, name) is None else getattr(self, name).to_frame()
         if self.agreement is not None:
             tables["structures"] = self.agreement.to_frame()
-        for name in ("ranking", "human_range") if self.case_structures is not None else ():
-            tables[f"{name}_by_structure"] = (own := getattr(self, name)) and own.structure_frame()
+        for name in ("ranking", "human_range"):
+            if (own := getattr(self, name)) is not None and len(own.by_structure) > 1:
+                tables[f"{name}_by_structure"] = own.structure_frame()
+        if self.human_ranges:
+            tables["verdicts"] = self.verdict_frame()
+        if self.alt_tests:
+            tables["alt_test"] = pd.concat(
+                {name: own.to_frame() for name, own in self.alt_tests.items()}, names=["candidate"]
+            )
+        if self.reliability is not None:
+            tables |= self._label_tables(self.reliability)
         return {name: table for name, table in tables.items() if table is not None}
 
     def to_html(self) -> str:
@@ -119,6 +161,8 @@ class Report:
             body["distances"] = {"names": list(self.distances.index), "values": self.distances.to_numpy()}
         if self.human_range is not None:
             body["human_range"] = self.human_range.to_dict()
+            for name in ("human_ranges", "alt_tests"):
+                body[name] = {candidate: own.to_dict() for candidate, own in getattr(self, name).items()}
         if self.tree is not None:
             body["tree"] = {"parameters": self.tree.parameters, **self.tree.to_dict()}
         if self.separability is not None:

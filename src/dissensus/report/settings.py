@@ -1,11 +1,15 @@
 """Chooses how masks are analysed, from a look at the first few cases, and says why."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from dissensus.analysis.candidate.panel import Panel, choose_panel
+from dissensus.analysis.candidate.verdict import Rule
 from dissensus.analysis.ranking.cases import Basis, ranking_score
+from dissensus.analysis.resampling import Bootstrap
+from dissensus.analysis.results import check_raters
 from dissensus.analysis.scores.names import choose_score
 from dissensus.analysis.scores.scoring import Scoring
 from dissensus.data import bits
@@ -13,7 +17,7 @@ from dissensus.data.masks import Masks
 from dissensus.data.study import Part, Study
 from dissensus.measures.edges import interior_count, matching_measure
 from dissensus.measures.pairwise import matrices, pairwise
-from dissensus.runtime.errors import check_number
+from dissensus.runtime.errors import DissensusError, check_number
 from dissensus.runtime.execution import run_tasks
 
 #: The smallest radius of the ultrametric paper's experiments, in pixels.
@@ -33,6 +37,51 @@ class Roles:
     def humans_among(self, raters: Sequence[str]) -> tuple[str, ...]:
         """Those who count for the human range: by default all but the candidate."""
         return tuple(name for name in raters if name != self.candidate and name in (self.humans or raters))
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Who is judged, by whom, and by what rule."""
+
+    roles: Roles
+    candidates: tuple[str, ...]
+    panel: Panel
+    rule: Rule
+    epsilon: float
+
+    @classmethod
+    def of(
+        cls,
+        raters: Sequence[str],
+        candidate: str | Iterable[str] | None = None,
+        reference: str | None = None,
+        humans: Iterable[str] | None = None,
+        delta: float | None = None,
+        epsilon: float | None = None,
+    ) -> "Cast":
+        """Check the options of `make_report` against the raters."""
+        names = tuple(dict.fromkeys([candidate] if isinstance(candidate, str) else candidate or ()))
+        if reference is not None:
+            check_raters("reference", [reference], raters)
+        if not names and (delta, epsilon) != (None, None):
+            raise DissensusError("--delta and --epsilon are about a candidate. Name one with --candidate.")
+        named = None if humans is None else check_raters("human", humans, raters)
+        # With nobody to judge, models are raters like any other.
+        panel = choose_panel(raters, names, named if names else named or raters)
+        if named is not None and len(panel.humans) < 2:
+            raise DissensusError("A human range needs two humans besides the candidate. Name more.")
+        roles = Roles(next(iter(names), None), reference, named)
+        return cls(roles, names, panel, Rule(Bootstrap(0.95, 0), delta), 0.1 if epsilon is None else epsilon)
+
+    @property
+    def reference(self) -> str | None:
+        """The rater to score the others against."""
+        return self.roles.reference
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        """What a result records besides the roles."""
+        return {"candidates": self.candidates, "delta": self.rule.delta}
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A DataFrame as the rows and cells that the page's template prints."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,8 +23,12 @@ _COLUMNS: dict[str, tuple[str, Callable[[float], str] | None]] = {
     "marked_by": ("Marked by", _WHOLE),
     "cases_within": ("As good as some rater in", _WHOLE),
     "rater_score": ("Raters' score", _SCORE),
-    "margin_low": ("Interval from", _SCORE),
-    "margin_high": ("to", _SCORE),
+    "krippendorff_alpha": ("Alpha", _SCORE),
+    "gwet_ac1": ("Gwet's AC1", _SCORE),
+    "icc": ("ICC", _SCORE),
+    "mae": ("MAE", _SCORE),
+    "share": ("Share", percent),
+    "reliability": ("Value", _SCORE),
     "items": ("Items", _WHOLE),
     "empty": ("Cases with an empty mask", _WHOLE),
     "marked_pixels": ("Marked pixels", _WHOLE),
@@ -58,12 +62,12 @@ class Table:
     """Headings, each with whether its column is numeric, and the cells of each named row."""
 
     headings: list[tuple[str, bool]]
-    rows: Mapping[str, list[Cell]]
+    rows: list[tuple[str, list[Cell]]]
 
 
 def _cell(value: Any, write: Callable[[float], str] | None, bar: bool) -> Cell:
     if write is None:
-        return Cell(str(value))
+        return Cell(("no", "yes")[value] if isinstance(value, bool) else str(value))
     if not math.isfinite(value):
         return Cell("\N{EN DASH}", "NaN") if math.isnan(value) else Cell("\N{INFINITY}", "Infinity")
     return Cell(write(value), repr(float(value)), round(100 * value, 1) if bar else None)
@@ -72,26 +76,34 @@ def _cell(value: Any, write: Callable[[float], str] | None, bar: bool) -> Cell:
 def table_of(frame: pd.DataFrame) -> Table:
     """The table of the first rows of `frame`, without the columns that say nothing."""
     frame = frame.head(_MOST_ROWS)
+    keys = frame.index.get_level_values(0)
+    frame = frame.reset_index(list(range(1, frame.index.nlevels))).set_axis(keys)
     blank = frame.isna() | (frame.astype(object) == "")
     names = [
         name for name in map(str, frame) if not blank[name].all() and (name != "empty" or frame[name].any())
     ]
     looks = [
-        _COLUMNS.get(name, (name[:1].upper() + name[1:].replace("_", " ").replace(":", " at "), _SCORE))
+        _COLUMNS.get(
+            name.rpartition("_")[2] if name.endswith(("_low", "_high")) else name,
+            (name[:1].upper() + name[1:].replace("_", " ").replace(":", " at "), _SCORE),
+        )
         for name in names
     ]
     looks = [
-        (text, write if pd.api.types.is_numeric_dtype(frame[name]) else None)
+        (text, write if frame[name].dtype.kind in "iuf" else None)
         for name, (text, write) in zip(names, looks, strict=True)
     ]
     headings = [(str(frame.index.name).capitalize(), False)] + [
         (text, write is not None) for text, write in looks
     ]
-    rows = {
-        str(key): [
-            _cell(value, write, name == "disagreement")
-            for name, (_, write), value in zip(names, looks, values, strict=True)
-        ]
+    rows = [
+        (
+            str(key),
+            [
+                _cell(value, write, name == "disagreement")
+                for name, (_, write), value in zip(names, looks, values, strict=True)
+            ],
+        )
         for key, *values in frame[names].itertuples(name=None)
-    }
+    ]
     return Table(headings, rows)

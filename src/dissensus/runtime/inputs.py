@@ -15,7 +15,7 @@ _inputs: ContextVar[Inputs | None] = ContextVar("dissensus_inputs", default=None
 @contextmanager
 def tracking_inputs() -> Iterator[Inputs]:
     """Collect the files that the block reads. A block around this one hears of them too."""
-    inputs: Inputs = {}
+    inputs: Inputs = {path: encoding for path, encoding in tracked_inputs().items() if encoding}
     token = _inputs.set(inputs)
     try:
         yield inputs

@@ -73,3 +73,9 @@ def run_resumably(
             if needed:
                 _store(folder, key, plain(result := next(fresh)))
             yield result if needed else restored(kind, stored_result(folder, key))
+
+
+def refuse_resuming() -> None:
+    """Raise if a resume folder was given for a table, where it would do nothing."""
+    if resume_folder() is not None:
+        raise DissensusError("A table of labels is one piece of work, so it cannot resume. Leave that out.")

@@ -24,7 +24,7 @@ def in_words(names: Sequence[str]) -> str:
 
 def some_of(names: Sequence[str], most: int = 6) -> str:
     """As `in_words`, with a count in place of the names past `most`."""
-    return in_words(names if len(names) <= most else [*names[:most], f"{len(names) - most:,} more"])
+    return in_words(names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"])
 
 
 def called(structure: str) -> str:

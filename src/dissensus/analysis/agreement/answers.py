@@ -1,16 +1,19 @@
 """Who disagrees with whom and on which items, in a table of labels."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from dissensus.analysis.resampling import Floats
+from dissensus.analysis.scale import Scale, questions_of, scale_of
 from dissensus.analysis.tallies import ratio
+from dissensus.data.ballots import Ballots, row_entries
 from dissensus.data.votes import Votes
-from dissensus.fca.questions import Answers, contested
+from dissensus.fca.questions import contested
 from dissensus.fca.raters import rater_disagreement
 
 #: Fewer answers than this say too little about a rater to single it out.
@@ -18,11 +21,23 @@ _ENOUGH = 20
 _LEAST_FAVOUR = 0.05
 
 
+@dataclass(frozen=True)
+class Favour:
+    """A rater's share of a `label` beside the others' on the same items; with no label, its mean answer."""
+
+    question: str
+    rater: str
+    label: str | None
+    own: float
+    usual: float
+    size: float
+
+
 @dataclass(frozen=True, eq=False)
 class TableDisagreement:
     """The `distances` of raters on their `common` items, and what stands out among those with `enough` items.
 
-    A favourite is a rater, a label, the rater's share of it and the others'. Twins never differ.
+    On an ordered scale a disagreement is a distance, as a share of the scale. Twins never differ.
     """
 
     items: pd.DataFrame
@@ -30,69 +45,114 @@ class TableDisagreement:
     distances: pd.DataFrame
     common: Floats
     enough: float
-    favourites: list[tuple[str, str, float, float]]
+    favours: list[Favour]
     constant: list[str]
     twins: list[tuple[str, str, int]]
 
 
-def _item_table(votes: Votes) -> pd.DataFrame:
-    answers, size = Answers.of(votes), len(votes.counts)
-    pooled = answers.by_label(answers.shares)
-    alike = np.bincount(pooled.row, pooled.data**2, size) - np.bincount(
-        answers.patterns, answers.shares**2, size
+def _item_table(votes: Votes, scale: Scale, question: str) -> pd.DataFrame:
+    ballots, distance, size = Ballots.of(votes), scale.distance(), len(votes.counts)
+    answers = csr_array(
+        (ballots.shares, (ballots.answer, ballots.labels)), (len(ballots.first), len(votes.labels))
     )
-    pairs = answers.answered * (answers.answered - 1.0)
-    differing = np.clip(1 - alike / np.where(pairs > 0, pairs, np.nan), 0, 1)
-    columns = {"disagreement": votes.expand(differing), "raters": votes.expand(answers.answered)}
-    table = pd.DataFrame(columns, pd.Index(votes.items or (), name="item"))
-    split = contested(votes, None)
-    table = table.loc[[*split.index, *table.index.difference(split.index, sort=False)]].rename_axis("item")
+    gaps = distance.toward_rows(ballots.tally, ballots.patterns, ballots.labels)
+    gaps -= distance.toward_rows(answers, ballots.answer, ballots.labels)
+    pairs = ballots.answered * (ballots.answered - 1.0) * (distance.widest or 1)
+    differing = np.clip(
+        ratio(np.bincount(ballots.patterns, ballots.shares * gaps, size), pairs, np.nan), 0, 1
+    )
+    columns = {"disagreement": votes.expand(differing), "raters": votes.expand(ballots.answered)}
+    table, split = pd.DataFrame(columns, pd.Index(votes.items or (), name="item")), contested(votes, None)
+    table = table.loc[[*split.index, *table.index.difference(split.index, sort=False)]]
     table.insert(1, "ambiguity", split["ambiguity"].reindex(table.index, fill_value=0.0))
     table["answers"] = split["answers"].reindex(table.index, fill_value="no conflict")
-    return table
-
-
-def _favourites(votes: Votes, known: NDArray[np.bool_]) -> list[tuple[str, str, float, float]]:
-    """The widest gaps between how often a rater gives a label, and how often others do on the same items."""
-    answers, shape = Answers.of(votes), (len(votes.raters), len(votes.labels))
-    weights = votes.counts[answers.patterns] * (answers.answered[answers.patterns] > 1)
-    own, usual = np.zeros((2, *shape))
-    np.add.at(own, (answers.raters, answers.labels), weights * answers.shares)
-    others = weights * answers.shares / np.maximum(answers.answered[answers.patterns] - 1, 1)
-    np.add.at(
-        usual,
-        answers.raters,
-        others[:, None] * answers.by_label(answers.shares).tocsr()[answers.patterns].toarray(),
+    return table.set_axis(
+        pd.Index([f"{item}/{question}" if question else item for item in table.index], name="item")
     )
-    np.subtract.at(usual, (answers.raters, answers.labels), others)
-    totals = np.maximum(own.sum(axis=1, keepdims=True), 1)
-    own, usual = own / totals, np.maximum(usual / totals, 0)
-    gaps = np.where(known[:, None], own - usual, 0)
-    widest = [np.unravel_index(place, shape) for place in np.argsort(-gaps, axis=None, kind="stable")[:3]]
+
+
+def _favours(votes: Votes, scale: Scale, question: str, known: "pd.Series[bool]") -> list[Favour]:
+    """The widest gaps between what a rater gives, and what others do on the same items."""
+    ballots, size = Ballots.of(votes), (len(votes.raters), len(votes.labels))
+    weights = votes.counts[ballots.patterns] * ballots.compared * ballots.shares
+    weights = weights / np.maximum(np.bincount(ballots.raters, weights), 1)[ballots.raters]
+    each, cells = (
+        weights / np.maximum(ballots.answered[ballots.patterns] - 1, 1),
+        (ballots.raters, ballots.labels),
+    )
+    seen = csr_array((each, (ballots.raters, ballots.patterns)), (size[0], len(votes.counts))) @ ballots.tally
+    own: Any = csr_array((weights, cells), size)
+    usual: Any = seen - csr_array((each, cells), size)
+    raters: NDArray[np.integer]
+    labels: NDArray[np.object_]
+    if scale.numeric:
+        raters, labels = np.arange(size[0]), np.full(size[0], None)
+        mine, theirs = own @ scale.values, usual @ scale.values
+        gaps = abs(mine - theirs) / (scale.distance().widest or 1)
+    else:
+        raters, places = (given := own.tocoo()).coords
+        mine, theirs, labels = (
+            given.data,
+            usual[raters, places].clip(0),
+            np.array(votes.labels, object)[places],
+        )
+        gaps = mine - theirs
+    gaps = np.where(known[list(votes.raters)].to_numpy()[raters], gaps, 0)
     return [
-        (votes.raters[at[0]], votes.labels[at[1]], own[at], usual[at])
-        for at in widest
-        if gaps[at] >= _LEAST_FAVOUR
+        Favour(question, votes.raters[raters[n]], labels[n], mine[n], theirs[n], gaps[n])
+        for n in np.argsort(-gaps, kind="stable")[:3]
+        if gaps[n] >= _LEAST_FAVOUR
     ]
 
 
-def table_disagreement(votes: Votes, panel: Sequence[str]) -> TableDisagreement:
-    """Compare every rater with those of the `panel`."""
+def _scaled_distances(votes: Votes, scales: dict[str, Scale], common: Floats) -> Floats:
+    """The mean distance between each two raters' answers, as a share of each question's scale."""
+    totals = np.zeros_like(common)
+    for name, own in questions_of(votes).items():
+        ballots, scale = Ballots.of(own), scales[name]
+        values = np.bincount(ballots.answer, ballots.shares * scale.values[ballots.labels]) / (
+            scale.distance().widest or 1
+        )
+        patterns, raters = (
+            ballots.patterns[ballots.first],
+            pd.Index(votes.raters).get_indexer(pd.Index(own.raters))[ballots.raters[ballots.first]],
+        )
+        answers = csr_array(
+            (values, raters, np.append(0, np.cumsum(ballots.answered))), (len(own.counts), len(totals))
+        )
+        for rater in np.unique(raters):
+            owner, other = row_entries(answers, patterns[mine := np.flatnonzero(raters == rater)])
+            gaps = abs(values[other] - values[mine[owner]]) * own.counts[patterns[other]]
+            totals[rater] += np.bincount(raters[other], gaps, len(totals))
+    return ratio(totals + totals.T, 2 * common, np.nan)
+
+
+def table_disagreement(votes: Votes, panel: Votes) -> TableDisagreement:
+    """Compare every rater with those of the `panel`, whose own answers say which items are contested."""
     (distances, common), names = rater_disagreement(votes), pd.Index(votes.raters, name="rater")
-    weights = common * names.isin(panel) * ~np.eye(len(names), dtype=bool)
+    scales = {name: scale_of(own) for name, own in questions_of(votes).items()}
+    items = pd.concat(_item_table(own, scales[name], name) for name, own in questions_of(panel).items())
+    if ordered := votes.level not in (None, "nominal"):
+        distances = _scaled_distances(votes, scales, common)
+    items = items.sort_values("disagreement" if ordered else "ambiguity", ascending=False, kind="stable")
+    weights = common * names.isin(panel.raters) * ~np.eye(len(names), dtype=bool)
     apartness = ratio((np.nan_to_num(distances) * weights).sum(axis=1), weights.sum(axis=1), np.nan)
     raters = pd.DataFrame({"items": common.diagonal().astype(int), "disagreement": apartness}, names)
     enough = min(_ENOUGH, raters["items"].median())
-    used = (votes.counts @ votes.patterns).reshape(len(names), -1) > 0
-    constant = names[(used.sum(axis=1) == 1) & (raters["items"] >= _ENOUGH) & (raters["disagreement"] > 0)]
+    used = np.bincount(np.unique(votes.patterns.indices) // len(votes.labels), minlength=len(names))
+    constant = names[(used == 1) & (raters["items"] >= _ENOUGH) & (raters["disagreement"] > 0)]
     # Full agreement is suspect only where luck, at the usual rate and over all pairs, would hardly give it.
-    luck = (1 - raters["disagreement"].median()) ** common * len(names) ** 2
+    alike = 1 - raters["disagreement"].median()
     twins = [
         (names[a], names[b], int(common[a, b]))
-        for a, b in np.argwhere(np.triu((distances == 0) & (luck < 0.01), 1))
+        for a, b in np.argwhere(np.triu(distances == 0, 1))
+        if alike ** common[a, b] * len(names) ** 2 < 0.01
     ]
-    favourites = _favourites(votes, (raters["items"] >= enough).to_numpy())
+    favours = [
+        one
+        for name, own in questions_of(votes).items()
+        for one in _favours(own, scales[name], name, raters["items"] >= enough)
+    ]
+    favours = sorted(favours, key=lambda one: -one.size)[:3]
     frame = pd.DataFrame(distances, names, list(names))
-    return TableDisagreement(
-        _item_table(votes), raters, frame, common, enough, favourites, list(constant), twins
-    )
+    return TableDisagreement(items, raters, frame, common, enough, favours, list(constant), twins)

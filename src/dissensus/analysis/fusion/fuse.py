@@ -21,6 +21,7 @@ def fuse(  # type: ignore[overload-overlap]
     ties: str | None = ...,
     max_iterations: int = ...,
     tolerance: float = ...,
+    level: str | None = ...,
 ) -> StudyFusion: ...
 @overload
 def fuse(
@@ -30,6 +31,7 @@ def fuse(
     ties: str | None = ...,
     max_iterations: int = ...,
     tolerance: float = ...,
+    level: str | None = ...,
 ) -> Fusion: ...
 def fuse(
     votes: "Study | Votes | Masks | Arrays | pd.DataFrame",
@@ -38,6 +40,7 @@ def fuse(
     ties: str | None = None,
     max_iterations: int = 10_000,
     tolerance: float = 1e-7,
+    level: str | None = None,
 ) -> Fusion | StudyFusion:
     """Combine the masks or labels of several raters into one.
 
@@ -48,7 +51,7 @@ def fuse(
     ----------
     votes : Study, Votes, Masks, boolean arrays or a DataFrame of answers
     method : str, optional
-        By default "staple" for images and "dawid-skene" for tables.
+        By default "staple" for images, "committee" for a table of labels and "mean" for measurements.
 
         - "majority": the label with the most votes. A rater's several answers share one vote.
         - "strong": the label that every rater who answered gave. For masks, the intersection.
@@ -56,6 +59,9 @@ def fuse(
         - "staple": the likeliest label, with each rater's error rates learnt and the prior fixed
           at the share of the votes.
         - "dawid-skene": the same, with the prior learnt too.
+        - "committee": the average of the vote and of two models of the raters, which never gives a label
+          that nobody gave. On an ordinal scale the result is its median.
+        - "mean", "median": of the answers to each item.
     ties : str, optional
         The label that wins any tie that it is in, such as "foreground". Other ties go to the label
         that comes first in ``votes.labels``: for masks, the background. Naming the background also
@@ -63,6 +69,8 @@ def fuse(
     max_iterations, tolerance
         The iteration stops once no error rate moves by more than `tolerance`, and warns if it
         reaches `max_iterations` first.
+    level : {"nominal", "ordinal", "interval", "ratio"}, optional
+        The scale of a table's labels. By default the one that it was read with, or nominal.
 
     Returns
     -------
@@ -83,4 +91,8 @@ def fuse(
     options = Fusing(method, ties, max_iterations, tolerance)
     if isinstance(votes, Study):
         return combine_fusion({name: own for name, own, _ in fused_parts(votes, options)}, votes, options)
-    return fuse_votes(as_votes(votes), options)
+    if (found := as_votes(votes)).unit == "pixel":
+        return fuse_votes(found, options)
+    from dissensus.analysis.fusion.tables import fuse_table
+
+    return fuse_table(found, options, level)

@@ -1,8 +1,8 @@
-"""The fusion of one case's masks, or of one table."""
+"""What a fusion gives, and the fusion of one case's masks."""
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ from dissensus.analysis.fusion.latent import Fit, fit_latent
 from dissensus.analysis.results import paragraph
 from dissensus.analysis.tallies import Floats
 from dissensus.data.votes import BINARY, Votes
-from dissensus.runtime.errors import check_choice, check_integer, check_number, warn
+from dissensus.runtime.errors import DissensusError, check_choice, check_integer, check_number, listed, warn
 from dissensus.runtime.serialize import frame_records
 from dissensus.runtime.wording import counted
 
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 METHODS = ("majority", "strong", "weak", "staple", "dawid-skene")
-_TIE = 1e-9
+TABLE_METHODS = ("committee", "mean", "median")
+TIE = 1e-9
 
 
 def _is_mask(votes: Votes) -> bool:
@@ -52,12 +53,14 @@ class Fusion:
     method : str
     votes : Votes
     iterations : int
-        The rounds that STAPLE or Dawid-Skene took; 0 for the other methods.
+        The rounds that a model took; 0 for the other methods.
     converged : bool
     tied : int
         The pixels or items that the tie rule decided.
     rescued : int
         The pixels that would have been background, but that most raters mark as some structure.
+    by_question : mapping
+        The fusion of each of a table's questions, if it has several.
     """
 
     method: str
@@ -65,37 +68,26 @@ class Fusion:
     iterations: int
     converged: bool
     tied: int
-    #: For each pattern and label: its probability, and whether it is the result.
-    _posterior: Floats = field(repr=False)
-    _chosen: NDArray[np.bool_] = field(repr=False)
+    #: For each pattern and label: its probability, and whether it is the result. Sparse for a table.
+    _posterior: Any = field(repr=False)
+    _chosen: Any = field(repr=False)
     rescued: int = 0
     #: Where structures overlap, the fusion of each by itself.
     _parts: tuple["Fusion", ...] = ()
-
-    def _item_index(self) -> "pd.Index[str]":
-        import pandas as pd
-
-        return pd.Index(self.votes.items or (), name="item")
+    by_question: Mapping[str, "Fusion"] = field(default_factory=dict)
 
     @cached_property
     def labels(self) -> Any:
         """The fused mask (boolean), label map (integer), or for a table a Series of labels by item.
 
         Where there is no label, an image holds 0 and a table None. A table's weak consensus holds tuples.
-        Where structures overlap, the smallest is on top, and `mask` gives each whole.
+        A mean or a median of measurements is a number. Where structures overlap, the smallest is on top,
+        and `mask` gives each whole.
         """
         votes, chosen = self.votes, self._chosen
-        if votes.unit == "pixel":
-            values = pixel_values(votes)[np.where(chosen, votes.counts @ chosen, np.inf).argmin(axis=1)]
-            values[~chosen.any(axis=1)] = 0
-            return votes.expand(values)
-        import pandas as pd
-
-        names = np.empty(len(chosen), object)
-        for pattern, row in enumerate(chosen):
-            given = tuple(votes.labels[n] for n in np.flatnonzero(row))
-            names[pattern] = given if self.method == "weak" else next(iter(given), None)
-        return pd.Series(votes.expand(names), self._item_index(), dtype=object, name="label")
+        values = pixel_values(votes)[np.where(chosen, votes.counts @ chosen, np.inf).argmin(axis=1)]
+        values[~chosen.any(axis=1)] = 0
+        return votes.expand(values)
 
     @cached_property
     def probability(self) -> Any:
@@ -104,12 +96,12 @@ class Fusion:
         For masks, that of foreground at each pixel. For label maps, one such array for each label,
         stacked. For a table, a DataFrame of items by labels.
         """
-        if self.votes.unit == "item":
-            import pandas as pd
-
-            columns = pd.Index(self.votes.labels, name="label")
-            return pd.DataFrame(self.votes.expand(self._posterior), self._item_index(), columns)
         return self._probability_map(np.float64)
+
+    @property
+    def confidence(self) -> Any:
+        """The probability of the fused label at each pixel, or for a table as a Series by item."""
+        return self.votes.expand(np.where(self._chosen, self._posterior, 1).min(axis=1).astype(np.float32))
 
     def _probability_map(self, dtype: type) -> NDArray[Any]:
         posterior: NDArray[Any] = self._posterior.astype(dtype, copy=False)
@@ -121,7 +113,7 @@ class Fusion:
         places = [
             self.votes.labels.index(check_choice("label", str(name), self.votes.labels)) for name in labels
         ]
-        return np.asarray(self._chosen[:, places].any(axis=1))
+        return np.asarray(self._chosen[:, places].sum(axis=1) > 0)
 
     def mask(self, *labels: str) -> NDArray[np.bool_]:
         """Where the result is any of these structures or labels."""
@@ -144,10 +136,14 @@ class Fusion:
             counts[:, 0, 0], counts[:, labels, labels] = own[0, 0].mean(axis=1), own[1, 1]
             counts[:, labels, 0], counts[:, 0, labels] = own[0, 1], own[1, 0]
             return counts
-        truth = self._posterior
-        if not self.iterations:
-            truth = tallies.ratio(self._chosen.astype(float), self._chosen.sum(axis=1, keepdims=True), 0)
-        return tallies.confusion_counts(self.votes.patterns, self.votes, truth)
+        return tallies.confusion_counts(self.votes.patterns, self.votes, self._truth)
+
+    @property
+    def _truth(self) -> Any:
+        """What the raters are scored against: a latent model's probabilities, or else the result."""
+        if self.method in ("staple", "dawid-skene"):
+            return self._posterior
+        return self._chosen * tallies.ratio(1.0, self._chosen.sum(axis=1), 0)[:, None]
 
     @property
     def confusion(self) -> Floats:
@@ -244,7 +240,7 @@ def rescued_sentence(rescued: int) -> str:
 
 def _winners(scores: Floats, favourite: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """The best label of each pattern, if any scores above 0, and whether it was a tie."""
-    best = (scores >= scores.max(axis=1, keepdims=True) - _TIE) & (scores > 0)
+    best = (scores >= scores.max(axis=1, keepdims=True) - TIE) & (scores > 0)
     winner = np.where(best[:, favourite], favourite, best.argmax(axis=1))
     return best & (np.arange(scores.shape[1]) == winner[:, None]), best.sum(axis=1) > 1
 
@@ -255,7 +251,7 @@ def _candidates(votes: Votes, method: str, posterior: Floats) -> Floats:
     answered = np.diff(tallies.by_rater(votes.patterns, votes).indptr)[:, None]
     allowed = {"strong": backers == answered, "weak": backers > 0}.get(method, True)
     scores: Floats = posterior * (allowed & (answered > 0))
-    if votes.unit == "pixel" and method in ("strong", "weak"):
+    if method in ("strong", "weak"):
         # In an image, the background is what is left when no other label qualifies.
         background = pixel_values(votes) == 0
         scores[:, background] = (answered > 0) & ~scores[:, ~background].any(axis=1, keepdims=True)
@@ -264,13 +260,13 @@ def _candidates(votes: Votes, method: str, posterior: Floats) -> Floats:
 
 def _without_holes(votes: Votes, scores: Floats) -> Floats:
     """The scores with none for the background of a label map, where most raters mark some structure."""
-    if votes.unit == "item" or (votes.structures is None and "0" not in votes.labels):
+    if votes.structures is None and "0" not in votes.labels:
         return scores
     shares = tallies.normalised(tallies.by_label(tallies.shares(votes), votes))
     marked = shares * (pixel_values(votes) != 0)
     # The shares decide where the model leaves every structure without a chance.
     others = tallies.normalised(scores * (marked > 0) + 1e-200 * marked)
-    holes = (marked.sum(axis=1) > 0.5 + _TIE) & scores.any(axis=1)
+    holes = (marked.sum(axis=1) > 0.5 + TIE) & scores.any(axis=1)
     return np.where(holes[:, None], others, scores) if len(votes.labels) > 2 else scores
 
 
@@ -285,9 +281,18 @@ class Fusing:
 
     def __post_init__(self) -> None:
         if self.method is not None:
-            check_choice("method", self.method, METHODS)
+            check_choice("method", self.method, METHODS + TABLE_METHODS)
         check_integer("most iterations", self.max_iterations, 1)
         check_number("tolerance", self.tolerance)
+
+
+def latent_fit(votes: Votes, method: str, options: Fusing) -> Fit:
+    """STAPLE or Dawid-Skene, with a warning if it does not converge."""
+    most, tolerance = options.max_iterations, options.tolerance
+    fit = fit_latent(votes, learn_prior=method == "dawid-skene", max_iterations=most, tolerance=tolerance)
+    if not fit.converged:
+        warn(f"{method} did not converge in {most:,} iterations. Allow more, or a wider tolerance.")
+    return fit
 
 
 def _fuse_apart(votes: Votes, options: Fusing, method: str) -> Fusion:
@@ -313,25 +318,24 @@ def _fuse_apart(votes: Votes, options: Fusing, method: str) -> Fusion:
 
 
 def fuse_votes(votes: Votes, options: Fusing) -> Fusion:
-    """The fusion of one case or one table."""
+    """The fusion of one case."""
     tallies.check_several(votes, "Fusion")
-    method, ties = options.method or ("staple" if votes.unit == "pixel" else "dawid-skene"), options.ties
+    method, ties = options.method or "staple", options.ties
+    if method in TABLE_METHODS:
+        raise DissensusError(
+            f"The method {method} is for tables. For masks, choose one of: {listed(METHODS)}."
+        )
     favourite = 0 if ties is None else votes.labels.index(check_choice("label", str(ties), votes.labels))
     if votes.overlapping:
         return _fuse_apart(votes, options, method)
     if method in ("staple", "dawid-skene"):
-        most, tolerance = options.max_iterations, options.tolerance
-        fit = fit_latent(votes, learn_prior=method == "dawid-skene", max_iterations=most, tolerance=tolerance)
-        if not fit.converged:
-            warn(f"{method} did not converge in {most:,} iterations. Allow more, or a wider tolerance.")
+        fit = latent_fit(votes, method, options)
     else:
         fit = Fit(tallies.normalised(tallies.by_label(tallies.shares(votes), votes)))
     scores = _candidates(votes, method, fit.posterior)
     chosen, tied = _winners(scores, favourite)
     rescued = 0
-    if method == "weak" and votes.unit == "item":
-        chosen, tied = scores > 0, np.zeros_like(tied)
-    elif options.method in (None, "majority") and (ties is None or pixel_values(votes)[favourite]):
+    if options.method in (None, "majority") and (ties is None or pixel_values(votes)[favourite]):
         before = chosen
         chosen, tied = _winners(_without_holes(votes, scores), favourite)
         rescued = int(votes.counts @ (chosen != before).any(axis=1))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dissensus.analysis import tallies
-from dissensus.analysis.agreement.reliability import COEFFICIENTS, reliability
+from dissensus.analysis.agreement.reliability import Reliability, reliability
 from dissensus.analysis.fusion.fusion import Fusing, Fusion, fuse_votes, outcome, rescued_sentence
 from dissensus.analysis.results import Explained, paragraph
 from dissensus.data.masks import Masks
@@ -49,9 +49,9 @@ class CaseFusion:
     images: tuple[Image, ...] = ()
 
 
-def fusion_record(fusion: Fusion, level: str) -> Record:
+def fusion_record(fusion: Fusion, agreed: Reliability) -> Record:
     """A fusion and its raters' reliability, without the fused labels themselves."""
-    agreed, few = reliability(fusion.votes, level=level), len(fusion.votes.raters) <= _MOST_COHEN_RATERS
+    few = len(fusion.votes.raters) <= _MOST_COHEN_RATERS
     kappas = {"cohen_kappa": agreed.cohen_kappa.to_numpy() if few else None}
     return dict(plain(fusion.to_dict() | agreed.to_dict() | kappas))
 
@@ -72,8 +72,7 @@ def _images(fusion: Fusion, like: Masks, images: Images) -> Iterator[Image]:
             yield f"structures/{label}", *images.encode(fusion.mask(label), like)
     many = len(votes.labels) > _MOST_LABELS and len(votes.labels) * np.prod(votes.shape) > _MOST_PROBABILITIES
     if many and not images.probabilities:
-        confidence = np.where(fusion._chosen, fusion._posterior, 1).min(axis=1).astype(np.float32)
-        yield "confidence", *images.encode(votes.expand(confidence), like)
+        yield "confidence", *images.encode(fusion.confidence, like)
     else:
         yield "probability", *images.encode(fusion._probability_map(np.float32), like)
 
@@ -99,7 +98,7 @@ def fuse_case(case: Segmentation, *, options: Fusing, level: str, images: Images
     structures = {name: _structure_record(fusion, own) for name, own in labels.items()}
     like = case.blank.replace(labels=fusion.votes.structures if case.channelled else None)
     return CaseFusion(
-        fusion_record(fusion, level) | {"by_structure": plain(structures)},
+        fusion_record(fusion, reliability(fusion.votes, level=level)) | {"by_structure": plain(structures)},
         () if images is None else tuple(_images(fusion, like, images)),
     )
 
@@ -155,7 +154,7 @@ class StudyFusion(Explained):
         """A row for each case, with its reliability."""
         import pandas as pd
 
-        columns = (*COEFFICIENTS, "tied", "iterations", "converged")
+        columns = ("agreement", "fleiss_kappa", "krippendorff_alpha", "tied", "iterations", "converged")
         rows = [
             {"raters": len(own["raters"])} | {name: own[name] for name in columns}
             for own in self.cases.values()
@@ -193,15 +192,19 @@ def combine_fusion(records: Mapping[str, Record], study: Study, options: Fusing)
         for rater, dice in own["dice"].items()
     ]
     keys = ["case", "structure", "rater"]
-    rates = pd.DataFrame([row for own in records.values() for row in own["raters"]]).groupby(
-        "rater", sort=False
-    )
+    rated = [
+        {"case": part.case, **row}
+        for part in study.parts
+        for row in records.get(part.name, {}).get("raters", ())
+    ]
+    rates = pd.DataFrame(rated).groupby(["rater", "case"], sort=False).mean().groupby("rater", sort=False)
     raters = pd.concat([rates.size().rename("cases"), rates.mean()], axis=1)
     raters = raters.loc[[name for name in raters.index if not study.are_slots([name])]]
     first = next(iter(records.values()))
     summary = paragraph(
         f"Fused {len({row[0] for row in rows}):,} cases by {first['method']}.",
         rescued_sentence(sum(own["rescued"] for own in records.values())),
+        len(study.parts) > len(study) and "A rater's rates are means over the structures of each case.",
         study.are_slots(study.raters)
         and "The slots are not the same people from case to case, so they have no means.",
     )

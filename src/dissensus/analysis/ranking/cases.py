@@ -1,11 +1,10 @@
-"""The scores that a ranking starts from: of one case's masks, or of a table of labels."""
+"""The scores that a ranking starts from: those of one case's masks."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from dissensus.analysis.ranking.standings import Sheet
 from dissensus.analysis.resampling import Floats
@@ -14,7 +13,7 @@ from dissensus.analysis.scores.scoring import Scoring
 from dissensus.data.masks import Masks
 from dissensus.data.study import ByStructure
 from dissensus.data.votes import Votes
-from dissensus.runtime.errors import DissensusError, check_choice
+from dissensus.runtime.errors import DissensusError
 
 ESTIMATES = ("precision", "recall", "f")
 #: Past this many raters, scoring every pair to try each as the reference costs too much.
@@ -39,7 +38,7 @@ class Basis:
         """The scores that stand beside it."""
         return (
             self.also
-            if self.reference
+            if self.reference or self.score.name not in ESTIMATES
             else tuple(Score(name, 1, 0) for name in ESTIMATES if name != self.score.name)
         )
 
@@ -55,12 +54,10 @@ class CaseScores:
     blank: bool = False
 
 
-def ranking_score(score: str | None, reference: tuple[str, ...], *, masks: bool = True) -> Score:
-    """The score that suits the data, and whether there is a reference."""
-    if reference and masks:
-        return choose_score(score or "dice")
+def ranking_score(score: str | None, reference: tuple[str, ...]) -> Score:
+    """The score of masks against a reference, or the estimate with none."""
     if reference:
-        return Score(check_choice("score for labels", score or "accuracy", ["accuracy"]), 1, 0)
+        return choose_score(score or "dice")
     if score not in (None, "dice", *ESTIMATES):
         raise DissensusError(
             f"Without a reference only f, precision and recall are estimated, not {score!r}. "
@@ -70,7 +67,7 @@ def ranking_score(score: str | None, reference: tuple[str, ...], *, masks: bool 
 
 
 def estimated(votes: Votes) -> CaseScores:
-    """The reference-free estimates of one case, or of a whole table."""
+    """The reference-free estimates of one case."""
     from dissensus.analysis.ranking.estimate import estimate_scores
 
     empty = np.zeros(len(votes.raters), np.bool_) if votes.masks is None else votes.masks.areas == 0
@@ -128,28 +125,3 @@ def case_sheets(
         case, rater, values = np.array(entries, np.float64).reshape(-1, 3).T
         sheets.append(Sheet(raters, np.ones(len(units)), case.astype(np.intp), rater.astype(np.intp), values))
     return sheets
-
-
-def label_sheet(votes: Votes, raters: tuple[str, ...], references: Iterable[str]) -> Sheet:
-    """The agreement of each of `raters` with the `references`, on each pattern that both answered.
-
-    With several answers to an item, it is the overlap of the two raters' shares of each label.
-    """
-    given = votes.patterns.tocoo()
-    pattern, (rater, label) = given.row.astype(np.intp), np.divmod(given.col, len(votes.labels))
-    keys, answer = np.unique(pattern * len(votes.raters) + rater, return_inverse=True)
-    share = given.data / np.bincount(answer, given.data)[answer]
-    case, member = np.divmod(keys, len(votes.raters))
-    agreed, judges = np.zeros((2, len(keys)))
-    for reference in map(votes.raters.index, references):
-        own = rater == reference
-        size = len(votes.counts), len(votes.labels)
-        wanted = sparse.csr_array((share[own], (pattern[own], label[own])), size)
-        agreed += np.bincount(answer, np.minimum(share, np.asarray(wanted[pattern, label])))
-        judges += np.isin(case, pattern[own]) & (member != reference)
-    position = {name: n for n, name in enumerate(raters)}
-    member = np.array([position.get(name, -1) for name in votes.raters])[member]
-    kept = (judges > 0) & (member >= 0)
-    return Sheet(
-        raters, votes.counts.astype(np.float64), case[kept], member[kept], agreed[kept] / judges[kept]
-    )

@@ -8,19 +8,16 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import fcluster
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from dissensus.analysis import tallies
 from dissensus.analysis.fusion.latent import fit_latent
 from dissensus.analysis.ranking import rater_weights
-from dissensus.analysis.resampling import Bootstrap
+from dissensus.analysis.ranking.estimate_answers import answer_scores, check_company
 from dissensus.analysis.tallies import Floats
 from dissensus.data.patterns import Matrix
 from dissensus.data.votes import Votes
-from dissensus.runtime.errors import DissensusError, holding_warnings, listed, warn
-from dissensus.runtime.execution import run_tasks
 
 # With two labels, a share of 0.6 becomes a chance of 0.73, and 0.8 one of 0.95.
 _SHARPNESS = 5
@@ -28,8 +25,6 @@ _SHARPNESS = 5
 _LEAST_COHERENCE = 0.1
 # A rater who marks agreed foreground hardly more often than agreed background gets no vote.
 _LEAST_INFORMEDNESS = 0.1
-# Each resample repeats the whole estimate, so there are few, and none for a large table.
-_RESAMPLES, _MOST_ANSWERS = 100, 20_000
 
 
 def vote_shares(votes: Votes, weights: Floats | None = None) -> Floats:
@@ -89,8 +84,6 @@ def _adjacency(votes: Votes) -> Matrix:
 
 
 def _neighbours(votes: Votes) -> Floats:
-    if votes.unit == "item":
-        return by_families(votes)
     own = tree_vote(votes)
     around = tallies.normalised(_adjacency(votes) @ own)
     coherent = False
@@ -108,19 +101,14 @@ def _neighbours(votes: Votes) -> Floats:
 
 
 def _two_opinions(votes: Votes) -> Floats | None:
-    """The raters' confusion if, copies aside, there are only two: with the larger camp, or each other."""
-    opinion = fcluster(rater_weights.rater_linkage(votes), 0, "distance")
-    if opinion.max() != 2:
+    """The raters' confusion, if they hold only two opinions."""
+    if (judges := rater_weights.judges_of_two(rater_weights.rater_linkage(votes))) is None:
         return None
-    shares = tallies.shares(votes)
-    counts = []
-    lead = 2 * np.count_nonzero(opinion == 1) - len(opinion)
-    for other in (1, 1) if lead > 0 else (2, 2) if lead < 0 else (2, 1):
-        first = int(np.argmax(opinion == other)) * len(votes.labels)
-        counts.append(
-            tallies.confusion_counts(shares, votes, shares[:, first : first + len(votes.labels)].toarray())
-        )
-    return np.where((opinion == 1)[:, None, None], counts[0], counts[1])
+    shares, size = tallies.shares(votes), len(votes.labels)
+    counts = {
+        n: tallies.confusion_counts(shares, votes, shares[:, n * size : (n + 1) * size]) for n in set(judges)
+    }
+    return np.array([counts[judge][rater] for rater, judge in enumerate(judges)])
 
 
 def estimate_scores(votes: Votes, guess: Callable[[Votes], Floats] | None = None) -> pd.DataFrame:
@@ -138,18 +126,15 @@ def estimate_scores(votes: Votes, guess: Callable[[Votes], Floats] | None = None
     [1.0, 1.0, 0.4]
     """
     tallies.check_several(votes, "An estimate with no reference")
+    if votes.unit == "item" and guess is None:
+        return answer_scores(votes)[["precision", "recall", "f"]]
     counts = _two_opinions(votes) if guess is None else None
     if counts is None:
         compared = np.diff(tallies.by_rater(votes.patterns, votes).indptr) > 1
         counts = tallies.confusion_counts(
             tallies.shares(votes), votes, (guess or _neighbours)(votes) * compared[:, None]
         )
-    if not counts.any():
-        raise DissensusError("No two raters answered the same item, so none can be scored. Let them overlap.")
-    if (alone := ~counts.any(axis=(1, 2))).any():
-        warn(
-            f"These raters share no item with another, and score 0: {listed(np.array(votes.raters)[alone])}."
-        )
+    alone = check_company(votes, counts.sum(axis=(1, 2)) > 0)
     scored = rater_weights.scored_labels(votes)
     hits, given, true = (
         counts[:, scored, scored],
@@ -163,21 +148,3 @@ def estimate_scores(votes: Votes, guess: Callable[[Votes], Floats] | None = None
         for name, (top, bottom) in parts.items()
     }
     return pd.DataFrame(scores, pd.Index(votes.raters, name="rater"))
-
-
-def _on_resample(drawn: Votes, score: str) -> Floats:
-    answered = tallies.by_rater(drawn.patterns, drawn)
-    compared = answered[np.flatnonzero(np.diff(answered.indptr) > 1)].sum(axis=0) > 0
-    if not compared.any():
-        return np.full(len(compared), np.nan)
-    with holding_warnings():
-        return np.where(compared, estimate_scores(drawn)[score].to_numpy(), np.nan)
-
-
-def resampled_scores(votes: Votes, score: str, bootstrap: Bootstrap) -> Floats:
-    """A score of each rater in resamples of a table's items; NaN where one leaves it with no company."""
-    if votes.unit != "item" or votes.counts.sum() < 2 or votes.patterns.nnz > _MOST_ANSWERS:
-        return np.empty((0, len(votes.raters)))
-    draws = np.concatenate(list(bootstrap.draws(votes.counts.astype(float), _RESAMPLES)))
-    tasks = [(votes.redrawn(counts), score) for counts in draws]
-    return np.array(list(run_tasks(_on_resample, tasks, "Resampling", local=True)))

@@ -75,6 +75,13 @@ class ImperfectReference(Explained):
         """Each rater's score, its true range at worst, and its interval if errors are independent."""
         return self._table.copy()
 
+    def structure_frames(self) -> dict[str, pd.DataFrame]:
+        """The scores and the pairs of all structures, one below the other."""
+        scores = {name: own.to_frame() for name, own in self.by_structure.items()}
+        pairs = {name: own.pairs for name, own in self.by_structure.items()}
+        tables = {"true_scores_by_structure": scores, "reversals_by_structure": pairs}
+        return {name: pd.concat(own, names=["structure"]) for name, own in tables.items() if own}
+
     def to_dict(self) -> dict[str, Any]:
         """The summary and both tables."""
         return {

@@ -1,156 +1,41 @@
 """Raters in order, with how far that order can be trusted."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from dissensus.analysis.ranking import standings as tables
 from dissensus.analysis.ranking.cases import (
-    MOST_REFERENCES,
     Basis,
     CaseScores,
     case_scores,
     case_sheets,
-    estimated,
-    label_sheet,
     rank_case,
     ranking_score,
 )
-from dissensus.analysis.ranking.standings import Standings, standings
+from dissensus.analysis.ranking.result import (
+    Ranking,
+    estimate_caveat,
+    explained,
+    nothing_to_rank,
+    other_leaders,
+    ranking_of,
+    references_to_try,
+)
+from dissensus.analysis.ranking.standings import standings
+from dissensus.analysis.ranking.tables import rank_votes
 from dissensus.analysis.resampling import Bootstrap
-from dissensus.analysis.results import Explained, check_raters, left_out, paragraph
+from dissensus.analysis.results import check_raters, left_out, paragraph
 from dissensus.analysis.scores.compare import Penalty, check_penalty
 from dissensus.analysis.scores.scoring import BY_LEVEL, Scoring
 from dissensus.data.arrays import Arrays
 from dissensus.data.masks import Masks
-from dissensus.data.study import ONE_CASE, ByStructure, Study, as_study
+from dissensus.data.study import ByStructure, Study, as_study
 from dissensus.data.votes import Votes, as_votes
-from dissensus.runtime.errors import DissensusError, listed
-from dissensus.runtime.serialize import frame_records
+from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.wording import called, counted, some_of
-
-_ESTIMATE = "This ranking is an estimate, made without a reference: raters who err alike can mislead it."
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Ranking(Explained):
-    """Raters in order, the best first. See `rank`.
-
-    Attributes
-    ----------
-    scores : Series
-        By rater. Higher is always better, so a distance is negated here, and only here.
-    score : str
-        The name of the score.
-    reference : tuple of str
-        The raters that the others were scored against; none if the scores are `estimated`.
-    per_case : DataFrame or None
-        Cases by raters, for masks. NaN where a rater has no score.
-    by_reference : DataFrame or None
-        Each rater's mean (rows) with each rater as the reference (columns).
-    orders : DataFrame or None
-        For each reference: Kendall's tau with this ranking, whether the leader changes, and the order.
-    by_structure : mapping
-        For masks, the ranking on each structure by itself. With several, `scores` are means over them.
-    confidence : float
-        The level of the intervals.
-    summary : str
-        The outcome and its limits, in plain sentences.
-    """
-
-    scores: "pd.Series[float]"
-    score: str
-    reference: tuple[str, ...]
-    summary: str
-    _table: pd.DataFrame
-    confidence: float
-    per_case: pd.DataFrame | None = None
-    by_reference: pd.DataFrame | None = None
-    orders: pd.DataFrame | None = None
-    by_structure: Mapping[str, "Ranking"] = field(default_factory=dict)
-
-    @property
-    def estimated(self) -> bool:
-        """Whether the scores are estimates, made without a reference."""
-        return not self.reference
-
-    def to_frame(self) -> pd.DataFrame:
-        """Each rater's rank and score, the intervals of both (NaN if there are none), and its cases."""
-        return self._table.copy()
-
-    def structure_frame(self) -> pd.DataFrame:
-        """The tables of all structures, one below the other."""
-        frames = {name: own.to_frame() for name, own in self.by_structure.items()}
-        return pd.concat(frames, names=["structure"]) if frames else self.to_frame()
-
-    def to_dict(self) -> dict[str, Any]:
-        """The summary and every table."""
-        return {
-            "estimated": self.estimated,
-            "summary": self.summary,
-            "scores": self.scores.to_dict(),
-            "ranking": frame_records(self._table),
-            "per_case": None if self.per_case is None else self.per_case.to_dict("index"),
-            "by_reference": None if self.by_reference is None else self.by_reference.to_dict(),
-            "orders": None if self.orders is None else frame_records(self.orders),
-            "by_structure": {name: own.to_dict() for name, own in self.by_structure.items()},
-        }
-
-
-def _ranking(table: pd.DataFrame, basis: Basis, text: str, bootstrap: Bootstrap) -> Ranking:
-    name, sign = basis.score.name, basis.score.sign
-    scores = (sign * table[name] + 0.0).rename(name if sign > 0 else f"-{name}")
-    return Ranking(scores, name, basis.reference, text, table, bootstrap.confidence)
-
-
-def _nothing_to_rank(basis: Basis, unit: str) -> DissensusError:
-    return DissensusError(
-        f"No rater shares any {unit} with {listed(basis.reference) or 'another'}, so there is nothing to "
-        f"rank. Check that the {unit}s have the same names for all raters."
-    )
-
-
-def _tried(
-    everyone: tuple[str, ...], raters: tuple[str, ...], reference: tuple[str, ...]
-) -> dict[str, tuple[str, ...]]:
-    """The raters to try as the only reference, each with those to score against it."""
-    if len(reference) == 1 and len(everyone) <= MOST_REFERENCES:
-        return dict.fromkeys(reference + raters, everyone)
-    return dict.fromkeys(reference, raters)
-
-
-def _explained(
-    fit: Standings, tried: Mapping[str, Standings], basis: Basis, bootstrap: Bootstrap, unit: str
-) -> Ranking:
-    if not len(fit.order):
-        raise _nothing_to_rank(basis, unit)
-    score, reference = basis.score, basis.reference
-    table = tables.standings_table(fit, score, bootstrap)
-    figure, own = f"{score.title} {table[score.name].iloc[0]:.4g}", table["cases"].iloc[0]
-    figure = f"{figure} against {listed(reference)}" if reference else f"estimated {figure}"
-    if fit.all_cases > 1:
-        figure += f" over {own:,} of" if own < fit.all_cases else " over"
-        figure += f" {counted(fit.all_cases, unit)}"
-    summary = paragraph(
-        not reference and _ESTIMATE,
-        f"{table.index[0]} ranks first of {len(table):,}, with {figure}.",
-        tables.lead_sentence(fit, bootstrap),
-        not len(fit.shifts) and (reference or unit == "case") and "Intervals need several cases.",
-        *tables.caveats(fit, unit),
-        len(reference) == 1
-        and len(fit.raters) >= MOST_REFERENCES
-        and "With so many raters, name several references to see how the choice changes the order.",
-    )
-    result = _ranking(table, basis, summary, bootstrap)
-    if len(tried) < 2:
-        return result
-    by_reference, orders = tables.reference_tables(tried, table, score)
-    summary = paragraph(summary, tables.reference_sentence(orders, reference))
-    return replace(result, summary=summary, by_reference=by_reference, orders=orders)
 
 
 def _mask_rows(results: ByStructure[CaseScores], basis: Basis, raters: Sequence[str]) -> pd.DataFrame:
@@ -165,7 +50,7 @@ def _mask_rows(results: ByStructure[CaseScores], basis: Basis, raters: Sequence[
             if name in ranked and name in raters
         ]
     if not rows:
-        raise _nothing_to_rank(basis, "case")
+        raise nothing_to_rank(basis, "case")
     names = [basis.score.name, "empty", *(score.name for score in basis.beside)]
     table = pd.DataFrame(rows, columns=["case", "rater", *names]).groupby(["case", "rater"], sort=False)
     return table.agg(dict.fromkeys(names, "mean") | {"empty": "any"}).astype({"empty": int})
@@ -189,9 +74,9 @@ def _across_cases(
     fit = standings(sheets(raters, score, reference), bootstrap if several else None)
     tried = {
         name: standings(sheets(own, score, [name]))
-        for name, own in _tried(everyone, raters, reference).items()
+        for name, own in references_to_try(everyone, raters, reference).items()
     }
-    result = _explained(fit, tried, basis, bootstrap, "case")
+    result = explained(fit, tried, basis, bootstrap, "case")
 
     table = result.to_frame().assign(empty=rows["empty"].groupby("rater").sum())
     for other in basis.beside:
@@ -231,7 +116,7 @@ def _within_cases(
     table = table.sort_values(["position", "rank"], kind="stable").reindex(columns=columns)
     ranked = table.index.unique("case")
     summary = paragraph(
-        not basis.reference and _ESTIMATE,
+        not basis.reference and estimate_caveat("pixel"),
         "The names are slots, not the same rater from case to case, so masks are ranked only within each of "
         f"{counted(len(ranked), 'case')}.",
         left_out(
@@ -239,7 +124,7 @@ def _within_cases(
             "with nothing to compare",
         ),
     )
-    return _ranking(
+    return ranking_of(
         table.set_axis(pd.Index(map("/".join, table.index), name="rater")), basis, summary, bootstrap
     )
 
@@ -247,16 +132,6 @@ def _within_cases(
 def ranks_people(study: Study, reference: Sequence[str]) -> bool:
     """Whether raters can be ranked across cases: the names are no slots, or two of them are not."""
     return not study.are_slots(study.raters) or len(set(study.named) - set(reference)) > 1
-
-
-def _other_leaders(overall: Ranking, parts: Mapping[str, Ranking]) -> str:
-    leader = overall.scores.index[0]
-    others = [
-        f"{own.scores.index[0]} on {called(name)}"
-        for name, own in parts.items()
-        if own.to_frame()["rank"].get(leader) != 1
-    ]
-    return f"Others rank first on some: {some_of(others)}." if others else f"{leader} ranks first on each."
 
 
 def combine_ranking(
@@ -280,10 +155,19 @@ def combine_ranking(
         except DissensusError:
             del parts[name]
     unranked = [called(name) for name in results if name not in parts]
+    lacking = [
+        f"{rater} on {called(name)}"
+        for name, own in parts.items()
+        for rater in result.scores.index.difference(own.scores.index)
+    ]
     summary = paragraph(
         result.summary,
+        people
+        and lacking
+        and f"There are no masks by {some_of(lacking)}, so that part of the mean is filled in from the other "
+        "structures. Compare those raters structure by structure.",
         len(parts) > 1 and f"Each score is a mean over the {len(parts):,} structures.",
-        len(parts) > 1 and people and _other_leaders(result, parts),
+        len(parts) > 1 and people and other_leaders(result, parts),
         absent and "A structure is left out of the cases in which nobody marks it.",
         unranked and f"Nothing could be scored on {some_of(unranked)}.",
         study.graded and basis.reference and BY_LEVEL,
@@ -297,39 +181,6 @@ def scores_apart(ranking: Ranking, basis: Basis) -> tuple[Ranking, pd.DataFrame]
     return replace(ranking, _table=ranking._table.drop(columns=also)), ranking._table[
         [ranking.score, *also, "cases", "empty"]
     ]
-
-
-def _estimate_labels(votes: Votes, basis: Basis, bootstrap: Bootstrap) -> Ranking:
-    from dissensus.analysis.ranking.estimate import resampled_scores
-
-    scores = estimated(votes)
-    fit = standings(
-        case_sheets({"": {ONE_CASE: scores}}, {ONE_CASE: ONE_CASE}, votes.raters, basis.score, ())
-    )
-    answers = (votes.counts @ votes.patterns).reshape(len(votes.raters), -1).sum(axis=1)
-    shifts = resampled_scores(votes, basis.score.name, bootstrap) - fit.means
-    result = _explained(
-        replace(fit, shifts=np.nan_to_num(shifts), cases=answers), {}, basis, bootstrap, votes.unit
-    )
-    more = {score.name: scores.more[score.name] for score in basis.beside} | {"answers": answers}
-    table = result.to_frame().drop(columns="cases").join(pd.DataFrame(more, list(votes.raters)))
-    caveat = "Raters gave unequal numbers of answers, and a score from few says little."
-    return replace(
-        result, summary=paragraph(result.summary, answers.max() > 2 * answers.min() and caveat), _table=table
-    )
-
-
-def _rank_labels(votes: Votes, basis: Basis, bootstrap: Bootstrap) -> Ranking:
-    """Pixels are not independent, so they are never resampled."""
-    raters = tuple(name for name in votes.raters if name not in basis.reference)
-    sheet = label_sheet(votes, raters, basis.reference)
-    several = votes.unit == "item" and sheet.weights[np.unique(sheet.case)].sum() > 1
-    tried = _tried(votes.raters, raters, basis.reference)
-    fits = {name: standings([label_sheet(votes, own, [name])]) for name, own in tried.items()}
-    result = _explained(
-        standings([sheet], bootstrap if several else None), fits, basis, bootstrap, votes.unit
-    )
-    return replace(result, _table=result.to_frame().rename(columns={"cases": f"{votes.unit}s"}))
 
 
 def study_or_labels(data: Study | Masks | Arrays | Votes | pd.DataFrame) -> Study | Votes:
@@ -354,24 +205,30 @@ def rank(
     penalty: Penalty = None,
     confidence: float = 0.95,
     seed: int = 0,
+    level: str | None = None,
 ) -> Ranking:
     """Rank raters against a reference, or without one by an estimate of their scores.
 
     Raters may skip cases: each mean is then adjusted for how hard the rater's cases are. Each
-    structure gets a ranking of its own, and the overall one is by the mean over structures.
+    structure gets a ranking of its own, and the overall one is by the mean over structures. In a table,
+    the score of a rater with fewer answers than others is pulled toward the typical rater's.
 
     Parameters
     ----------
     data : Study, the masks of one case, or Votes
     reference : str or strings, optional
-        The rater to score the others against. With several, a score is the mean against them.
+        The rater to score the others against. With several, a score is the mean against them. By
+        default a table's gold labels, if it was read with any.
     score : str, optional
         With a reference, a score of `compare` ("dice" by default), or "accuracy" for labels.
-        Without one, "f" (the default), "precision" or "recall".
+        Without one, "f" (the default), "precision" or "recall". On an ordered scale the default is
+        "mae": the mean distance from the reference, or without one from the mean of the other raters.
     boundaries, penalty
         As in `compare`.
     confidence, seed
         Of the bootstrap over cases, or over the items of a table.
+    level : str, optional
+        The scale of a table's labels, as in `reliability`.
 
     Returns
     -------
@@ -389,14 +246,19 @@ def rank(
     {'ann': 0.8, 'bo': 0.5}
     """
     found, bootstrap = study_or_labels(data), Bootstrap(confidence, seed)
+    if (
+        isinstance(found, Votes)
+        and (gold := found.with_gold)
+        and reference in (None, gold.raters[-1], [gold.raters[-1]])
+    ):
+        found, reference = gold, gold.raters[-1]
     named = () if reference is None else check_raters("reference", reference, found.raters)
-    chosen = ranking_score(score, named, masks=isinstance(found, Study))
     if len(named) == len(found.raters):
         raise DissensusError("Every rater is a reference, so there is none to rank. Name fewer references.")
     if (boundaries or check_penalty(penalty)) and (not named or isinstance(found, Votes)):
         raise DissensusError("boundaries and penalty apply only to masks with a reference. Leave them out.")
-    basis = Basis(Scoring(chosen, boundaries, check_penalty(penalty)), named)
     if isinstance(found, Votes):
-        return (_rank_labels if named else _estimate_labels)(found, basis, bootstrap)
+        return rank_votes(found, named, score, level, bootstrap)
+    basis = Basis(Scoring(ranking_score(score, named), boundaries, check_penalty(penalty)), named)
     results = found.by_structure("rank", partial(rank_case, basis=basis), label="Scoring")
     return combine_ranking(results, found, basis, bootstrap)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
 from dissensus.analysis import tallies
@@ -28,16 +29,20 @@ def rater_linkage(votes: Votes) -> Floats:
     """
     raters, labels = len(votes.raters), len(votes.labels)
     require_memory(48 * raters**2, f"Comparing {raters:,} raters", "Select fewer raters.")
-    given = (votes.patterns > 0).astype(float).tocsc()
     # Whole numbers sum exactly, so that copies are at 0 whatever the order of the patterns.
-    weights = np.round(1024 * np.sqrt(votes.counts))[:, None]
-    common = np.zeros((raters, raters))
-    for label in scored_labels(votes):
-        marks = given[:, label::labels]
-        dense = 4 * marks.nnz > marks.shape[0] * raters
-        common += (
-            (marks.toarray() * weights).T @ marks.toarray() if dense else marks.multiply(weights).T @ marks
-        )
+    weights = np.round(1024 * np.sqrt(votes.counts))
+    given = votes.patterns.tocoo()
+    rater, label = np.divmod(given.col, labels)
+    kept = label >= scored_labels(votes)[0]
+    _, first, cell = np.unique((given.row.astype(np.int64) * labels + label)[kept], True, True)
+    marks, weights = (
+        csr_array((np.ones(len(cell)), (cell, rater[kept])), (len(first), raters)),
+        weights[given.row[kept][first], None],
+    )
+    if 4 * marks.nnz > len(first) * raters:
+        common = (marks.toarray() * weights).T @ marks.toarray()
+    else:
+        common = (marks.multiply(weights).T @ marks).toarray()
     sizes = np.add.outer(common.diagonal(), common.diagonal())
     return np.asarray(linkage(squareform(1 - tallies.ratio(2 * common, sizes, 1), checks=False), "weighted"))
 
@@ -59,3 +64,16 @@ def family_weights(tree: Floats) -> Floats:
     """One vote for each family of near copies, shared among its members."""
     family = fcluster(tree, _FAMILY_HEIGHT, "distance")
     return np.asarray(1 / np.bincount(family)[family])
+
+
+def judges_of_two(tree: Floats) -> list[int] | None:
+    """If, copies aside, there are two opinions: the rater to score each against.
+
+    That is one of the larger camp, or between equal camps one of the other.
+    """
+    opinion = fcluster(tree, 0, "distance")
+    if opinion.max() != 2:
+        return None
+    first, second = (int(np.argmax(opinion == camp)) for camp in (1, 2))
+    lead = 2 * np.count_nonzero(opinion == 1) - len(opinion)
+    return [first if lead > 0 or (lead == 0 and camp == 2) else second for camp in opinion]

@@ -6,6 +6,7 @@ mean is the one that it would have on all cases. Where nobody skips a case that 
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,7 +47,8 @@ class Standings:
     """Each rater's mean, higher being better, its shift in each resample, and its number of cases.
 
     Raters in different `groups` share no case, not even through others. `order` leaves out the
-    raters who have no score.
+    raters who have no score. If the means were pulled toward the typical rater, the `observed` ones are
+    kept, and the shifts allow for few cases already.
     """
 
     raters: tuple[str, ...]
@@ -58,6 +60,12 @@ class Standings:
     cases: Floats
     all_cases: float
     skipping: bool
+    observed: Floats | None = None
+
+    def widening(self, bootstrap: Bootstrap) -> Floats:
+        """The factor by which each rater's shifts fall short."""
+        factors = bootstrap.widening(self.cases) if self.observed is None else 1.0
+        return np.where(np.isfinite(self.means), factors, np.nan)
 
 
 def _fit(marked: sparse.csr_array, values: Floats, weights: Floats, draws: Iterable[Draws]) -> Floats:
@@ -92,12 +100,15 @@ def _of_sheet(sheet: Sheet, bootstrap: Bootstrap | None = None, shared: Draws | 
     kept = np.flatnonzero(np.isfinite(sheet.value))
     # Each entry points back at its score, which may itself be 0.
     entries = sparse.csr_array((kept + 1, (sheet.case[kept], sheet.rater[kept])), (len(sheet.weights), count))
-    linked = entries.astype(np.float64)
-    groups = connected_components(linked.T @ linked, directed=False)[1].astype(np.intp)
+    blocks: Any = [[None, entries.T], [entries, None]]
+    groups = connected_components(sparse.block_array(blocks), directed=False)[1][:count].astype(np.intp)
     fitted = np.zeros((1 + (RESAMPLES if bootstrap else 0), count))
     for group in np.unique(groups[sheet.rater[kept]]):
         members = np.flatnonzero(groups == group)
         block = entries[:, members]
+        if len(sheet.weights) == 1 and not bootstrap:  # One case: its scores are the means.
+            fitted[0, members] = sheet.value[block.toarray()[0] - 1]
+            continue
         cases = np.flatnonzero(np.diff(block.indptr))
         block = block[cases]
         block.sort_indices()
@@ -127,6 +138,12 @@ def _of_sheet(sheet: Sheet, bootstrap: Bootstrap | None = None, shared: Draws | 
     )
 
 
+def of_means(raters: tuple[str, ...], means: Floats) -> Standings:
+    """The standings by the mean over the rows of `means`, which are NaN where a rater has none."""
+    row, rater = np.nonzero(~np.isnan(means))
+    return _of_sheet(Sheet(raters, np.ones(len(means)), row, rater, means[row, rater]))
+
+
 def standings(sheets: Sequence[Sheet], bootstrap: Bootstrap | None = None) -> Standings:
     """The mean over structures, whose sheets have the same raters and cases, of the standings in each."""
     raters, weights = sheets[0].raters, sheets[0].weights
@@ -134,9 +151,7 @@ def standings(sheets: Sequence[Sheet], bootstrap: Bootstrap | None = None) -> St
         return _of_sheet(sheets[0], bootstrap)
     shared = np.concatenate(list(bootstrap.draws(weights))) if bootstrap else None
     fits = [_of_sheet(sheet, bootstrap, shared) for sheet in sheets]
-    means = np.array([fit.means for fit in fits])
-    structure, rater = np.nonzero(~np.isnan(means))
-    overall = _of_sheet(Sheet(raters, np.ones(len(fits)), structure, rater, means[structure, rater]))
+    overall = of_means(raters, np.array([fit.means for fit in fits]))
     scored = np.zeros((len(weights), len(raters)), bool)
     for sheet in sheets:
         scored[sheet.case, sheet.rater] = True
@@ -169,7 +184,7 @@ def standings_table(fit: Standings, score: Score, bootstrap: Bootstrap) -> pd.Da
     cases = fit.cases
     ends, places = np.full((2, 2, len(cases)), np.nan)
     if len(fit.shifts):
-        widening = np.where(np.isfinite(fit.means), bootstrap.widening(cases), np.nan)
+        widening = fit.widening(bootstrap)
         low, high = bootstrap.tails(fit.shifts)
         reach = np.array([np.minimum(low, 0), np.maximum(high, 0)])
         ends = in_units(fit.means + reach * widening, score)[:: score.sign]
@@ -191,11 +206,11 @@ def lead_sentence(fit: Standings, bootstrap: Bootstrap) -> str:
         return f"It is tied with {name}."
     if not np.isfinite(fit.means[[first, second]]).all():
         return ""
-    lead, cases = fit.means[first] - fit.means[second], fit.cases[[first, second]].min()
-    if not len(fit.shifts) or cases < 2:
+    lead, widening = fit.means[first] - fit.means[second], fit.widening(bootstrap)[[first, second]].max()
+    if not len(fit.shifts) or np.isnan(widening):
         return f"It leads {name} by {lead:.3g}."
     shifts = fit.shifts[:, first] - fit.shifts[:, second]
-    low, high = lead + bootstrap.tails(shifts) * bootstrap.widening(cases)
+    low, high = lead + bootstrap.tails(shifts) * widening
     verdict = "holds over resamples" if low > _ROUNDING else "may be noise"
     return f"Its lead of {lead:.3g} over {name} {verdict} ({bootstrap.label} {low:.3g} to {high:.3g})."
 

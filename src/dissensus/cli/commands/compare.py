@@ -6,50 +6,75 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import dissensus as ds
-from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, save
+from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, file_stems, save
 from dissensus.cli.console import say
 from dissensus.cli.reading import Reading, reading_options, reading_record
-from dissensus.cli.scoring import Surfaces, say_frame, say_summary, surface_options
+from dissensus.cli.scoring import Delta, Surfaces, say_frame, say_summary, surface_options
+from dissensus.cli.tabular import names_table
 from dissensus.runtime.errors import DissensusError, check_number
 from dissensus.runtime.serialize import frame_csv
 from dissensus.runtime.wording import called
 
 if TYPE_CHECKING:
-    from dissensus.analysis.scores.table import Request, ScoreTable
+    from dissensus.analysis.candidate.score_table import Request, ScoreTable
     from dissensus.data.study import Study
 
 _MOST_COLUMNS = 8
 
 
-def _read(paths: list[Path], candidate: str | None, reading: Reading) -> tuple["Study", str]:
+def _read(paths: list[Path], candidates: list[str] | None, reading: Reading) -> tuple["Study", list[str]]:
     from dissensus.io.candidate_paths import read_candidate
 
-    if candidate is not None:
-        return ds.read_study(paths, **reading), candidate
+    if names_table(paths, reading, {}):
+        raise DissensusError(
+            f"{paths[0]} is a table of labels. Use `dissensus report --candidate`, or `rank`."
+        )
+    if candidates:
+        return ds.read_study(paths, **reading), [*dict.fromkeys(candidates)]
     if len(paths) < 2:
         raise DissensusError(
             "Give the candidate and then its references, or name one rater with --candidate."
         )
-    return read_candidate(paths, **reading)
+    study, name = read_candidate(paths, **reading)
+    return study, [name]
 
 
-def _files(result: "ScoreTable", study: "Study", request: "Request") -> dict[str, Any]:
+def _files(result: "ScoreTable", request: "Request") -> dict[str, Any]:
     files: dict[str, Any] = {
         "scores.csv": frame_csv(result.pairs),
         "summary.csv": frame_csv(result.statistics),
     }
-    if result.fits is None or result.human_range is None:
+    if not (result.soft or result.fits):
         return files
     from dissensus.plots.ranking import plot_human_range
+    from dissensus.plots.soft import plot_soft
     from dissensus.plots.style import literal, render
 
-    case, structure = result.fits.worst
+    for name, stem in file_stems(result.soft).items():
+        soft, folder = result.soft[name], f"soft/{stem}/" if len(result.soft) > 1 else ""
+        tables = {
+            "soft_scores": soft.per_case,
+            "thresholds": soft.curve.to_frame(),
+            "calibration": soft.calibration,
+        }
+        files |= {f"{folder}{kind}.csv": frame_csv(table) for kind, table in tables.items()}
+        files[f"{folder}soft.png"] = render(
+            plot_soft(
+                soft, result.human_range.by_structure[name].rater_score if result.human_range else None
+            ),
+            "png",
+        )
+    if result.fits is None or result.human_range is None:
+        return files
+    (case, structure), study = result.fits.worst, result.study
     masks = study.select(structure=structure)[case]
     place = f"{case}, {called(structure)}" if study.labelled else case
     if len(result.human_range.by_structure) > 1:
         files["human_range_by_structure.csv"] = frame_csv(result.human_range.structure_frame())
         files["membership_by_structure.csv"] = frame_csv(result.fits.structures)
-    raters = masks.select(name for name in request.references if name in masks.names)
+    raters = masks.select(
+        name for name in result.human_range.by_structure[structure].humans if name in masks.names
+    )
     agreed = ds.consensus(raters, radius=request.radius)
     picture = ds.plot_consensus(agreed, candidate=masks.select([request.candidate]))
     picture.suptitle(literal(f"{request.candidate} in {place}", 70), size=10)
@@ -94,7 +119,10 @@ def compare(
         typer.Option(help="Such as dice, hd95, hd95_pooled, surface_dice:2, drd, or all. Repeatable."),
     ] = None,
     candidate: Annotated[
-        str | None, typer.Option(help="The rater to score, where the paths are a whole study.")
+        list[str] | None,
+        typer.Option(
+            help="The rater to score in a whole study, or a model's samples, as 'unet_*'. Repeatable."
+        ),
     ] = None,
     reference: Annotated[
         list[str] | None, typer.Option(help="A rater to score against. Repeatable; by default all others.")
@@ -102,29 +130,51 @@ def compare(
     radius: Annotated[
         float, typer.Option(help="The tolerance of the references' consensus, in the units of the spacing.")
     ] = 2.5,
+    delta: Delta = None,
 ) -> None:
     """Score a candidate against a reference; against several, also test it against the human range."""
+    from dissensus.analysis.candidate.score_table import Request, choose_references, score_table
+    from dissensus.analysis.candidate.verdict import Rule
+    from dissensus.analysis.resampling import Bootstrap
     from dissensus.analysis.scores.names import choose_scores
-    from dissensus.analysis.scores.table import Request, choose_references, score_table
     from dissensus.runtime.serialize import json_text
 
     check_folder(output)
     scores = tuple(name for names in score or () for name in names.split(","))
     choose_scores(scores or None, 2)
     check_number("radius", radius)
-    study, name = _read(paths, candidate, reading)
-    request = Request(
-        name, choose_references(study, name, reference or None), scores, radius=radius, **surfaces
+    rule = Rule(Bootstrap(0.95, 0), delta)
+    study, names = _read(paths, candidate, reading)
+    panel = choose_references(study, names, reference or None)
+    references = tuple(
+        dict.fromkeys(reference or (name for name in study.raters if name in panel.humans + panel.models))
     )
-    result = score_table(study, request)
-    parameters = {**vars(request), "scores": list(result.pairs.columns.drop("empty"))}
-    document = json_text("comparison", parameters, result.to_dict() | reading_record(study, reading))
+    requests = {name: Request(name, references, scores, radius=radius, **surfaces) for name in names}
+    results = {name: score_table(study, request, panel, rule) for name, request in requests.items()}
+    first, folders = results[names[0]], file_stems(names)
+    parameters = {
+        **vars(requests[names[0]]),
+        "scores": list(first.pairs.columns.drop("empty")),
+        "delta": delta,
+    }
+    body = first.to_dict() | (
+        {"candidates": {name: own.to_dict() for name, own in results.items()}} if names[1:] else {}
+    )
+    document = json_text("comparison", parameters, body | reading_record(study, reading))
 
     if output is not None:
-        save(output, {"compare.json": document, **_files(result, study, request)})
+        files = {
+            f"{folders[name]}/{path}" if names[1:] else path: content
+            for name, result in results.items()
+            for path, content in _files(result, requests[name]).items()
+        }
+        save(output, {"compare.json": document, **files})
     if as_json:
         say(document.rstrip())
-    else:
+        return
+    for result in results.values():
+        if result is not first:
+            say()
         _show(result)
 
 

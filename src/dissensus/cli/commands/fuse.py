@@ -1,6 +1,6 @@
 """``dissensus fuse``."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -19,12 +19,14 @@ from dissensus.runtime.serialize import csv_text, frame_csv, frame_records, json
 if TYPE_CHECKING:
     from dissensus.analysis.fusion.fusion import Fusing
     from dissensus.analysis.fusion.study import Images
+    from dissensus.analysis.fusion.tables import QuestionFusion, TableFusion
 
 Record = dict[str, Any]
 #: The names and contents of files, each made when it is asked for.
 Files = Generator[tuple[str, Any], None, None]
 
-_MOST_ROWS = 40
+_MOST_ROWS, _MOST_COLUMNS, _MOST_PAIRED = 40, 200, 30
+_KAPPAS = {"kappa": "Cohen's kappa", "linear_kappa": "linear kappa", "quadratic_kappa": "quadratic kappa"}
 
 
 def _csv(rows: list[Record]) -> str:
@@ -32,35 +34,55 @@ def _csv(rows: list[Record]) -> str:
     return csv_text(header, (map(row.get, header) for row in rows))
 
 
-def _rater_files(record: Record) -> Files:
+def _rater_files(names: Sequence[str], record: Record) -> Files:
     yield "raters.csv", _csv(record["raters"])
     if record["cohen_kappa"] is not None:
-        names = [row["rater"] for row in record["raters"]]
         rows = ([name, *row] for name, row in zip(names, record["cohen_kappa"], strict=True))
         yield "cohen_kappa.csv", csv_text(["rater", *names], rows)
 
 
-def _fuse_table(votes: "ds.Votes", options: "Fusing", level: str, body: Record) -> Files:
-    from dissensus.analysis.fusion.study import fusion_record
+def _fused_csv(fusion: "TableFusion | QuestionFusion", probabilities: bool) -> str:
+    table = fusion.item_frame()
+    table["label"] = ["|".join(label) if isinstance(label, tuple) else label for label in table["label"]]
+    if "confidence" in table and (probabilities or len(fusion.votes.labels) <= _MOST_COLUMNS):
+        chances = fusion.probability.rename(columns="p({})".format)
+        table = table[["label"]].join(chances).join(table.drop(columns="label"))
+    return frame_csv(table)
 
-    fusion = ds.fuse(votes, **vars(options))
-    body |= fusion_record(fusion, level) | {"summary": fusion.summary, "labels": fusion.labels.to_dict()}
-    labels = ["|".join(label) if isinstance(label, tuple) else label for label in fusion.labels]
-    rows = (
-        [item, label, *row]
-        for (item, *row), label in zip(fusion.probability.itertuples(name=None), labels, strict=True)
-    )
-    yield "fused.csv", csv_text(["item", "label", *(f"p({label})" for label in votes.labels)], rows)
-    yield from _rater_files(body)
+
+def _fuse_table(votes: "ds.Votes", options: "Fusing", probabilities: bool, body: Record) -> Files:
+    from dissensus.analysis.fusion.study import fusion_record
+    from dissensus.analysis.fusion.tables import fuse_table
+
+    fusion, agreed = fuse_table(votes, options, None), ds.reliability(votes)
+    body |= fusion_record(fusion, agreed) | {"summary": fusion.summary, "intervals": agreed.intervals}
+    tables = {"reliability": agreed.to_frame().rename_axis("coefficient")}
+    if votes.by_question:
+        body["labels"] = {name: own.labels.to_dict() for name, own in fusion.by_question.items()}
+        tables["reliability"] = agreed.question_frame()
+    else:
+        body["labels"] = fusion.labels.to_dict()
+    if len(votes.raters) <= _MOST_PAIRED:
+        tables["pairs"] = agreed.pairs
+    if agreed.level in ("nominal", "ordinal"):
+        tables |= {"confused": agreed.confused, "rater_confusion": agreed.rater_confusion}
+    body |= {
+        name: frame_records(tables[name]) for name in ("reliability", "pairs", "confused") if name in tables
+    }
+    yield "fused.csv", _fused_csv(fusion, probabilities)
+    yield from ((f"{name}.csv", frame_csv(table)) for name, table in tables.items())
+    yield from _rater_files(votes.raters, body)
 
 
 def _label_names(study: "ds.Study", output: Path) -> Files:
     """Name the fused labels, unless the file that does so there is the input's own."""
+    from dissensus.io.file_study import FileStudy
     from dissensus.io.label_names import DATASET, dataset_text
 
+    declared = study.label_names.declared if isinstance(study, FileStudy) else {}
     kinds = {part.labels.stored() for part in study.parts if len(part.structures) > 1}
     read = (there := file_identity(output / DATASET)) and there in map(file_identity, tracked_inputs())
-    if len(kinds) == 1 and not read and (text := dataset_text(kinds.pop())):
+    if len(kinds) == 1 and not read and (text := dataset_text(kinds.pop(), declared)):
         yield DATASET, text
 
 
@@ -98,7 +120,7 @@ def _fuse_study(
             _csv([{"case": case, **row} for case in records for row in records[case]["raters"]]),
         )
     else:
-        yield from _rater_files(body)
+        yield from _rater_files(study.parts[0].raters, body)
 
 
 def _say_rows(rows: list[Record]) -> None:
@@ -110,26 +132,56 @@ def _say_rows(rows: list[Record]) -> None:
         say(f"... and {len(rows) - _MOST_ROWS:,} more. Use -o or --json for all.")
 
 
-def _say_outcome(body: Record) -> None:
+def _say_table(body: Record) -> None:
+    say_summary(body["summary"])
+    if body["agreement"] is None:
+        say("\nNo item has two answers, so there is no agreement to measure.")
+    elif "by_question" in body:
+        shown = ("question", "krippendorff_alpha", "icc", "gwet_ac1")
+        _say_rows(
+            [
+                {k.replace("krippendorff_", ""): v for k, v in row.items() if k.startswith(shown)}
+                for row in body["reliability"]
+            ]
+        )
+    else:
+        if body["method"] not in ("mean", "median"):
+            _say_rows([{"label": label, "items": f"{count:,}"} for label, count in body["counts"].items()])
+        rows = [row for row in body["reliability"] if row["reliability"] == row["reliability"]]
+        for pair in body["pairs"] if len(body["raters"]) == 2 else ():
+            rows += [
+                {
+                    "coefficient": title,
+                    "reliability": pair[key],
+                    "low": pair[f"{key}_low"],
+                    "high": pair[f"{key}_high"],
+                }
+                for key, title in _KAPPAS.items()
+                if key in pair
+            ]
+        _say_rows(rows)
+        say("Low and high are the ends of the 95% interval over items.")
+        if body.get("confused"):
+            _say_rows(body["confused"][:5])
+    _say_rows(body["raters"])
+
+
+def _say_masks(body: Record) -> None:
     from dissensus.analysis.agreement.reliability import COEFFICIENTS
 
     say_summary(body["summary"])
-    if by_structure := body.get("structures", [])[1:]:
+    if by_structure := body["structures"][1:]:
         _say_rows(body["structures"])
         say("Dice is the raters' mean against the fused structure.")
     if "cases" in body:
         _say_rows(body["case_table"])
     else:
         if not by_structure:
-            unit = "items" if "labels" in body else "pixels"
-            _say_rows([{"label": label, unit: f"{count:,}"} for label, count in body["counts"].items()])
+            _say_rows([{"label": label, "pixels": f"{count:,}"} for label, count in body["counts"].items()])
         rows = [{"reliability": title, "": body[name]} for name, title in COEFFICIENTS.items()]
         if len(body["raters"]) == 2:
             rows.append({"reliability": "Cohen's kappa", "": body["cohen_kappa"][0][1]})
-        if body["agreement"] is None:
-            say("\nNo item has two answers, so there is no agreement to measure.")
-        else:
-            _say_rows([row for row in rows if row[""] is not None])
+        _say_rows([row for row in rows if row[""] is not None])
     if body["raters"]:
         _say_rows(body["raters"])
 
@@ -143,14 +195,14 @@ def fuse(
     as_json: AsJson = False,
     method: Annotated[
         str | None,
-        typer.Option(help="majority, strong, weak, staple (default for masks) or dawid-skene (for tables)."),
+        typer.Option(
+            help="majority, strong, weak, staple (the default for masks), dawid-skene, or for tables "
+            "committee (the default), mean (that for measurements) or median."
+        ),
     ] = None,
     ties: Annotated[
         str | None, typer.Option(help="The label that wins a tie. By default the first, or background.")
     ] = None,
-    level: Annotated[
-        str, typer.Option(help="The scale of Krippendorff's alpha: nominal, ordinal, interval or ratio.")
-    ] = "nominal",
     max_iterations: Annotated[int, typer.Option(help="The most rounds of STAPLE or Dawid-Skene.")] = 10_000,
     probabilities: Annotated[
         bool,
@@ -164,22 +216,22 @@ def fuse(
 
     check_folder(output)
     options, body = Fusing(method, ties, max_iterations), dict[str, Any]()
+    level = table.get("level", "nominal")
     data: ds.Study | ds.Votes
     if names_table(paths, reading, table):
-        data, usual = load_votes(paths, reading, table), "dawid-skene"
-        made = _fuse_table(data, options, level, body)
+        data = load_votes(paths, reading, table)
+        made = _fuse_table(data, options, probabilities, body)
     else:
-        data, usual = ds.read_study(paths, **reading), "staple"
+        data = ds.read_study(paths, **reading)
         made = _fuse_study(data, options, level, Images(mask_bytes, probabilities) if output else None, body)
-    parameters = {
-        "method": method or usual,
-        "ties": ties,
-        "max_iterations": max_iterations,
-        "level": level,
-        **table,
-    }
 
     def document() -> str:
+        parameters = {"method": body.get("method", method or "staple"), "ties": ties}
+        parameters |= {
+            "max_iterations": max_iterations,
+            "level": getattr(data, "level", None) or level,
+            **table,
+        }
         return json_text("fusion", parameters, body | reading_record(data, reading))
 
     def files(folder: Path) -> Files:
@@ -195,7 +247,7 @@ def fuse(
     if as_json:
         say(document().rstrip())
     else:
-        _say_outcome(body)
+        (_say_table if "labels" in body else _say_masks)(body)
 
 
 def register(app: typer.Typer) -> None:

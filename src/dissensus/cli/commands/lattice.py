@@ -157,6 +157,11 @@ def lattice(
     least, intervals = _support(min_support), _intervals(thresholds, bins)
     data = _load(paths, reading, table, context, intervals)
     votes = data if isinstance(data, ds.Votes) else None
+    if votes is not None and votes.by_question:
+        raise DissensusError(
+            f"{paths[0]} holds several questions ({listed(votes.by_question)}), and a lattice is of one. "
+            "Pick it with --questions."
+        )
     if matrix and votes is None:
         raise DissensusError("A context is a matrix already. Leave out --matrix.")
     asked = any(question is not None for question in (agree, item or None, disagree, contested))

@@ -83,6 +83,8 @@ def rank(
     if error_rate is not None:
         doubt = ds.imperfect_reference(data, result.reference[0], error_rate, confidence=confidence)
         frames |= {"true_scores": doubt.to_frame(), "reversals": doubt.pairs}
+        if len(doubt.by_structure) > 1:
+            frames |= doubt.structure_frames()
     body = (
         result.to_dict() | {"imperfect_reference": doubt and doubt.to_dict()} | reading_record(data, reading)
     )

@@ -9,6 +9,7 @@ import typer
 from dissensus.cli.command import AsJson, check_folder, command
 from dissensus.cli.console import note, say
 from dissensus.cli.reading import Reading, reading_options
+from dissensus.cli.scoring import Delta
 from dissensus.cli.tabular import Tabular, names_table, refuse_mask_options, table_options
 
 if TYPE_CHECKING:
@@ -61,12 +62,19 @@ def report(
     table: Tabular,
     output: Page = Path("report.html"),
     candidate: Annotated[
-        str | None, typer.Option(help="A rater, such as a model, to judge against the rest.")
+        list[str] | None,
+        typer.Option(help="A model to judge against the humans, or its samples, as 'unet_*'. Repeatable."),
     ] = None,
     reference: Annotated[str | None, typer.Option(help="A rater to take as the truth, for scores.")] = None,
     human: Annotated[
         list[str] | None,
-        typer.Option(help="A rater who makes the human range. Repeatable; by default all but the candidate."),
+        typer.Option(
+            help="A rater who makes the human range. Repeatable; by default all but candidates and models."
+        ),
+    ] = None,
+    delta: Delta = None,
+    epsilon: Annotated[
+        float | None, typer.Option(help="The allowance of a table's alt-test. By default 0.1.")
     ] = None,
     images: Annotated[
         Path | None, typer.Option(help="The picture to draw on, or a folder with one for each case.")
@@ -96,9 +104,13 @@ def report(
         _command_line(context),
         {**table, "encoding": reading["encoding"]} if is_table else reading,
         table=is_table,
-        candidate=candidate,
-        reference=reference,
-        humans=human or None,
+        roles={
+            "candidate": candidate,
+            "reference": reference,
+            "humans": human or None,
+            "delta": delta,
+            "epsilon": epsilon,
+        },
         images=images,
         radius=radius,
         boundaries=boundaries,

@@ -1,6 +1,7 @@
 """Tells structures from raters and from cases, where a layout was inferred."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from itertools import combinations, islice
 
@@ -12,7 +13,8 @@ from dissensus.runtime.errors import listed
 _ANATOMY = re.compile(
     r"(liver|kidney|spleen|pancreas|lung|heart|aorta|bladder|rectum|prostate|stomach|bowel|colon|o?esophagus"
     r"|trachea|brain(stem)?|cord|spinalcord|parotid|mandible|femur|bone|ventricle|atrium|myocardium|vessel|vein"
-    r"|artery|tumou?r|lesion|cyst|nodule|o?edema|necrosis|[gcpi]tv[pn]?|cup|disc|nucleus|cytoplasm)s?"
+    r"|artery|tumou?r|lesion|cyst|nodule|o?edema|necrosis|[gcpi]tv[pn]?|cup|disc|nucleus|cytoplasm|marrow"
+    r"|cortex|wt|tc|et)s?"
 )
 #: A patient, who ends in a word with a digit, and then words.
 _PATIENT_FIRST = re.compile(r"(?:(.*\d[^-_/ .]*)[-_/ .]+)?(\D+\d?)")
@@ -28,7 +30,12 @@ def _are_anatomy(names: Collection[str]) -> bool:
 def name_structures(layout: Layout) -> None:
     """Find the patient and the structure in cases such as "case01_liver", whose names stay."""
     found = [match for case in layout.cases if (match := _PATIENT_FIRST.fullmatch(case))]
-    if not layout.places and len(found) == len(layout.cases) and _are_anatomy({match[2] for match in found}):
+    if layout.places or len(found) < len(layout.cases):
+        return
+    patients, things = {match[1] for match in found}, Counter(match[2] for match in found)
+    # Any words will do if the same few come back for patient after patient.
+    recur = len(things) > 1 and min(things.values()) > max(len(patients) / 2, 1)
+    if _are_anatomy(things) or (recur and all(re.fullmatch(r"\D{2,}", name) for name in things)):
         layout.places = {match[0]: Place(match[0], match[1] or "case", match[2]) for match in found}
 
 
@@ -46,10 +53,13 @@ def doubt_raters(layout: Layout, sampler: Sampler | None) -> None:
     else:
         pairs = (pair for own in layout.cases.values() for pair in islice(combinations(own.values(), 2), 3))
         counts = [sampler.counts(*pair) for pair in islice(pairs, _PAIRS_TRIED)] if sampler else []
-        apart = [both <= 0.02 * min(a, b) for a, b, both, _ in filter(None, counts) if a and b]
+        sizes = [
+            (both / min(a, b), min(a, b) / max(a, b)) for a, b, both, _ in filter(None, counts) if a and b
+        ]
+        apart = [inside <= 0.02 or (inside >= 0.99 and size < 0.5) for inside, size in sizes]
         if 2 * sum(apart) <= len(apart):
             return
-        reason = "mark different places"
+        reason = "mark different places, or small parts of each other"
     layout.notes.append(
         f"{listed(raters, 6)} were read as raters, but {reason}. If they are structures, say where they "
         "stand with --pattern, such as '{rater}/{case}/{structure}.png', or with a manifest's column "

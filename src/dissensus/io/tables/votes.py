@@ -2,15 +2,17 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dissensus.data.answers import table_answers
-from dissensus.data.cells import Table
+from dissensus.data.answers import Question, frame_answers, table_answers
+from dissensus.data.cells import Table, frame_table
 from dissensus.data.votes import Votes
 from dissensus.io.formats.table import has_mask_ending
 from dissensus.io.tables.reading import TABLE_SUFFIXES, read_table
+from dissensus.io.text import allowed_encodings
 from dissensus.runtime.errors import DissensusError
 
 if TYPE_CHECKING:
@@ -41,6 +43,7 @@ def _is_manifest(table: Table) -> bool:
 def is_label_table(path: str | os.PathLike[str], encoding: str | None = None) -> bool:
     """Whether `path` is a table of labels, rather than masks or a manifest of their files."""
     path = Path(path)
+    allowed_encodings(encoding)
     if path.is_dir() or path.suffix.lower() not in TABLE_SUFFIXES:
         return False
     try:
@@ -50,6 +53,15 @@ def is_label_table(path: str | os.PathLike[str], encoding: str | None = None) ->
     except DissensusError:
         # Reading it as a table then explains what is wrong with it.
         return True
+
+
+def _gold_table(gold: Any, encoding: str | None) -> Table:
+    if isinstance(gold, str | os.PathLike):
+        return read_table(gold, encoding=encoding)
+    import pandas as pd
+
+    frame = gold if isinstance(gold, pd.DataFrame) else pd.Series(gold).to_frame("gold")
+    return replace(frame_table(frame)[0], source="The gold labels")
 
 
 def read_votes(
@@ -65,6 +77,11 @@ def read_votes(
     sheet: str | None = None,
     delimiter: str | None = None,
     encoding: str | None = None,
+    question: Question = None,
+    questions: str | Sequence[str] | None = None,
+    level: str | None = None,
+    order: Sequence[str] | None = None,
+    gold: "str | os.PathLike[str] | pd.DataFrame | pd.Series[Any] | Mapping[Any, Any] | None" = None,
 ) -> Votes:
     """Read who gave which label to which item, from CSV, TSV, Excel or a DataFrame.
 
@@ -90,6 +107,17 @@ def read_votes(
         What parts the cells of a text file. By default a comma, semicolon, tab or bar is detected.
     encoding : str, optional
         That of a text file, if it is none of UTF-8, UTF-16, UTF-32 and Windows-1252.
+    question : str or False, optional
+        The heading of the column that says which question a row answers. By default it is looked for,
+        and False takes all rows as answers to one question.
+    questions : str or strings, optional
+        The questions to read.
+    level : {"nominal", "ordinal", "interval", "ratio"}, optional
+        The scale of the labels, which every analysis then uses. The last two need numbers.
+    order : strings, optional
+        The labels from the lowest to the highest. It makes the level ordinal, unless another is given.
+    gold : path, DataFrame, Series or mapping, optional
+        The true labels of some items. They judge the raters and the fused labels, and are no votes.
 
     Returns
     -------
@@ -104,8 +132,10 @@ def read_votes(
     """
     options: dict[str, Any] = {"layout": layout, "item": item, "rater": rater, "label": label}
     options |= {"raters": raters, "separator": separator, "missing": missing}
+    options |= {"question": question, "questions": questions, "level": level, "order": order}
+    options["gold"] = None if gold is None else _gold_table(gold, encoding)
     if not isinstance(source, str | os.PathLike):
-        return Votes.from_frame(source, **options)
+        return Votes.from_answers(frame_answers(source, **options))
     table = read_table(source, sheet=sheet, delimiter=delimiter, encoding=encoding)
     if label is None and layout is None and _is_manifest(table):
         raise DissensusError(

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from dissensus.data.study import SOFT
 from dissensus.io.formats.source import Array, Layers, Picture, Source, narrowed
 from dissensus.io.options import Rules, label_text
 from dissensus.io.views.pixel_values import (
@@ -17,13 +18,14 @@ from dissensus.io.views.pixel_values import (
     is_blend,
     is_soft,
 )
+from dissensus.io.views.soft import soft_view
 from dissensus.runtime.errors import DissensusError, listed
 
 #: LabelMe's name for pixels that do not count.
 VOID = "__ignore__"
 _WHITES = (1, 255, 65535)
 _MOST_LABELS = 4096
-_SOFT = "soft or noisy values were cut at mid-range. Choose the cut with --threshold."
+_SOFT = f"{SOFT} Choose the cut with --threshold."
 _CUT_AWAY = "no value passes the cut, so the mask is empty. If it should not be, lower --threshold."
 _ALL_IGNORED = (
     "the only value besides 0 is ignored, so the mask is empty. If that value marks it, drop --ignore."
@@ -49,6 +51,8 @@ class Marks:
     remarks: tuple[str, ...] = ()
     #: Where the regions are values of one array: that array, and the values of each.
     label_map: tuple[Array, Mapping[str, Array]] | None = None
+    #: Where the one region was cut from a soft map: its probabilities.
+    soft: Callable[[], Array] | None = None
 
 
 def several_labels(name: object, labels: Sequence[str]) -> SeveralLabelsError:
@@ -188,15 +192,25 @@ def _cut(tones: Tones, rules: Rules, *, on_scale: bool) -> Marks:
         remarks.append(_CUT_AWAY.replace("lower", "raise") if rules.dark else _CUT_AWAY)
     what = "alpha" if tones.from_alpha else "values"
     how = f"{what} {'up to' if rules.dark else 'above'} {cut:g}"
-    return Marks({"": partial(test, shown, cut)}, how, by_brightness=True, remarks=tuple(remarks))
+    soft = soft_view(shown, np.unique(tones.brightness), dark=rules.dark) if len(tones.levels) > 2 else None
+    return Marks({"": partial(test, shown, cut)}, how, by_brightness=True, remarks=tuple(remarks), soft=soft)
 
 
 def _decide(tones: Tones, rules: Rules, picture: Picture, name: object) -> Marks:
     count = len(tones.levels)
     if rules.labels or rules.each:
-        if count > 2 and (picture.lossy or (count > 32 and is_soft(tones, lossy=False) and rules.each)):
+        soft = count > 32 and is_soft(tones, lossy=False)
+        if (
+            soft
+            and rules.labels
+            and not rules.each
+            and tones.brightness.max() > (full_scale(np.unique(tones.brightness)) or 0) / 2
+        ):
+            return _cut(tones, rules, on_scale=True)  # A model's map of the label that others hold.
+        if count > 2 and (picture.lossy or (soft and rules.each)):
             raise DissensusError(
-                f"{name} has soft or noisy values, not labels. Use --threshold, not --label."
+                f"{name} has soft or noisy values, not labels. Use --threshold; or if it is a model's map of "
+                "one label that the other files hold, name that with --label."
             )
         return _by_label(tones, rules, name)
     plainly_binary = tones.colours is not None or set(tones.levels.tolist()) <= {0, *_WHITES}
@@ -205,7 +219,10 @@ def _decide(tones: Tones, rules: Rules, picture: Picture, name: object) -> Marks
         return _two_tones(tones, rules, picture, name)
     soft = faint_noise or (count > 2 and is_soft(tones, lossy=picture.lossy))
     if soft or rules.threshold is not None:
-        return _cut(tones, rules, on_scale=soft or picture.displayed)
+        # Small label numbers are no dark greys: half of the scale would cut them all away.
+        return _cut(
+            tones, rules, on_scale=soft or (picture.displayed and not 1 <= tones.brightness.max() <= 16)
+        )
     if tones.colours is not None and not is_blend(tones) and count > 32 and not has_regions(tones.codes):
         raise DissensusError(
             f"{name} has {count:,} colours, like a photograph. Move it away, pick the masks with --pattern, "
@@ -234,8 +251,11 @@ def _from_picture(picture: Picture, rules: Rules, name: object) -> Marks:
 
 
 def _from_layers(layers: Layers, rules: Rules, name: object) -> Marks:
+    numbers = dict(rules.numbers)
+
     def named(labels: Sequence[str]) -> list[str]:
-        return [label if label in layers.labels else layers.numbers.get(label, label) for label in labels]
+        known = {**layers.numbers, **{number: label for label, number in numbers.items()}}
+        return [label if label in layers.labels else known.get(label, label) for label in labels]
 
     def union(labels: Sequence[str]) -> Array:
         marked = np.zeros(layers.shape, bool)
@@ -259,14 +279,19 @@ def _from_layers(layers: Layers, rules: Rules, name: object) -> Marks:
         raise several_labels(name, labels)
     chosen = named(rules.labels) or labels
     void = union(ignored) if set(ignored) & set(layers.regions) else None
-    held = tuple(labels + [number for number in rules.labels if layers.numbers.get(number) in labels])
+    stored = [numbers.get(label, label) for label in labels]
+    held = tuple(dict.fromkeys(stored + [asked for asked in rules.labels if named([asked])[0] in labels]))
     how = f"label {listed(chosen, 6)}" if chosen else "blank"
     soft = (_SOFT,) if layers.soft and rules.threshold is None else ()
     if rules.each:
-        names = rules.labels or labels
+        names = rules.labels or stored
         regions = {label: partial(union, [own]) for label, own in zip(names, chosen, strict=True)}
         return Marks(regions, how, void, held, remarks=soft)
-    return Marks({"": partial(union, chosen)}, how, void, held, remarks=soft)
+    view = None
+    if layers.soft and len(chosen) == 1 and chosen[0] in layers.regions:
+        values = narrowed(layers.regions[chosen[0]]())
+        view = soft_view(values, distinct(values), dark=False)
+    return Marks({"": partial(union, chosen)}, how, void, held, remarks=soft, soft=view)
 
 
 def find_marks(source: Source, rules: Rules, name: object) -> Marks:

@@ -6,7 +6,19 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-ORDER = ("read", "findings", "structures", "who", "review", "cases", "lattice", "scores", "method")
+ORDER = (
+    "read",
+    "findings",
+    "candidates",
+    "structures",
+    "labels",
+    "who",
+    "review",
+    "cases",
+    "lattice",
+    "scores",
+    "method",
+)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The agreement and the verdict on each of several structures."""
+"""The agreement on each of several structures."""
 
 from dissensus.analysis.agreement.wording import NOTES, paper_table
 from dissensus.plots.bland_altman import plot_bland_altman
@@ -15,9 +15,6 @@ def section(report: Report, details: Details) -> Section | None:
         return None
     agreed, figures = report.agreement.to_frame(), {}
     tables = {"agreement": table_of(paper_table(agreed))}
-    if report.human_range is not None:
-        verdicts = report.human_range.structure_frame()
-        tables["verdicts"] = table_of(verdicts.drop(columns=["lead", "lead_low", "lead_high"]))
     if len(report.agreement.bland_altman) and len(agreed) <= _MOST_PLOTTED:
         figures["limits"] = plot_bland_altman(report.agreement, pairs=False)
     return Section("Each structure", figures, {"tables": tables, "notes": NOTES})

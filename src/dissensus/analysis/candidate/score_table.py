@@ -3,21 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dissensus.analysis.resampling import Bootstrap, mean_of
+from dissensus.analysis.candidate.membership import CaseFit, Fits, combine_fits, fit_case
+from dissensus.analysis.candidate.of_masks import CaseRange, Trial, human_range_case, without_careless
+from dissensus.analysis.candidate.panel import Panel, choose_panel, samples_of
+from dissensus.analysis.candidate.soft import SoftScores, cut_candidate
+from dissensus.analysis.candidate.verdict import HumanRange, Rule
+from dissensus.analysis.resampling import mean_of
 from dissensus.analysis.results import Explained, check_raters, left_out, paragraph
 from dissensus.analysis.scores.compare import Comparison, Penalty
-from dissensus.analysis.scores.human_range import CaseRange, HumanRange, combine_human_range, human_range_case
-from dissensus.analysis.scores.membership import CaseFit, Fits, combine_fits, fit_case
 from dissensus.analysis.scores.names import choose_score, choose_scores
 from dissensus.analysis.scores.pair import Pair
 from dissensus.analysis.scores.scoring import INFINITE, Scoring
 from dissensus.data.masks import Masks
-from dissensus.data.study import Study, each_result
+from dissensus.data.study import ByStructure, Study, each_result
 from dissensus.runtime.errors import DissensusError, listed
 from dissensus.runtime.serialize import frame_records
 from dissensus.runtime.wording import called, counted
@@ -62,6 +66,9 @@ class ScoreTable(Explained):
     unpaired: tuple[str, ...]
     fits: Fits | None
     human_range: HumanRange | None
+    soft: Mapping[str, SoftScores]
+    #: With the candidate as it was cut.
+    study: Study
     summary: str
 
     def to_frame(self) -> pd.DataFrame:
@@ -81,22 +88,21 @@ class ScoreTable(Explained):
             "membership": self.fits and frame_records(self.fits.cases),
             "membership_by_structure": self.fits and frame_records(self.fits.structures),
             "human_range": self.human_range and self.human_range.to_dict(),
+            "soft": {name: own.to_dict() for name, own in self.soft.items()},
         }
 
 
-def choose_references(study: Study, candidate: str, named: Sequence[str] | None) -> tuple[str, ...]:
-    """The `named` raters, or all but the candidate."""
-    check_raters("candidate", candidate, study.raters)
-    if named is not None and candidate in named:
-        raise DissensusError(f"{candidate!r} is both the candidate and a reference. Name it once.")
-    if len(study.raters) < 2:
-        raise DissensusError(f"There is only one rater, {candidate!r}. Give a reference as well.")
-    return check_raters(
-        "reference", named or [name for name in study.raters if name != candidate], study.raters
-    )
+def choose_references(study: Study, candidates: Sequence[str], named: Sequence[str] | None) -> Panel:
+    """The `named` raters, or all but the candidates. Of those, the models make no human range."""
+    if both := set(candidates) & set(named or ()):
+        raise DissensusError(f"{min(both)!r} is both the candidate and a reference. Name it once.")
+    panel = choose_panel(study.raters, candidates, named and check_raters("reference", named, study.raters))
+    if not panel.humans:
+        raise DissensusError(f"There is only one rater, {listed(candidates)}. Give a reference as well.")
+    return panel
 
 
-def score_case(masks: Masks, *, request: Request) -> CaseRows:
+def score_case(masks: Masks, *, request: Request, humans: Sequence[str]) -> CaseRows:
     """The part of `score_table` for one structure of one case."""
     candidate, axes = request.candidate, len(masks.shape)
     present = [name for name in request.references if name in masks.names and candidate in masks.names]
@@ -109,6 +115,7 @@ def score_case(masks: Masks, *, request: Request) -> CaseRows:
             {score.name: score.of(result) for score in chosen},
             result.empty or "",
         )
+    present = [name for name in present if name in humans]
     fit = fit_case(masks, candidate=candidate, raters=present, radius=request.radius) if present[1:] else None
     scoring = Scoring(chosen[0], request.boundaries, request.penalty)
     return CaseRows(
@@ -163,9 +170,12 @@ def _structure_sentence(means: "pd.Series[float]", name: str, overall: float) ->
     )
 
 
-def score_table(study: Study, request: Request) -> ScoreTable:
+def score_table(study: Study, request: Request, panel: Panel, rule: Rule) -> ScoreTable:
     """Score the candidate in every case that has a reference, and account for the other cases."""
     candidate, references = request.candidate, request.references
+    scoring = Scoring(choose_scores(request.scores or _USUAL, 2)[0], request.boundaries, request.penalty)
+    samples = samples_of(candidate, study.raters)
+    study, soft = cut_candidate(study, candidate, samples, panel.humans, scoring, rule.bootstrap)
     unpaired = [
         c for c in study if candidate not in (seen := set(study.raters_of(c))) or seen.isdisjoint(references)
     ]
@@ -174,9 +184,12 @@ def score_table(study: Study, request: Request) -> ScoreTable:
             f"No case has both {candidate!r} and a reference. The cases are: {listed(study.cases)}. "
             "Give the files of one case the same name."
         )
-    results = study.by_structure(
-        "compare", partial(score_case, request=request), label="Scoring", reach=request.radius
-    )
+
+    def measure(part: Study, humans: tuple[str, ...]) -> ByStructure[CaseRows]:
+        one_case = partial(score_case, request=request, humans=humans)
+        return part.by_structure("compare", one_case, label="Scoring", reach=request.radius)
+
+    results, panel = without_careless(study, panel, measure, lambda own: own.range)
     rows = [
         {
             "case": case,
@@ -202,10 +215,10 @@ def score_table(study: Study, request: Request) -> ScoreTable:
         side: len({r["case"] for r in rows if r["empty"] == side})
         for side in ("both", "candidate", "reference")
     }
-    fits, human = combine_fits(each_result(results, lambda own: own.fit), study), None
+    fits, human = combine_fits(each_result(results, lambda own: own.fit), study, request.radius), None
     if fits is not None:
         ranges = each_result(results, lambda own: own.range)
-        human = combine_human_range(ranges, study, candidate, choose_score(first), Bootstrap(0.95, 0))
+        human = Trial(study, candidate, panel, scoring.score, rule, soft).combine(ranges)
     one_sided = pairs["empty"].isin(["candidate", "reference"]).any() and request.penalty is None
     summary = paragraph(
         f"Scored {candidate} against {listed(references, 6)} in "
@@ -213,10 +226,16 @@ def score_table(study: Study, request: Request) -> ScoreTable:
         len(means) > 1 and _structure_sentence(means[first], first, overall[first]),
         _empty_sentence(empty, labelled=study.labelled),
         one_sided and statistics["infinite"].any() and INFINITE,
+        *(
+            paragraph(
+                study.labelled and f"On {called(name)}:", human is None and own.cut_sentence, own.summary
+            )
+            for name, own in islice(soft.items(), 4)
+        ),
         fits and fits.placing(request.radius),
         fits and fits.summary,
         left_out(unpaired, "without both the candidate and a reference"),
     )
     if not (study.labelled or study.parts[0].channelled):
         pairs, statistics = pairs.droplevel("label"), statistics.droplevel("label")
-    return ScoreTable(pairs, statistics, overall, empty, tuple(unpaired), fits, human, summary)
+    return ScoreTable(pairs, statistics, overall, empty, tuple(unpaired), fits, human, soft, study, summary)

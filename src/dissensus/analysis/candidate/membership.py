@@ -51,7 +51,7 @@ def fit_case(masks: Masks, *, candidate: str, raters: Sequence[str], radius: flo
     return CaseFit(fit.missed_share, fit.invented_share, bool(masks.select([*raters, candidate]).words.any()))
 
 
-def combine_fits(results: ByStructure[CaseFit], study: Study) -> Fits | None:
+def combine_fits(results: ByStructure[CaseFit], study: Study, radius: float) -> Fits | None:
     """The tables of the parts that there are, if there are any."""
     rows = [
         {
@@ -77,6 +77,7 @@ def combine_fits(results: ByStructure[CaseFit], study: Study) -> Fits | None:
     )
     summary = (
         f"{opening} misses {percent(missed)} of what all the raters mark, and {percent(invented)} of its own "
-        "marks are ones that none of them made."
+        "marks are ones that none of them made, "
+        f"{f'within a radius of {radius:g}' if radius else 'pixel for pixel'}."
     )
     return Fits(table, cases, summary)

@@ -1,0 +1,24 @@
+"""How often each 95% interval holds the true value, at 5, 20 and 100 cases or answers. No timing."""
+
+from functools import partial
+
+from benchmarks import simulations
+from benchmarks.harness import Row
+
+RUNS, GOAL = 400, 0.9
+
+
+def run():
+    volumes = [partial(simulations.volume_figures, skew=skew) for skew in (0, 0.5, 1)]
+    for figures in (
+        simulations.mask_figures,
+        simulations.coefficient_figures,
+        simulations.rater_figures,
+        *volumes,
+    ):
+        found = [simulations.coverage(figures, count, RUNS) for count in (5, 20, 100)]
+        for name in found[0]:
+            shares = [own[name] for own in found]
+            yield Row(
+                name, ", ".join(f"{share:.2f}" for share in shares), goal=f"{GOAL}", met=min(shares) >= GOAL
+            )

@@ -1,0 +1,146 @@
+"""Studies and tables whose true figures are known, and how often each interval holds them.
+
+The tests run the same simulations, fewer times.
+"""
+
+import warnings
+from functools import cache, partial
+
+import numpy as np
+import pandas as pd
+
+import dissensus as ds
+from dissensus.analysis.agreement import volumes
+from dissensus.analysis.agreement.agreement import agreement_case, combine_agreement
+from dissensus.analysis.candidate.of_masks import Trial, human_range_case
+from dissensus.analysis.candidate.panel import Panel
+from dissensus.analysis.candidate.verdict import Rule
+from dissensus.analysis.ranking.cases import Basis, rank_case
+from dissensus.analysis.ranking.rank import combine_ranking
+from dissensus.analysis.resampling import Bootstrap
+from dissensus.analysis.scores.scoring import Scoring
+
+BOOTSTRAP, DICE = Bootstrap(0.95, 0), Scoring.checked("dice", False, None)
+HUMANS, NOISE = ("ann", "bo", "cy"), {"ann": 2, "bo": 2.5, "cy": 3, "model": 3.5}
+ACCURACY = {"ann": 0.95, "bo": 0.85, "cy": 0.75, "dee": 0.7, "judge": 0.8}
+
+
+def bars(rng, noise=NOISE):
+    """One case. Sizes and difficulty are skewed, so that a few cases score far below the rest."""
+    half, hard, line = 30 * rng.lognormal(0, 0.3), rng.lognormal(0, 0.4), np.arange(-128, 128)[None]
+    ends = {name: rng.normal((-half, half), size * hard) for name, size in noise.items()}
+    return ds.Masks({name: (line >= min(own)) & (line <= max(own)) for name, own in ends.items()})
+
+
+@cache
+def _population():
+    rng = np.random.default_rng(0)
+    steps = (
+        partial(human_range_case, candidate="model", raters=HUMANS, scoring=DICE),
+        partial(rank_case, basis=Basis(DICE, ("ann",))),
+        partial(agreement_case, raters=HUMANS, boundaries=False),
+    )
+    return [(masks, *(step(masks) for step in steps)) for masks in (bars(rng) for _ in range(1000))]
+
+
+def mask_figures(rng, count):
+    """Cases are drawn from a population that is measured once."""
+    drawn = _population() if count is None else [_population()[n] for n in rng.integers(1000, size=count)]
+    masks, ranges, ranks, overlaps = (
+        dict(zip(map(str, range(len(drawn))), own, strict=True)) for own in zip(*drawn, strict=True)
+    )
+    study = ds.Study(masks)
+    placed = Trial(study, "model", Panel(HUMANS), DICE.score, Rule(BOOTSTRAP), {}).combine({"": ranges})
+    ranked = combine_ranking({"": ranks}, study, Basis(DICE, ("ann",)), BOOTSTRAP).to_frame().loc["cy"]
+    agreed = combine_agreement({"": overlaps}, study, BOOTSTRAP).to_frame().iloc[0]
+    return {
+        "masks: lead over the average rater": (placed.lead, *placed.lead_interval),
+        "masks: margin over the weakest": (placed.margin, *placed.margin_interval),
+        "masks: a ranked score": tuple(ranked[["dice", "low", "high"]]),
+        "masks: its rank": tuple(ranked[["rank", "best_rank", "worst_rank"]]),
+    } | {
+        f"masks: {n}": tuple(agreed[[n, f"{n}_low", f"{n}_high"]])
+        for n in ("dice", "conformity", "hd95", "assd", "icc")
+    }
+
+
+def labels(rng, count, accuracy=ACCURACY, shares=(0.5, 0.3, 0.2)):
+    """A table with the truth as "gold". A wrong answer is any other label."""
+    truth = rng.choice(len(shares), count, p=shares)
+    wrong = (truth + rng.integers(1, len(shares), (len(accuracy), count))) % len(shares)
+    right = rng.random(wrong.shape) < np.array([*accuracy.values()])[:, None]
+    return pd.DataFrame(dict(zip(accuracy, np.where(right, truth, wrong), strict=True)) | {"gold": truth})
+
+
+def _votes(table):
+    return ds.Votes.from_labels(table.to_numpy().T, list(table))
+
+
+def coefficient_figures(rng, count):
+    table = labels(rng, count or 100_000)
+    agreed = ds.reliability(_votes(table[list(HUMANS)]))
+    rare = ds.reliability(
+        _votes(labels(rng, count or 100_000, {"a": 0.95, "b": 0.95}, (0.9, 0.1))[["a", "b"]])
+    )
+    scaled = ds.reliability(_votes(table[["ann", "bo"]]), level="interval")
+    pair = scaled.pairs.iloc[0]
+    figures = {f"table: {name}": (getattr(agreed, name), *ends) for name, ends in agreed.intervals.items()}
+    figures["table: alpha with a rare label"] = rare.krippendorff_alpha, *rare.intervals["krippendorff_alpha"]
+    figures |= {"table: icc": (scaled.icc, *scaled.intervals["icc"])} if scaled.icc is not None else {}
+    return figures | {
+        f"table: {n}": tuple(pair[[n, f"{n}_low", f"{n}_high"]]) for n in ("kappa", "quadratic_kappa")
+    }
+
+
+def rater_figures(rng, count):
+    table = labels(rng, count or 100_000)
+    votes, figures = _votes(table), {}
+    for name, ranking in {
+        "accuracy": ds.rank(votes, reference="gold"),
+        "mae": ds.rank(votes, reference="gold", level="interval"),
+        "estimated f": ds.rank(votes.select(ACCURACY)),
+    }.items():
+        for rater in ("ann", "cy"):
+            row = ranking.to_frame().loc[rater]
+            figures[f"table: {name} of {'the best' if rater == 'ann' else 'a middling'} rater"] = tuple(
+                row[[ranking.score, "low", "high"]]
+            )
+        figures[f"table: rank by {name}"] = tuple(row[["rank", "best_rank", "worst_rank"]])
+    placed = ds.human_range(votes, "judge", raters=HUMANS)
+    figures["table: lead over the average rater"] = placed.lead, *placed.lead_interval
+    return figures | {"table: margin over the weakest": (placed.margin, *placed.margin_interval)}
+
+
+def volume_figures(rng, count, skew=0.0):
+    """Errors grow with the volume, which is lognormal if `skew` is its sigma."""
+    shape = (count or 20_000, 1)
+    true = 50 * rng.lognormal(0, skew, shape) if skew else rng.normal(50, 8, shape)
+    table = true * (1 + rng.normal([0.05, 0, 0], 0.05, (shape[0], 3)))
+    icc = volumes.intraclass(table[:, 1:], BOOTSTRAP, two_way=False)["ICC(1,1)"]
+    limits, kind = (
+        volumes.bland_altman(table[:, 0], table[:, 1], BOOTSTRAP),
+        f"sigma {skew:g}" if skew else "normal",
+    )
+    figures = {f"volumes, {kind}: ICC": (icc["icc"], icc["low"], icc["high"])}
+    names = {"bias": "bias", "upper": "limit of agreement"}
+    return figures | {
+        f"volumes, {kind}: {t}": (limits[n], limits[f"{n}_low"], limits[f"{n}_high"])
+        for n, t in names.items()
+    }
+
+
+@cache
+def _truth(figures):
+    return {name: value for name, (value, *_) in figures(np.random.default_rng(1), None).items()}
+
+
+def coverage(figures, count, runs):
+    """For each figure, the share of `runs` on `count` cases in which its interval holds the true value."""
+    rng, truth = np.random.default_rng(count), _truth(figures)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ds.DissensusWarning)
+        found = [figures(rng, count) for _ in range(runs)]
+    return {
+        name: np.mean([own[name][1] <= value <= own[name][2] for own in found if name in own])
+        for name, value in truth.items()
+    }

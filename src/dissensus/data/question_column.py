@@ -1,0 +1,66 @@
+"""Finds the column that says which of several questions a row answers."""
+
+import re
+from collections.abc import Sequence
+
+from dissensus.data.cells import Table, heading_key
+from dissensus.data.table_layouts import ROW_NUMBERS
+from dissensus.runtime.errors import listed, warn
+
+_REPEATS = re.compile(
+    r"(round|rep|repeat|repetition|replicate|session|trial|attempt|pass|read|reading|run|sample|seed|time"
+    r"|timestamp|date|day|version)(id|no|number)?"
+)
+_MOST_QUESTIONS = 100
+
+
+def _distinct(table: Table, *columns: int) -> int:
+    return len({tuple(row[n] for n in columns) for row in table.rows})
+
+
+def are_shared(items: Sequence[str], questions: Sequence[str]) -> bool:
+    """Whether the items face the same few questions. If each has its own, those only name it further."""
+    return len(set(questions)) <= min(_MOST_QUESTIONS, len(set(zip(items, questions, strict=False))) / 2)
+
+
+def headed_question(table: Table, item: int | None, taken: Sequence[int | None]) -> int | None:
+    """The column whose heading means a question, if one item has several of its values."""
+    for question in table.candidates("question", without=taken):
+        items = [item] if item is not None else table.candidates("item", without=[question, *taken])
+        if items and _distinct(table, items[0], question) > _distinct(table, items[0]):
+            return question
+    return None
+
+
+def unheaded_question(table: Table, used: Sequence[int]) -> int | None:
+    """The spare column of a long table that tells apart what would else be a rater's repeated answers."""
+    item, rater, _ = used
+    spare = [n for n, heading in enumerate(table.header) if n not in used and heading]
+    repeats = len(table.rows) - _distinct(table, item, rater) if spare else 0
+    for n in spare if repeats >= len(table.rows) / 4 else ():
+        if (
+            not _REPEATS.fullmatch(heading_key(table.header[n]))
+            and len(table.rows) - _distinct(table, item, rater, n) <= repeats / 10
+            and are_shared(table.column(item), table.column(n))
+        ):
+            warn(
+                f"{table.source}: the column {table.header[n]!r} was taken to name questions, which are "
+                "analysed one by one. If its rows are repeats of one question, give --one-question "
+                "(question=False)."
+            )
+            return n
+    return None
+
+
+def warn_of_unused(table: Table, used: Sequence[int]) -> None:
+    """Name the columns of a long table that hold something and are not read."""
+    unused = [
+        repr(heading)
+        for n, heading in enumerate(table.header)
+        if n not in used and not ROW_NUMBERS.fullmatch(heading_key(heading)) and any(table.column(n))
+    ]
+    if unused:
+        warn(
+            f"{table.source}: these columns are not used: {listed(unused)}. If one names the question that "
+            "a row answers, give it as --question-column (question=)."
+        )

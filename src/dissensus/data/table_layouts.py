@@ -1,0 +1,200 @@
+"""Finds who answered what in a long or a wide table."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from dissensus.data.cells import Table, heading_key
+from dissensus.data.label_text import label_number, label_text, split_labels
+from dissensus.runtime.errors import DissensusError, listed, warn
+
+ROW_NUMBERS = re.compile(r"|unnamed\d+|index|no|nr|row")
+_REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "date", "time", "timestamp"}
+VERDICTS = {"gold", "goldlabel", "truth", "groundtruth", "consensus", "majority", "total", "mean", "average"}
+_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+_LONG_CURE = "Name the columns with --item-column, --rater-column and --label-column (item=, rater=, label=)"
+
+#: The names of an item and a rater, and the cell that holds the answer.
+Entry = tuple[str, str, str]
+
+
+def _only(table: Table, role: str, taken: Sequence[int | None]) -> int | None:
+    """The column for `role`. Among several, only the role's own name settles the choice."""
+    found = table.candidates(role, without=taken)
+    if len(found) > 1 and not heading_key(table.header[found[0]]).startswith(role):
+        columns = [table.column(n) for n in found]
+        # An id beside a name splits the rows in the same way, so either will do.
+        groups = {len(set(column)) for column in columns} | {len(set(zip(*columns, strict=True)))}
+        if role == "label" or len(groups) > 1:
+            raise DissensusError(
+                f"{table.source}: the {role} could be in any of the columns "
+                f"{listed(repr(table.header[n]) for n in found)}. Choose with --{role}-column ({role}=)."
+            )
+    return table.find(role, without=taken)
+
+
+def long_columns(table: Table, named: dict[str, int | None]) -> list[int]:
+    """The columns of the item, the rater and the label."""
+    columns = dict(named)
+    for role in ("rater", "label", "item"):
+        if columns[role] is None:
+            columns[role] = _only(table, role, list(columns.values()))
+    unknown = [role for role, position in columns.items() if position is None]
+    spare = [n for n, heading in enumerate(table.header) if n not in columns.values()]
+    if len(unknown) == len(spare) == 1:
+        columns[unknown.pop()] = spare[0]
+    positions = [position for position in columns.values() if position is not None]
+    if unknown or len(set(positions)) < 3:
+        raise DissensusError(
+            f"{table.source} has no column of its own for the {' or the '.join(unknown or columns)}. "
+            f"It has: {listed(table.header)}. {_LONG_CURE}, or give --layout wide if each column is a rater."
+        )
+    return positions
+
+
+def long_entries(table: Table, positions: Sequence[int]) -> Iterator[Entry]:
+    """The answer in each row."""
+    header = [table.header[n] for n in positions]
+    short = set(table.short)
+    for row, cells in enumerate(table.rows):
+        item, rater, label = entry = [cells[n] for n in positions]
+        if entry == header or not any(entry):
+            continue
+        if not item or not rater:
+            raise DissensusError(
+                f"{table.where(row)} has no {'rater' if item else 'item'} in the column "
+                f"{header[bool(item)]!r}. Fill the cell, or delete the row."
+            )
+        if not label and table.lines[row] in short:
+            raise DissensusError(f"{table.where(row)} ends before its label. Complete it, or delete it.")
+        yield item, rater, label
+
+
+def _item_column(table: Table, raters: list[int]) -> int | None:
+    """The column of a wide table that names the items, or None if the rows are only numbered."""
+    if (found := _only(table, "item", raters)) is not None:
+        return found
+    if 0 in raters:
+        return None
+    first = table.column(0)
+    if ROW_NUMBERS.fullmatch(heading_key(table.header[0])):
+        return 0
+    others = {label_text(cell) for row in table.rows for cell in row[1:]}
+    given = [label_text(cell) for cell in first if cell]
+    foreign = sum(cell not in others for cell in given)
+    if len(set(given)) == len(first) and 2 * foreign > len(first) and len(table.header) > 2:
+        return 0
+    if raters or not foreign or (len(set(given)) < len(given) and 2 * foreign < len(given)):
+        return None
+    raise DissensusError(
+        f"{table.source}: it is not clear whether the column {table.header[0]!r} names items or is a rater. "
+        f"If each row is one answer: {_LONG_CURE}. If each column is a rater, give --item-column or --raters."
+    )
+
+
+def _rater_columns(
+    table: Table, item: int | None, separator: str | None, missing: set[str], sure: bool
+) -> list[int]:
+    """The other columns of a wide table, checked to hold answers to one question."""
+    values = {
+        n: {label_text(label) for cell in set(table.column(n)) for label in split_labels(cell, separator)}
+        - missing
+        for n in range(len(table.header))
+        if n != item and not (n == 0 and ROW_NUMBERS.fullmatch(heading_key(table.header[0])))
+    }
+    remarks = [n for n in values if heading_key(table.header[n]) in _REMARKS]
+    if remarks:
+        warn(f"{table.source}: left out, as no rater: {listed(repr(table.header[n]) for n in remarks)}.")
+    values = {n: labels for n, labels in values.items() if n not in remarks and (labels or table.header[n])}
+    users = Counter(label.casefold() for labels in values.values() for label in {*map(str.casefold, labels)})
+    common = sum(count > 1 for count in users.values())
+    # Continuous scores seldom coincide, so there a column's own values say nothing.
+    numbers = [[label_number(label) for label in labels] for labels in values.values()]
+    scores = all(None not in own and any(number and number % 1 for number in own) for own in numbers)
+    cure = "List the raters' columns with --raters (raters=)"
+    for n, labels in values.items():
+        heading = table.header[n]
+        if not heading:
+            raise DissensusError(f"{table.source}: column {n + 1} has no heading. Give it the rater's name.")
+        own = sum(users[label.casefold()] == 1 for label in labels)
+        if not scores and ((own == len(labels) > 0 and (common or own > 1)) or own > max(5, 2 * common)):
+            doubt = (
+                f"{table.source}: the column {heading!r} holds other values ({listed(sorted(labels), 3)}) "
+                f"than the rest, so it may be no rater. {cure}."
+            )
+            # On a scale of numbers, a rater may well use values that no other does.
+            if not sure and any(label_number(label) is None for label in users):
+                raise DissensusError(f"{doubt} If each row is one answer: {_LONG_CURE}.")
+            warn(doubt)
+        if heading_key(heading) in VERDICTS:
+            warn(f"{table.source}: the column {heading!r} counts as a rater. {cure} to leave it out.")
+    return list(values)
+
+
+def wide_entries(
+    table: Table,
+    item: int | None,
+    raters: Sequence[str] | None,
+    separator: str | None,
+    missing: set[str],
+    *,
+    sure: bool,
+) -> Iterator[Entry]:
+    """The answer in each rater's cell. If the layout is not `sure`, anything odd is refused."""
+    columns = [] if raters is None else [table.named(name) for name in raters]
+    known = item is not None or bool(table.candidates("item")) or not table.header[0]
+    if not (sure or known) and all(heading in table.column(n) for n, heading in enumerate(table.header) if n):
+        raise DissensusError(
+            f"{table.source} seems to have no header: it starts with {listed(table.header, 5)}. Add a line "
+            "such as item,rater,label; or give --layout wide if those are the raters' names."
+        )
+    if item is None:
+        item = _item_column(table, columns)
+    if raters is None:
+        columns = _rater_columns(table, item, separator, missing, sure)
+    names = [table.header[n] for n in columns]
+    if not sure and (repeated := [name for name, times in Counter(names).items() if times > 1]):
+        raise DissensusError(
+            f"{table.source}: several columns are headed {listed(repeated)}. Rename them, or give "
+            "--layout wide if they are repeated ratings by one rater."
+        )
+    if table.short:
+        warn(f"{table.source}: lines {listed(table.short, 5)} end early; their last raters give no answer.")
+    seen: dict[str, int] = {}
+    for row, cells in enumerate(table.rows):
+        if tuple(cells) == table.header and item is not None:
+            continue
+        name = str(row + 1) if item is None else cells[item]
+        if not name:
+            raise DissensusError(f"{table.where(row)} names no item. Fill the cell, or delete the row.")
+        if seen.setdefault(name, row) != row and not sure:
+            raise DissensusError(
+                f"{table.where(row)} repeats the item {name!r} of line {table.lines[seen[name]]}. If each "
+                f"row is one answer: {_LONG_CURE}. If these are repeated ratings, give --layout wide."
+            )
+        yield from ((name, rater, cells[n]) for rater, n in zip(names, columns, strict=True))
+
+
+def without_summary(table: Table) -> Table:
+    """The table without the rows of totals or means that close it."""
+    end = len(table.rows)
+    while end > 1 and heading_key(name := table.rows[end - 1][0]) in _SUMMARIES:
+        if any(row[0] == name for row in table.rows[: end - 1]):
+            break
+        end -= 1
+        warn(f"{table.where(end)}: the row {name!r} is left out, as a summary. Rename it if it is an item.")
+    return replace(table, rows=table.rows[:end])
+
+
+def is_long(table: Table, named: dict[str, int | None]) -> bool:
+    """Whether the headings are those of a table with a row for each answer."""
+    if named["rater"] is not None or named["label"] is not None:
+        return True
+    if table.candidates("label") or "rater" in map(heading_key, table.header):
+        return True
+    # "expert" may head the raters' names, or be one. Only in the first case do the items repeat.
+    item = table.find("item")
+    return (
+        bool(table.candidates("rater")) and item is not None and len({*table.column(item)}) < len(table.rows)
+    )

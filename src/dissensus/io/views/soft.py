@@ -1,0 +1,23 @@
+"""A source as a soft map: the probability that each pixel is marked."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import expit
+
+from dissensus.io.formats.source import Array
+from dissensus.io.views.pixel_values import full_scale
+
+
+def soft_view(values: Array, levels: Array, *, dark: bool) -> Callable[[], Array] | None:
+    """The probabilities, on demand: a share of the full scale, or from logits. None if there is no scale."""
+    scale = full_scale(levels)
+    if scale is None and not (levels.dtype.kind == "f" and levels[0] < 0):
+        return None
+
+    def view() -> Array:
+        floats = np.nan_to_num(values.astype(np.float32))
+        chances = expit(floats) if scale is None else np.clip(floats / np.float32(scale), 0, 1)
+        return np.asarray(1 - chances if dark else chances)
+
+    return view

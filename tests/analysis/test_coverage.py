@@ -1,0 +1,14 @@
+"""A 95% interval holds the true value at least 90% of the time. The benchmark repeats this more often."""
+
+import pytest
+
+from benchmarks import simulations
+
+RUNS = 100
+
+
+@pytest.mark.parametrize("count", [5, 20, 100])
+@pytest.mark.parametrize("kind", ["mask", "coefficient", "rater", "volume"])
+def test_intervals_cover(kind, count):
+    found = simulations.coverage(getattr(simulations, f"{kind}_figures"), count, RUNS)
+    assert {name: share for name, share in found.items() if not share >= 0.9} == {}

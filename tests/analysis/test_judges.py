@@ -1,0 +1,137 @@
+"""The human range and the alt-test of a table, and raters with few answers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from oracles import votes as oracle
+
+import dissensus as ds
+from benchmarks.simulations import labels
+
+EPSILON = {"wax": 0.1, "cebab_stars": 0.1, "lesion": 0.15, "mtbench": 0.2, "summeval": 0.2}
+HUMANS = {"ann": 0.9, "bo": 0.85, "cy": 0.8}
+
+
+def judged(seed, count, judge, humans=HUMANS, **options):
+    table = labels(np.random.default_rng(seed), count, humans | {"judge": judge}).drop(columns="gold")
+    return ds.human_range(ds.Votes.from_labels(table.to_numpy().T, list(table)), "judge", **options)
+
+
+@pytest.mark.parametrize("table", EPSILON)
+def test_the_published_alt_tests(data, table):
+    votes, level = (
+        ds.read_votes(data / "judges" / f"{table}.csv"),
+        "nominal" if table in "wax mtbench" else "interval",
+    )
+    expected = pd.read_csv(data / "judges" / "expected_alt_test.csv", index_col=0).loc[table]
+    for judge, outcome, *figures in expected.itertuples(index=False):
+        result = ds.alt_test(votes, judge, epsilon=EPSILON[table], level=level)
+        assert [round(result.winning_rate, 2), round(result.advantage, 2)] == figures
+        assert result.passes == (outcome == "PASSED")
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("level", ["nominal", "interval"])
+def test_each_human_and_the_candidate_face_the_same_others(seed, level):
+    answers = oracle.random_answers(seed, repeats=False)
+    apart = (lambda a, b: a != b) if level == "nominal" else (lambda a, b: abs(int(a) - int(b)))
+    rows = pd.DataFrame(oracle.leads(answers, "r3", apart), columns=["item", "rater", "ours", "theirs"])
+    result = ds.human_range(pd.DataFrame(answers, columns=["item", "rater", "label"]), "r3", level=level)
+    means = rows.groupby("item")[["ours", "theirs"]].mean().mean()
+    assert [result.candidate_score, result.rater_score] == pytest.approx(
+        list(1 - means if level == "nominal" else means)
+    )
+    leads = (rows["theirs"] - rows["ours"]).groupby(rows["rater"]).mean()
+    assert result.to_frame()["lead"].to_dict() == pytest.approx(leads.to_dict())
+
+
+@pytest.mark.parametrize("count", [5, 20, 100, 1000])
+@pytest.mark.parametrize(
+    ("judge", "wrong"), [(0.85, "outside"), (0.8, "outside"), (0.7, "within"), (1 / 3, "within")]
+)
+def test_a_confident_verdict_is_seldom_wrong(count, judge, wrong):
+    assert sum(judged(seed, count, judge).verdict == wrong for seed in range(40)) <= 2
+
+
+def test_plain_words_and_the_margin_of_non_inferiority():
+    found = [judged(0, 3000, judge) for judge in (0.99, 0.85, 0.6)]
+    assert [(own.verdict, own.standing) for own in found] == [
+        ("within", "better than"),
+        ("within", "as good as"),
+        ("outside", "worse than"),
+    ]
+    assert all(f"It is {own.standing} the average rater" in own.summary for own in found)
+    assert [judged(0, 3000, 0.7, delta=delta).verdict for delta in (0.05, 0.2)] == ["outside", "within"]
+
+
+def test_the_items_said_to_be_needed_mostly_settle_it():
+    first = [judged(seed, 150, 0.7) for seed in range(40)]
+    needed = np.median([own.more_needed or np.inf for own in first if own.verdict == "inconclusive"])
+    assert 50 < needed < 5000
+    assert (
+        np.mean([judged(seed, 150 + int(needed), 0.7).verdict == "outside" for seed in range(40, 80)]) > 0.7
+    )
+
+
+def test_one_careless_person_does_not_set_the_bar():
+    for judge in (1 / 3, 0.55):
+        result = judged(0, 400, judge, HUMANS | {"lazy": 1 / 3})
+        assert (result.verdict, result.careless, result.humans) == ("outside", ("lazy",), tuple(HUMANS))
+        assert "no better than chance: lazy" in result.summary
+    assert not any(judged(seed, 20, 0.8).careless for seed in range(40))
+    guessers = judged(0, 400, 1 / 3, dict.fromkeys("abc", 1 / 3))
+    assert guessers.verdict == "inconclusive"
+    assert "no range to be within" in guessers.summary
+
+
+def test_other_models_are_no_humans_in_any_figure(data, cli, tmp_path):
+    answers = pd.read_csv(data / "judges" / "lesion.csv")
+    found = cli.json(
+        "report",
+        data / "judges" / "lesion.csv",
+        "--candidate=gpt-4o",
+        "--candidate=gemini_pro",
+        "-o",
+        tmp_path / "r.html",
+    )
+    humans = answers[answers["rater"].str.startswith("human")]
+    for name in ("gpt-4o", "gemini_pro"):
+        assert (
+            found["human_ranges"][name]["humans"]
+            == found["alt_tests"][name]["humans"]
+            == sorted({*humans["rater"]})
+        )
+        assert found["human_ranges"][name]["lead"] == pytest.approx(ds.human_range(answers, name).lead)
+    text = next(one["text"] for one in found["findings"] if one["topic"] == "Agreement")
+    assert f"differ on {(humans.groupby('item')['label'].nunique() > 1).sum()} of" in text
+    assert f"is {ds.reliability(humans).krippendorff_alpha:.2f} (" in text
+
+
+def test_a_question_that_it_fails_decides():
+    rng = np.random.default_rng(0)
+    parts = {
+        q: labels(rng, 500, HUMANS | {"judge": skill}).drop(columns="gold")
+        for q, skill in {"easy": 0.99, "hard": 0.5}.items()
+    }
+    table = pd.concat(parts, names=["question", "item"]).reset_index()
+    result, test = ds.human_range(table, "judge"), ds.alt_test(table, "judge")
+    assert (result.verdict, result.by_structure["easy"].verdict) == ("outside", "within")
+    assert result.summary.startswith("judge is outside the human range on hard.")
+    assert (test.passes, test.by_question["easy"].passes) == (False, True)
+
+
+@pytest.mark.parametrize("reference", [None, "gold"])
+def test_one_answer_does_not_rank_first(reference):
+    table = labels(np.random.default_rng(0), 60, HUMANS).astype(object)
+    table["dee"] = table["gold"].where(table.index == 0)
+    ranked = ds.rank(table if reference else table.drop(columns="gold"), reference=reference).to_frame()
+    dee = ranked.loc["dee"]
+    assert (dee["answers"], dee["best_rank"], dee["worst_rank"]) == (1, 1, 4)
+    assert dee["rank"] > 1
+    assert dee["low"] < 0.2 < 0.9 < dee["observed"]
+
+
+def test_an_answer_that_nobody_shares_has_no_recall(data):
+    ranking = ds.rank(ds.read_votes(data / "labels" / "dog.csv"))
+    assert ranking.to_frame().loc[["93", "101"], ["recall", "observed"]].max(axis=None) < 0.01
+    assert "Kendall's tau" in ranking.summary

@@ -1,0 +1,114 @@
+"""Tables as people have them: scales, several questions and gold labels."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import dissensus as ds
+
+GRADES = ["1", "2", "3", "4a", "4b", "5"]
+LONG = pd.DataFrame(
+    [
+        (i, q, r, (i + (r == "cy" and q == "tone")) % 3)
+        for i in range(6)
+        for q in ("fact", "tone")
+        for r in ("ann", "bo", "cy")
+    ],
+    columns=["item", "question", "rater", "label"],
+)
+
+
+def test_an_order_is_given_and_never_guessed(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    steps = pd.DataFrame(
+        (rng.integers(0, 6, (40, 1)) + rng.integers(-1, 2, (40, 3))).clip(0, 5), columns=[*"abc"]
+    )
+    words, expected = steps.map(GRADES.__getitem__), ds.reliability(steps, level="ordinal").krippendorff_alpha
+    with pytest.raises(ds.DissensusError, match="--order"):
+        ds.reliability(words, level="ordinal")
+    ordered = words.astype(pd.CategoricalDtype(GRADES, ordered=True))
+    assert ds.reliability(ordered, level="ordinal").krippendorff_alpha == pytest.approx(expected)
+    words.to_csv(path := tmp_path / "grades.csv", index_label="item")
+    assert cli.json("fuse", path, "--order", ",".join(GRADES))["krippendorff_alpha"] == pytest.approx(
+        expected
+    )
+    assert cli.json("rank", path, "--order", ",".join(GRADES))["parameters"]["score"] == "mae"
+    assert "lacks: '4b'" in cli.error("fuse", path, "--order=1,2,3,4a,5")
+    numbered = steps.map(["-1 awful", "2 poor", "3", "4 fair", "10 good", "11"].__getitem__)
+    assert ds.reliability(numbered, level="ordinal").krippendorff_alpha == pytest.approx(expected)
+
+
+def test_each_question_has_its_own_alpha(data):
+    agreed = ds.reliability(ds.read_votes(data / "scales" / "affect.csv"), level="interval")
+    expected = pd.read_csv(data / "scales" / "expected.csv", index_col=0)["alpha_interval"]
+    assert agreed.question_frame()["krippendorff_alpha"].to_dict() == pytest.approx(
+        expected.to_dict(), abs=1e-6
+    )
+    assert agreed.krippendorff_alpha == pytest.approx(expected.mean(), abs=1e-6)
+    assert "mean over the 7 questions" in agreed.summary
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        LONG,
+        LONG.rename(columns={"item": "task", "question": "Criterion"}),
+        LONG.pivot(index=["item", "question"], columns="rater", values="label").reset_index(),
+    ],
+)
+def test_questions_are_found_by_their_heading(table):
+    alphas = ds.reliability(table).question_frame()["krippendorff_alpha"]
+    tone = ds.reliability(LONG.query("question == 'tone'").drop(columns="question"))
+    assert alphas.to_dict() == {"fact": 1, "tone": pytest.approx(tone.krippendorff_alpha)}
+    assert ds.read_votes(table, questions="tone").items == tuple("012345")
+
+
+def test_no_column_is_dropped_silently():
+    with pytest.warns(ds.DissensusWarning, match="'mood' was taken to name questions"):
+        assert len(ds.read_votes(LONG.rename(columns={"question": "mood"})).by_question) == 2
+    for table, options in ((LONG.rename(columns={"question": "round"}), {}), (LONG, {"question": False})):
+        with pytest.warns(ds.DissensusWarning, match="columns are not used"):
+            assert not ds.read_votes(table, **options).by_question
+
+
+def test_questions_that_no_items_share_only_name_the_items():
+    votes = ds.read_votes(LONG.assign(question=LONG["question"] + LONG["item"].astype(str)))
+    assert (votes.items[0], len(votes.items), votes.by_question) == ("0/fact0", 12, {})
+
+
+@pytest.mark.parametrize("command", ["fuse", "rank", "report"])
+@pytest.mark.parametrize("level", ["nominal", "ordinal", "interval"])
+def test_every_command_takes_questions_levels_and_gold(cli, tmp_path, command, level):
+    LONG.to_csv(tmp_path / "t.csv", index=False)
+    LONG.query("rater == 'ann' and item < 4").drop(columns="rater").to_csv(tmp_path / "gold.csv", index=False)
+    out = tmp_path / ("out.html" if command == "report" else "out")
+    text = cli(
+        command, tmp_path / "t.csv", "--level", level, "--gold", tmp_path / "gold.csv", "-o", out
+    ).stdout
+    assert all(word in text for word in ("fact", "tone", "gold"))
+
+
+def test_a_lattice_is_of_one_question(cli, tmp_path):
+    LONG.to_csv(tmp_path / "t.csv", index=False)
+    assert "--questions" in cli.error("lattice", tmp_path / "t.csv")
+    assert (
+        cli.json("lattice", tmp_path / "t.csv", "--questions=fact", "--level=ordinal")["concept_count"] == 5
+    )
+
+
+def test_gold_labels_judge_and_do_not_vote():
+    table = LONG.query("question == 'tone'").drop(columns="question")
+    with pytest.warns(ds.DissensusWarning, match="left out 1 gold label"):
+        votes = ds.read_votes(table, gold={0: 0, 1: 1, 2: "other", 99: 1})
+    assert (votes.raters, votes.labels) == (("ann", "bo", "cy"), ("0", "1", "2"))
+    assert ds.reliability(votes).to_dict() == ds.reliability(table).to_dict()
+    ranked = ds.rank(votes).to_frame()
+    assert ranked["accuracy"].to_dict() == pytest.approx({"ann": 2 / 3, "bo": 2 / 3, "cy": 0})
+    assert (set(ranked["items"]), set(ranked["answers"])) == ({3}, {6})
+    for gold, message in [
+        ({"x": 1}, "no gold label for any item"),
+        (table, "with no rater"),
+        (pd.DataFrame({"item": [0, 0], "label": [1, 2]}), "second gold label"),
+    ]:
+        with pytest.raises(ds.DissensusError, match=message):
+            ds.read_votes(table, gold=gold)
