@@ -12,6 +12,7 @@ def run():
     volumes = [partial(simulations.volume_figures, skew=skew) for skew in (0, 0.5, 1)]
     for figures in (
         simulations.mask_figures,
+        simulations.soft_figures,
         simulations.coefficient_figures,
         simulations.rater_figures,
         *volumes,

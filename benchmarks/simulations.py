@@ -14,6 +14,7 @@ from dissensus.analysis.agreement import volumes
 from dissensus.analysis.agreement.agreement import agreement_case, combine_agreement
 from dissensus.analysis.candidate.of_masks import Trial, human_range_case
 from dissensus.analysis.candidate.panel import Panel
+from dissensus.analysis.candidate.soft import cut_candidate
 from dissensus.analysis.candidate.verdict import Rule
 from dissensus.analysis.ranking.cases import Basis, rank_case
 from dissensus.analysis.ranking.rank import combine_ranking
@@ -60,8 +61,17 @@ def mask_figures(rng, count):
         "masks: its rank": tuple(ranked[["rank", "best_rank", "worst_rank"]]),
     } | {
         f"masks: {n}": tuple(agreed[[n, f"{n}_low", f"{n}_high"]])
-        for n in ("dice", "conformity", "hd95", "assd", "icc")
+        for n in ("dice", "conformity", "hd95", "assd", "presence", "icc")
     }
+
+
+def soft_figures(rng, count):
+    cases = {}
+    for n in range(count or 1500):
+        masks = bars(rng, NOISE | {"second": 3.5, "third": 3.5})
+        cases[str(n)] = masks.replace(names=(*HUMANS, "model_1", "model_2", "model_3"))
+    soft = cut_candidate(ds.Study(cases), "model", cases["0"].names[3:], HUMANS, DICE, BOOTSTRAP)[1]
+    return {f"soft: {name}": tuple(row) for name, row in soft["foreground"].to_frame()[:3].iterrows()}
 
 
 def labels(rng, count, accuracy=ACCURACY, shares=(0.5, 0.3, 0.2)):
@@ -106,6 +116,10 @@ def rater_figures(rng, count):
                 row[[ranking.score, "low", "high"]]
             )
         figures[f"table: rank by {name}"] = tuple(row[["rank", "best_rank", "worst_rank"]])
+    if count:
+        doubt = ds.imperfect_reference(votes, "ann", 1 - ACCURACY["ann"]).to_frame().loc["cy"]
+        ends = doubt[["independent_low", "independent_high"]] - (table["cy"] == table["gold"]).mean()
+    figures["table: true score under an imperfect reference"] = (0, *ends) if count else (0, 0, 0)
     placed = ds.human_range(votes, "judge", raters=HUMANS)
     figures["table: lead over the average rater"] = placed.lead, *placed.lead_interval
     return figures | {"table: margin over the weakest": (placed.margin, *placed.margin_interval)}

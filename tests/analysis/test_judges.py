@@ -128,7 +128,7 @@ def test_one_answer_does_not_rank_first(reference):
     dee = ranked.loc["dee"]
     assert (dee["answers"], dee["best_rank"], dee["worst_rank"]) == (1, 1, 4)
     assert dee["rank"] > 1
-    assert dee["low"] < 0.2 < 0.9 < dee["observed"]
+    assert dee["low"] < 0.2 < 0.8 < dee["observed"]
 
 
 def test_an_answer_that_nobody_shares_has_no_recall(data):

@@ -154,7 +154,8 @@ def test_delta_and_several_candidates(cli, tmp_path):
     rng = np.random.default_rng(0)
     for n in range(20):
         masks = bars(rng, dict.fromkeys(HUMANS, 2) | {"new": 1, "old": 8})
-        np.savez(tmp_path / f"case{n}.npz", **dict(zip(masks.names, masks, strict=True)))
+        for name in masks.names:
+            np.save(tmp_path / f"case{n}_{name}.npy", masks[name].repeat(4, axis=0))
     for command, key in (("compare", "candidates"), ("report", "human_ranges")):
         for delta, verdict in ((0.01, "outside"), (0.2, "within")):
             words = [command, tmp_path, "--candidate=old", "--candidate=new", f"--delta={delta}"]

@@ -116,3 +116,8 @@ def test_a_damaged_kernel_cache_is_mended():
     for index in Path("cache").rglob("*.nbi"):
         index.write_bytes(index.read_bytes()[:20])
     assert (compiles(), compiles()) == (True, False)
+
+
+def test_a_report_in_the_folder_is_no_mask(cli):
+    first = cli.json("report", "s", "-o", "s/report.html")
+    assert cli.json("report", "s", "-o", "s/report.html")["raters"] == first["raters"]

@@ -10,8 +10,9 @@ import pytest
 HERE = Path(__file__).parent
 RELEASES = {path.stem: json.loads(path.read_text()) for path in sorted(HERE.glob("*.json"))}
 INTENDED = (
-    # A table's intervals were too narrow for few answers.
-    r"/rank labels.csv --reference ann/json/ranking/\d/(low|high|best_rank|worst_rank) ",
+    # Intervals were too narrow: a table's for few answers, and those of masks on the side of bad cases.
+    r"/(rank|report) labels.csv .*/ranking/\d/(low|high|best_rank|worst_rank) ",
+    r"/(rank|report) .*/ranking/\d/(low|high) ",
     # Flags that take more than they did.
     r"/dissensus (report|compare)/--candidate/1 was False and is True",
     r"/dissensus fuse/--level/\d was .*nominal",

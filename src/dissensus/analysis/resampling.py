@@ -15,6 +15,8 @@ RESAMPLES = 2000
 _VALUES_AT_ONCE = 1 << 21
 #: At this weight, a share with no miss in n has the lower end 1 - 3/n, as the rule of three gives.
 _UNSEEN = 1.5
+#: Scores of masks have a long tail of bad cases, about so skewed.
+_SKEWNESS = 2.0
 
 
 def check_confidence(confidence: object) -> float:
@@ -52,6 +54,15 @@ class Bootstrap:
         upper = (1 + self.confidence) / 2
         return np.asarray(stdtrit(freedom, upper) / ndtri(upper) * np.sqrt(1 + 1 / freedom))
 
+    def long_tail(self, cases: ArrayLike, skewness: float = _SKEWNESS) -> Floats:
+        """The factor by which an interval must reach further on the side of a long tail.
+
+        A few cases seldom hold one from the tail, and then seem both better and more alike than they are.
+        This is the first term of Cornish and Fisher's expansion for Student's t.
+        """
+        t = stdtrit(np.maximum(cases, 2) - 1, (1 + self.confidence) / 2)
+        return np.asarray(1 + skewness * (2 * t**2 + 1) / (6 * t * np.sqrt(np.maximum(cases, 1))))
+
     def tails(self, resamples: NDArray[np.number]) -> Floats:
         """The two percentiles along the first axis."""
         shares = (1 - self.confidence) / 2, (1 + self.confidence) / 2
@@ -72,9 +83,12 @@ class Bootstrap:
         return float(low), float(high)
 
     def over_structures(
-        self, values: Sequence[Mapping[str, float]], patients: Mapping[str, Hashable]
+        self, values: Sequence[Mapping[str, float]], patients: Mapping[str, Hashable], tail: int = 0
     ) -> tuple[float, float, float]:
-        """The mean over structures of their means over cases, and its interval. NaN values are left out."""
+        """The mean over structures of their means over cases, and its interval. NaN values are left out.
+
+        A `tail` of -1 or 1 says that rare cases lie far below or above the rest.
+        """
         structures = [kept for own in values if (kept := {c: v for c, v in own.items() if not np.isnan(v)})]
         shifts: dict[Hashable, float] = {}
         centre = 0.0
@@ -89,7 +103,10 @@ class Bootstrap:
         if len(structures) == 1 and len(shifts) == len(structures[0]):
             shares = np.array(list(structures[0].values()), float)
         mean = mean_of([mean_of(list(own.values())) for own in structures])
-        return mean, *self.mean_interval(np.where(np.isnan(shares), -np.inf, shares))
+        ends = list(self.mean_interval(np.where(np.isnan(shares), -np.inf, shares)))
+        if tail and np.isfinite(mean):
+            ends[tail > 0] = mean + (ends[tail > 0] - mean) * float(self.long_tail(len(shares)))
+        return mean, ends[0], ends[1]
 
     def share_interval(self, values: Floats) -> tuple[float, float]:
         """Clopper and Pearson's interval of a mean of shares, which allows for events not yet seen."""

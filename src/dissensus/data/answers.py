@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
+from operator import itemgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -85,28 +87,31 @@ def _in_order(source: str, labels: Iterable[str], order: Sequence[str] | None) -
     return steps
 
 
+def _numbered(values: Sequence[Any]) -> tuple[list[Any], NDArray[np.int64]]:
+    """The distinct values in order of appearance, and the position of each value among them."""
+    places = dict(zip(dict.fromkeys(values), count(), strict=False))
+    return list(places), np.fromiter(map(places.__getitem__, values), np.int64, len(values))
+
+
 def _collect(
-    source: str, rows: Iterable[Row], separator: str | None, missing: set[str], order: Sequence[str] | None
+    source: str, rows: Sequence[Row], separator: str | None, missing: set[str], order: Sequence[str] | None
 ) -> Answers:
-    items: dict[tuple[str, str], int] = {}
-    raters: dict[str, int] = {}
-    labels: dict[str, int] = {}
-    meanings: dict[str, list[int]] = {}
-    flat: list[int] = []
-    for question, item, rater, cell in rows:
-        if cell not in meanings:
-            given = dict.fromkeys(map(label_text, [] if cell in missing else split_labels(cell, separator)))
-            meanings[cell] = [labels.setdefault(text, len(labels)) for text in given if text not in missing]
-        place = items.setdefault((item, question), len(items)), raters.setdefault(rater, len(raters))
-        for label in meanings[cell]:
-            flat += (*place, label)
-    if not flat:
+    keys, item = _numbered(list(map(itemgetter(1, 0), rows)))
+    names, rater = _numbered(list(map(itemgetter(2), rows)))
+    cells, cell = _numbered(list(map(itemgetter(3), rows)))
+    given = ([] if text in missing else map(label_text, split_labels(text, separator)) for text in cells)
+    meanings = [[text for text in dict.fromkeys(own) if text not in missing] for own in given]
+    labels, label = _numbered([text for own in meanings for text in own])
+    if not labels:
         raise DissensusError(f"{source} holds no answers. Give a row for each, or a column for each rater.")
-    triples = np.array(flat, np.int64).reshape(-1, 3)
+    sizes = np.array([*map(len, meanings)])
+    row = np.repeat(np.arange(len(rows)), sizes[cell])
+    place = (np.cumsum(sizes)[cell] - np.cumsum(sizes[cell]))[row] + np.arange(len(row))
+    triples = np.column_stack([item[row], rater[row], label[place]])
     ordered = {text: n for n, text in enumerate(_in_order(source, labels, order))}
     triples[:, 2] = np.array([ordered[text] for text in labels])[triples[:, 2]]
     active, triples[:, 1] = np.unique(triples[:, 1], return_inverse=True)
-    names, (named, questions) = list(raters), zip(*items, strict=True)
+    named, questions = zip(*keys, strict=True)
     if len(active) < len(names):
         idle = sorted(set(range(len(names))) - set(active.tolist()))
         warn(f"{source}: these raters gave no answer, and are left out: {listed(names[n] for n in idle)}.")
@@ -256,7 +261,7 @@ def table_answers(
     parts = _by_question(table, column)
     long = bool(said.long_columns(next(iter(parts.values()))))
     with holding_warnings() as notes:
-        rows = [(name, *entry) for name, part in parts.items() for entry in said.entries(part)]
+        rows = [(name, a, b, c) for name, part in parts.items() for a, b, c in said.entries(part)]
     for note in dict.fromkeys(map(str, notes)):
         warn(note)
     if long and said.raters is not None:

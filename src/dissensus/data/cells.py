@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -93,7 +94,7 @@ class Table:
 
     def column(self, position: int) -> list[str]:
         """The cells of one column."""
-        return [row[position] for row in self.rows]
+        return list(map(itemgetter(position), self.rows))
 
     def split(self, position: int) -> dict[str, "Table"]:
         """For each value of a column, its rows without that column."""
@@ -142,6 +143,16 @@ def _frame_cell(value: Any) -> str:
     return cell_text(value)
 
 
+def _frame_column(column: Any) -> list[str]:
+    if column.dtype == object:  # Its cells may be lists, which cannot be told apart by hashing.
+        return [
+            "" if gap else _frame_cell(value)
+            for value, gap in zip(column.tolist(), column.isna(), strict=True)
+        ]
+    codes, values = column.factorize()
+    return list(np.array([*map(_frame_cell, values.tolist()), ""], object)[codes].tolist())
+
+
 def frame_table(frame: Any, item: str | None = None) -> tuple[Table, str | None]:
     """The cells of a DataFrame, and the heading of its items: `item`, or the name of its index."""
     import pandas as pd
@@ -161,10 +172,7 @@ def frame_table(frame: Any, item: str | None = None) -> tuple[Table, str | None]
         columns = [index.get_level_values(n).to_series() for n in range(index.nlevels)] + columns
     elif not has_items and not (numbered and any(heading_rank(h, "label") is not None for h in header)):
         header, columns = ["", *header], [index.to_series(), *columns]
-    cells = [
-        ["" if gap else _frame_cell(value) for value, gap in zip(column.tolist(), column.isna(), strict=True)]
-        for column in columns
-    ]
+    cells = map(_frame_column, columns)
     if not plain and index.nlevels == 1 and not has_items and heading_rank(header[0], "rater") is None:
         item = header[0]
     rows = list(zip(*cells, strict=True))

@@ -42,6 +42,9 @@ def split_labels(cell: str, separator: str | None) -> list[str]:
 
 def warn_of_spellings(source: str, what: str, names: Iterable[str]) -> None:
     """Warn of names that differ only in case, and of labels that spell one number in two ways."""
+    names = list(names)
+    if what != "labels" and len(set(map(str.casefold, names))) == len(names):
+        return
     spellings: dict[str | float, list[str]] = defaultdict(list)
     for name in names:
         number = label_number(name) if what == "labels" else None

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 from dissensus.data.cells import Table, heading_key
 from dissensus.data.label_text import label_number, label_text, split_labels
@@ -55,10 +56,15 @@ def long_columns(table: Table, named: dict[str, int | None]) -> list[int]:
 
 def long_entries(table: Table, positions: Sequence[int]) -> Iterator[Entry]:
     """The answer in each row."""
-    header = [table.header[n] for n in positions]
-    short = set(table.short)
-    for row, cells in enumerate(table.rows):
-        item, rater, label = entry = [cells[n] for n in positions]
+    items, raters, labels = map(table.column, positions)
+    plain = all(items) and all(raters) and not table.short and table.header[positions[0]] not in items
+    return zip(items, raters, labels, strict=True) if plain else _checked_entries(table, positions)
+
+
+def _checked_entries(table: Table, positions: Sequence[int]) -> Iterator[Entry]:
+    header, short = itemgetter(*positions)(table.header), set(table.short)
+    for row, entry in enumerate(map(itemgetter(*positions), table.rows)):
+        item, rater, label = entry
         if entry == header or not any(entry):
             continue
         if not item or not rater:
@@ -68,7 +74,7 @@ def long_entries(table: Table, positions: Sequence[int]) -> Iterator[Entry]:
             )
         if not label and table.lines[row] in short:
             raise DissensusError(f"{table.where(row)} ends before its label. Complete it, or delete it.")
-        yield item, rater, label
+        yield entry
 
 
 def _item_column(table: Table, raters: list[int]) -> int | None:

@@ -195,7 +195,9 @@ def combine_agreement(results: ByStructure[CaseOverlap], study: Study, bootstrap
 
     def mean(score: str, names: Iterable[str]) -> tuple[float, float, float]:
         return bootstrap.over_structures(
-            [{c: own[score] for c, own in figures[n].items()} for n in names], study.patients
+            [{c: own[score] for c, own in figures[n].items()} for n in names],
+            study.patients,
+            1 if score in DISTANCES else -1,
         )
 
     rows, icc, limits, mixed = {}, [], [], []

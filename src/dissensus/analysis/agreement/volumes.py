@@ -85,7 +85,7 @@ def intraclass(table: Floats, bootstrap: Bootstrap, *, two_way: bool) -> dict[st
             ends = np.ones(2) if values[0] == 1 else ends
             # Fisher's transform, on which the error is nearly symmetric.
             z = np.log((1 + (k - 1) * values) / (1 - values))
-            reach = bootstrap.student(n) * _jackknife_error(z[1:])
+            reach = bootstrap.student(n) * bootstrap.long_tail(n, 1) * _jackknife_error(z[1:])
             wide = _from_ratio(np.exp(z[0] + np.array([-reach, reach])), k) if np.isfinite(z[0]) else ends
             one = np.array([values[0], np.fmin(ends[0], wide[0]), np.fmax(ends[1], wide[1]), *ends])
             for name, figures in (
@@ -98,18 +98,30 @@ def intraclass(table: Floats, bootstrap: Bootstrap, *, two_way: bool) -> dict[st
     return rows
 
 
-def _spread_interval(squares: Floats, bootstrap: Bootstrap) -> Floats:
-    """The interval of the root of a mean of squares, from the jackknife of its logarithm."""
+def _spread_interval(squares: Floats, sizes: Floats, bootstrap: Bootstrap) -> Floats:
+    """The interval of the root of a mean of squares, from the jackknife of its logarithm.
+
+    Errors grow with the `sizes`, and the largest cases are often not in the study. So the upper end also
+    reaches what lognormal sizes like these would give.
+    """
+    logs, n = np.log(sizes), len(sizes)
+    spread = logs.var(ddof=1)
+    unseen = logs.mean() + spread - np.log(np.mean(sizes**2)) / 2
+    doubt = bootstrap.student(n) * np.sqrt(spread / n + 2 * spread**2 / (n - 1))
     with np.errstate(all="ignore"):
         error = _jackknife_error(np.log(np.maximum(squares.sum() - squares, 0)) / 2)
         reach = bootstrap.student(len(squares)) * max(error, (2 * (len(squares) - 1)) ** -0.5)
-        return np.asarray(np.sqrt(squares.mean()) * np.exp([-reach, reach])) if squares.any() else np.zeros(2)
+        return (
+            np.asarray(np.sqrt(squares.mean()) * np.exp([-reach, max(unseen, 0) + np.hypot(reach, doubt)]))
+            if squares.any()
+            else np.zeros(2)
+        )
 
 
-def _limits(bias: float, margin: float, squares: Floats, bootstrap: Bootstrap) -> Row:
+def _limits(bias: float, margin: float, squares: Floats, sizes: Floats, bootstrap: Bootstrap) -> Row:
     """The limits around a `bias` that is known to within `margin`, with the errors of both combined."""
     half = _LIMIT * np.sqrt(squares.mean())
-    inward, outward = np.hypot(margin, _LIMIT * _spread_interval(squares, bootstrap) - half)
+    inward, outward = np.hypot(margin, _LIMIT * _spread_interval(squares, sizes, bootstrap) - half)
     lower, upper = bias - half, bias + half
     return {
         **{"lower": lower, "lower_low": lower - outward, "lower_high": lower + inward},
@@ -122,9 +134,12 @@ def bland_altman(first: Floats, second: Floats, bootstrap: Bootstrap) -> Row:
     gaps, n = first - second, len(first)
     shares, margin = 200 * gaps / (first + second), bootstrap.student(n) * gaps.std(ddof=1) / np.sqrt(n)
     bias, half = gaps.mean(), _LIMIT * shares.std(ddof=1)
+    # A bias that grows with the size is as skewed as the sizes are.
+    further = margin * float(bootstrap.long_tail(n, np.log(first + second).var(ddof=1)))
+    below, above = (margin, further) if bias >= 0 else (further, margin)
     return {
-        **{"cases": n, "bias": bias, "bias_low": bias - margin, "bias_high": bias + margin},
-        **_limits(bias, margin, (gaps - bias) ** 2 * n / (n - 1), bootstrap),
+        **{"cases": n, "bias": bias, "bias_low": bias - below, "bias_high": bias + above},
+        **_limits(bias, margin, (gaps - bias) ** 2 * n / (n - 1), first + second, bootstrap),
         **{
             "bias_percent": shares.mean(),
             "lower_percent": shares.mean() - half,
@@ -138,5 +153,5 @@ def any_two(table: Floats, bootstrap: Bootstrap) -> Row:
     gaps = np.where(np.eye(table.shape[1]), np.nan, table[:, :, None] - table[:, None])
     shares = 200 * gaps / (table[:, :, None] + table[:, None])
     half = _LIMIT * np.sqrt(np.nanmean(shares**2, axis=(1, 2)).mean())
-    limits = _limits(0, 0, np.nanmean(gaps**2, axis=(1, 2)), bootstrap)
+    limits = _limits(0, 0, np.nanmean(gaps**2, axis=(1, 2)), np.nanmean(table, axis=1), bootstrap)
     return {"cases": len(table), **limits, "lower_percent": -half, "upper_percent": half}

@@ -182,7 +182,12 @@ def _combine(
         float
     )
     table = pd.DataFrame(
-        [bootstrap.over_structures([dict(per_case[name])], study.patients) for name in per_case],
+        [
+            bootstrap.over_structures(
+                [dict(per_case[name])], study.patients, -1 if name == "soft_dice" else 1
+            )
+            for name in per_case
+        ],
         pd.Index(per_case.columns, name="score"),
         ["mean", "low", "high"],
     )

@@ -21,7 +21,7 @@ _WEIGHTS = 0.4, 0.25, 0.35
 _PRIOR_ANSWERS = 5
 _MOST_CANDIDATES, _NO_VOTE = 10, 1e-12
 #: More rounds change no accuracy, and let a model drift from the labels' meaning.
-MOST_ROUNDS = 25
+MOST_ROUNDS = 8
 _SETTLED = 1e-4
 
 
@@ -34,87 +34,81 @@ class Verdicts:
     rounds: int
 
 
-def _codes(*keys: NDArray[np.integer]) -> NDArray[np.intp]:
-    """A number for each distinct combination of keys."""
-    joint = np.zeros(len(keys[0]), np.intp)
-    for key in keys:
-        joint = np.unique(joint * (int(key.max()) + 1) + key, return_inverse=True)[1]
-    return joint
+def _pairs(first: NDArray[np.integer], second: NDArray[np.integer]) -> NDArray[np.intp]:
+    """A small number for each distinct pair of keys."""
+    joint = first.astype(np.intp) * (int(second.max()) + 1) + second
+    return joint if joint.max() < 4 * len(joint) else np.unique(joint, return_inverse=True)[1]
 
 
 class _Evidence:
     """Every pair of an answer and a candidate for the true label of its item."""
 
     def __init__(self, ballots: Ballots, candidates: csr_array, trust: Floats) -> None:
-        self.starts, self.sizes = candidates.indptr[:-1], np.diff(candidates.indptr)
-        self.starts, self.sizes = self.starts[self.sizes > 0], self.sizes[self.sizes > 0]
-        answer, self.candidate = row_entries(candidates, ballots.patterns)
-        self.rater, given, true = (
-            ballots.raters[answer],
-            ballots.labels[answer],
-            candidates.indices[self.candidate],
-        )
-        self.right, self.share = given == true, ballots.shares[answer]
-        self.heard = self.share * trust[self.rater]
-        # An item with one answer says nothing of its rater.
-        self.times = (ballots.votes.counts * (ballots.answered > 1))[ballots.patterns][answer]
-        self.own = self.share * (self.times > 0)
-        self.answer, self.answers = answer, ballots.by_rater(ballots.compared)[self.rater]
-        self.row, self.cell = _codes(self.rater, true), _codes(self.rater, true, given)
+        sizes, labels = np.diff(candidates.indptr), candidates.shape[1]
+        self.starts, self.sizes = candidates.indptr[:-1][sizes > 0], sizes[sizes > 0]
         self.vote = self.normalised(candidates.data)
+        answer, self.candidate = row_entries(candidates, ballots.patterns)
+        self.given, self.true = ballots.labels[answer], candidates.indices[self.candidate].astype(np.intp)
+        self.rater, self.pairs_each = ballots.raters, sizes[ballots.patterns]
+        #: The pairs in which the answer is right, and their answers.
+        self.right = np.flatnonzero(self.given == self.true)
+        self.backed = answer[self.right]
+        self.row = _pairs(ballots.raters[answer], self.true)
+        self.cell = _pairs(self.row, self.given)
+
+        # An item with one answer says nothing of its rater.
+        items, self.own = ballots.votes.counts[ballots.patterns], ballots.shares * ballots.compared
+        self.record, self.pooled = items * self.own, items * self.own * trust[ballots.raters]
+        self.others = np.bincount(self.rater, self.record)[self.rater] - self.own
+        self.heard = (ballots.shares * trust[ballots.raters])[answer]
+        self.pair_own, self.pair_record = self.own[answer], self.record[answer]
+        prevalence = np.bincount(ballots.labels, items * ballots.shares * trust[ballots.raters], labels)
+        self.prevalence = np.log(prevalence + _NO_VOTE)[candidates.indices]
 
         # The errors that all raters share are read off the plain vote, and then stay as they are.
-        mass, labels, kind = (
-            self.times * self.heard * self.vote[self.candidate],
-            candidates.shape[1],
-            _codes(true, given),
-        )
-        smoothing, met = 2 / max(labels, 2), np.bincount(true, mass, labels)
-        self.usual = (np.bincount(kind, mass)[kind] + smoothing) / (met[true] + 2)
-        self.usual_right = ((np.bincount(true, mass * self.right, labels) + smoothing) / (met + 2))[true]
-        self.prevalence = (
-            np.bincount(
-                ballots.labels,
-                ballots.votes.counts[ballots.patterns] * ballots.shares * trust[ballots.raters],
-                labels,
-            )[candidates.indices]
-            + _NO_VOTE
-        )
+        mass, kind = self.pooled[answer] * self.vote[self.candidate], _pairs(self.true, self.given)
+        smoothing, met = 2 / labels, np.bincount(self.true, mass, labels) + 2
+        self.usual = (np.bincount(kind, mass)[kind] + smoothing) / met[self.true]
+        self.usual_right = ((np.bincount(self.true[self.right], mass[self.right], labels) + smoothing) / met)[
+            self.true
+        ]
+        wrong = np.log(self.usual / (1 - self.usual_right))
+        wrong[self.right] = 0
+        self.usual_errors = np.bincount(self.candidate, self.heard * wrong, len(self.vote))
 
     def normalised(self, values: Floats) -> Floats:
         return np.asarray(values / np.repeat(np.add.reduceat(values, self.starts), self.sizes))
 
-    def posterior(self, likelihood: Floats, prior: NDArray[np.floating] | float) -> Floats:
-        logs = np.bincount(self.candidate, self.heard * np.log(likelihood), len(self.vote)) + np.log(prior)
+    def posterior(self, logs: Floats) -> Floats:
         return self.normalised(np.exp(logs - np.repeat(np.maximum.reduceat(logs, self.starts), self.sizes)))
 
-    def elsewhere(self, group: NDArray[np.integer], chances: Floats) -> Floats:
-        """The expected answers of each pair's group, on all items but its own."""
-        totals = np.bincount(group, self.times * self.share * chances)[group]
-        return np.asarray(totals - self.own * chances).clip(0)
-
-    def skill(self, chances: Floats) -> tuple[Floats, float]:
-        """The share of right answers of each pair's rater on other items, and that of all raters."""
-        hits = self.times * self.share * chances * self.right
-        pooled = self.times * self.heard * chances
-        usual = (pooled @ self.right + 1) / (pooled.sum() + 2)
-        own = np.bincount(self.answer, self.own * chances * self.right)[self.answer]
-        others = np.maximum(np.bincount(self.rater, hits)[self.rater] - own, 0)
-        skill = (others + _PRIOR_ANSWERS * usual) / (self.answers - self.own + _PRIOR_ANSWERS)
-        return np.clip(skill, 1e-9, 1 - 1e-9), usual
+    def odds(self, posterior: Floats) -> tuple[Floats, float]:
+        """The odds that each answer's rater is right on other items, and that any rater is."""
+        right = np.zeros(len(self.rater))
+        right[self.backed] = posterior[self.candidate[self.right]]
+        usual = float(((self.pooled * right).sum() + 1) / (self.pooled.sum() + 2))
+        hits = np.maximum(np.bincount(self.rater, self.record * right)[self.rater] - self.own * right, 0)
+        skill = (hits + _PRIOR_ANSWERS * usual) / (self.others + _PRIOR_ANSWERS)
+        return skill / (1 - skill), usual / (1 - usual)
 
     def by_skill(self, posterior: Floats) -> Floats:
-        skill, _ = self.skill(posterior[self.candidate])
+        """The chance of being wrong is the same for all candidates but one, so only the odds count."""
+        weights = self.heard[self.right] * np.log(self.odds(posterior)[0][self.backed])
         return self.posterior(
-            np.where(self.right, skill, (1 - skill) * self.usual / (1 - self.usual_right)), 1
+            self.usual_errors + np.bincount(self.candidate[self.right], weights, len(posterior))
         )
 
     def by_matrix(self, posterior: Floats) -> Floats:
-        skill, usual = self.skill(chances := posterior[self.candidate])
-        odds = skill / (1 - skill) * (1 - usual) / usual
-        expected = self.usual * np.where(self.right, odds, 1) / (1 + self.usual_right * (odds - 1))
-        seen, met = (self.elsewhere(group, chances) for group in (self.cell, self.row))
-        return self.posterior((seen + _PRIOR_ANSWERS * expected) / (met + _PRIOR_ANSWERS), self.prevalence)
+        odds, usual = self.odds(posterior)
+        expected = self.usual / (1 + self.usual_right * np.repeat(odds / usual - 1, self.pairs_each))
+        expected[self.right] *= odds[self.backed] / usual
+        chances = posterior[self.candidate]
+        own, record = self.pair_own * chances, self.pair_record * chances
+        seen, met = (np.bincount(group, record)[group] - own for group in (self.cell, self.row))
+        likelihood = (np.maximum(seen, 0) + _PRIOR_ANSWERS * expected) / (met + _PRIOR_ANSWERS)
+        return self.posterior(
+            self.prevalence + np.bincount(self.candidate, self.heard * np.log(likelihood), len(posterior))
+        )
 
 
 def _candidates(tally: csr_array) -> csr_array:
@@ -130,6 +124,8 @@ def committee(ballots: Ballots, *, rounds: int = MOST_ROUNDS, trust: Floats | No
     """The chance of each label that was given to each pattern. `trust` scales each rater's evidence."""
     trust = np.ones(len(ballots.votes.raters)) if trust is None else trust
     tally = csr_array(ballots.by_label(ballots.shares * trust[ballots.raters]))
+    if tally.shape[1] == 1:
+        return Verdicts(*[csr_array(tally > 0, dtype=float)] * 2, 0)
     candidates = _candidates(tally)
     given, evidence = tally.tocoo(), _Evidence(ballots, candidates, trust)
     models, taken = [], 0

@@ -44,9 +44,12 @@ class TableFusion(Fusion):
         if self._values is not None:
             return self._by_item(self._values, "label")
         names = np.empty(len(self.votes.counts), object)
-        for pattern, places in enumerate(np.split(self._chosen.indices, self._chosen.indptr[1:-1])):
-            given = tuple(self.votes.labels[n] for n in places)
-            names[pattern] = given if self.method == "weak" else next(iter(given), None)
+        given = np.array(self.votes.labels, object)[self._chosen.indices]
+        if self.method == "weak":
+            for pattern, own in enumerate(np.split(given, self._chosen.indptr[1:-1])):
+                names[pattern] = tuple(own)
+        else:
+            names[self._chosen.tocoo().row] = given
         return self._by_item(names, "label")
 
     @cached_property

@@ -22,7 +22,7 @@ from dissensus.runtime.wording import called, counted, some_of
 _TAU = {
     "pixel": "about 0.67 on document pages and retinas, and 0.18 on one page with many like methods",
     "item": "from 0.07 to 0.86 on ten crowd tables",
-    "number": "NUMTAU on seven scales",
+    "number": "from 0.35 to 0.71 on seven scales",
 }
 
 

@@ -186,6 +186,7 @@ def standings_table(fit: Standings, score: Score, bootstrap: Bootstrap) -> pd.Da
     if len(fit.shifts):
         widening = fit.widening(bootstrap)
         low, high = bootstrap.tails(fit.shifts)
+        low = low * (bootstrap.long_tail(cases) if fit.observed is None else 1)
         reach = np.array([np.minimum(low, 0), np.maximum(high, 0)])
         ends = in_units(fit.means + reach * widening, score)[:: score.sign]
         places = _place_limits(fit, widening, bootstrap)

@@ -169,7 +169,7 @@ def _ranking(scored: Scored, tried: dict[str, Standings], basis: Basis, bootstra
         f"{'the reference' if basis.reference else 'the mean of the other raters'}.",
         not np.allclose(table["observed"], table[basis.score.name])
         and "Raters gave unequal numbers of answers, so a score from few is pulled toward the typical one. "
-        "The column 'observed' has it as it was.",
+        "The column 'observed' has it before that.",
     )
     return replace(result, summary=summary, _table=table)
 

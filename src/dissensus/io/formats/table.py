@@ -58,7 +58,7 @@ FORMATS = {
     "NRRD": Format(rb"NRRD000", "nrrd|nhdr", "volumes", "read_itk", "list_itk"),
     "MetaImage": Format(rb"(\w+ *=[^\n]*\n)*NDims *=", "mh[ad]", "volumes", "read_itk", "list_itk"),
     "JSON": Format(_TEXT + rb"[{\[][\s\x00]*[\"{}\[\]]", "json", "annotations", "read_drawing", "list_json"),
-    "XML": Format(_TEXT + b"<", "xml", "annotations", "read_drawing", "list_xml"),
+    "XML": Format(_TEXT + rb"<(?!(?i:!doctype html|html))", "xml", "annotations", "read_drawing", "list_xml"),
 }
 #: A file with one of these endings and no known content is damaged; any other is merely not a mask.
 _ENDING = re.compile(rf"\.({'|'.join(format.endings for format in FORMATS.values())})(\.gz)?$", re.I)
