@@ -96,7 +96,12 @@ def _numbered(values: Sequence[Any]) -> tuple[list[Any], NDArray[np.int64]]:
 def _collect(
     source: str, rows: Sequence[Row], separator: str | None, missing: set[str], order: Sequence[str] | None
 ) -> Answers:
-    keys, item = _numbered(list(map(itemgetter(1, 0), rows)))
+    (item_names, item), (asked, question) = (_numbered(list(map(itemgetter(n), rows))) for n in (1, 0))
+    keys, item = (
+        _numbered((item * len(asked) + question).tolist())
+        if asked[1:]
+        else (list(range(len(item_names))), item)
+    )
     names, rater = _numbered(list(map(itemgetter(2), rows)))
     cells, cell = _numbered(list(map(itemgetter(3), rows)))
     given = ([] if text in missing else map(label_text, split_labels(text, separator)) for text in cells)
@@ -111,7 +116,10 @@ def _collect(
     ordered = {text: n for n, text in enumerate(_in_order(source, labels, order))}
     triples[:, 2] = np.array([ordered[text] for text in labels])[triples[:, 2]]
     active, triples[:, 1] = np.unique(triples[:, 1], return_inverse=True)
-    named, questions = zip(*keys, strict=True)
+    named, questions = (
+        tuple(item_names[key // len(asked)] for key in keys),
+        tuple(asked[key % len(asked)] for key in keys),
+    )
     if len(active) < len(names):
         idle = sorted(set(range(len(names))) - set(active.tolist()))
         warn(f"{source}: these raters gave no answer, and are left out: {listed(names[n] for n in idle)}.")

@@ -21,7 +21,7 @@ _WEIGHTS = 0.4, 0.25, 0.35
 _PRIOR_ANSWERS = 5
 _MOST_CANDIDATES, _NO_VOTE = 10, 1e-12
 #: More rounds change no accuracy, and let a model drift from the labels' meaning.
-MOST_ROUNDS = 8
+MOST_ROUNDS = 6
 _SETTLED = 1e-4
 
 
@@ -79,7 +79,7 @@ class _Evidence:
     def normalised(self, values: Floats) -> Floats:
         return np.asarray(values / np.repeat(np.add.reduceat(values, self.starts), self.sizes))
 
-    def posterior(self, logs: Floats) -> Floats:
+    def posterior(self, logs: NDArray[np.number]) -> Floats:
         return self.normalised(np.exp(logs - np.repeat(np.maximum.reduceat(logs, self.starts), self.sizes)))
 
     def odds(self, posterior: Floats) -> tuple[Floats, float]:
@@ -125,7 +125,8 @@ def committee(ballots: Ballots, *, rounds: int = MOST_ROUNDS, trust: Floats | No
     trust = np.ones(len(ballots.votes.raters)) if trust is None else trust
     tally = csr_array(ballots.by_label(ballots.shares * trust[ballots.raters]))
     if tally.shape[1] == 1:
-        return Verdicts(*[csr_array(tally > 0, dtype=float)] * 2, 0)
+        sure = csr_array((np.ones(tally.nnz), tally.indices, tally.indptr), tally.shape)
+        return Verdicts(sure, sure, 0)
     candidates = _candidates(tally)
     given, evidence = tally.tocoo(), _Evidence(ballots, candidates, trust)
     models, taken = [], 0
