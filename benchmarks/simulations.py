@@ -12,9 +12,9 @@ import pandas as pd
 import dissensus as ds
 from dissensus.analysis.agreement import volumes
 from dissensus.analysis.agreement.agreement import agreement_case, combine_agreement
+from dissensus.analysis.candidate.cutting import cut_candidate
 from dissensus.analysis.candidate.of_masks import Trial, human_range_case
 from dissensus.analysis.candidate.panel import Panel
-from dissensus.analysis.candidate.soft import cut_candidate
 from dissensus.analysis.candidate.verdict import Rule
 from dissensus.analysis.ranking.cases import Basis, rank_case
 from dissensus.analysis.ranking.rank import combine_ranking

@@ -78,7 +78,6 @@ def test_one_careless_person_does_not_set_the_bar():
         result = judged(0, 400, judge, HUMANS | {"lazy": 1 / 3})
         assert (result.verdict, result.careless, result.humans) == ("outside", ("lazy",), tuple(HUMANS))
         assert "no better than chance: lazy" in result.summary
-    assert not any(judged(seed, 20, 0.8).careless for seed in range(40))
     guessers = judged(0, 400, 1 / 3, dict.fromkeys("abc", 1 / 3))
     assert guessers.verdict == "inconclusive"
     assert "no range to be within" in guessers.summary
@@ -135,3 +134,68 @@ def test_an_answer_that_nobody_shares_has_no_recall(data):
     ranking = ds.rank(ds.read_votes(data / "labels" / "dog.csv"))
     assert ranking.to_frame().loc[["93", "101"], ["recall", "observed"]].max(axis=None) < 0.01
     assert "Kendall's tau" in ranking.summary
+
+
+@pytest.mark.parametrize(
+    ("level", "shares", "answer"), [("nominal", (0.95, 0.05), 0), ("ordinal", (0.2,) * 5, 2)]
+)
+def test_a_constant_answer_is_never_as_good_as_the_raters(level, shares, answer):
+    for seed in range(20):
+        table = labels(
+            np.random.default_rng(seed), 300, dict.fromkeys("abc", 0.95 if answer == 0 else 0.55), shares
+        )
+        result = ds.human_range(
+            table.drop(columns="gold").assign(judge=answer), "judge", level=level, delta=0.05
+        )
+        assert result.verdict != "within"
+        assert result.standing in (None, "worse than")
+
+
+def test_a_careless_third_rater_is_found_on_a_hundred_items():
+    accuracy = {"ann": 0.9, "bo": 0.9, "lazy": 0.5, "judge": 0.7}
+    tables = (labels(np.random.default_rng(seed), 100, accuracy, (0.5, 0.5)) for seed in range(30))
+    found = [ds.human_range(table.drop(columns="gold"), "judge") for table in tables]
+    assert sum(own.careless == ("lazy",) for own in found) >= 28
+    assert sum(own.verdict == "within" for own in found) <= 1
+
+
+def test_a_question_with_one_answer_counts_in_no_mean():
+    table = labels(np.random.default_rng(0), 400, HUMANS | {"judge": 0.99}).drop(columns="gold")
+    both = pd.concat({"hard": table, "trivial": 0 * table}, names=["question", "item"]).reset_index()
+    assert ds.human_range(both, "judge").verdict == "within"
+    assert ds.reliability(both).krippendorff_alpha == ds.reliability(table).krippendorff_alpha
+
+
+@pytest.mark.parametrize("count", [20, 50, 200])
+@pytest.mark.parametrize("accuracy", [[0.7] * 3, [0.6] * 8])
+def test_equal_raters_are_seldom_called_careless(count, accuracy):
+    humans = dict(zip("abcdefgh", accuracy, strict=False))
+    assert sum(bool(judged(seed, count, 0.7, humans).careless) for seed in range(40)) <= 2
+
+
+@pytest.mark.parametrize("workers", [50, 250])
+def test_guessers_in_a_crowd_do_not_set_the_edge(workers):
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        skills = {f"w{n}": 0.5 if n < workers / 5 else 0.95 for n in range(workers)}
+        table = labels(rng, 300, skills | {"judge": 0.75}, (0.5, 0.5)).drop(columns="gold")
+        asked = rng.permuted(np.tile(np.arange(workers) < 5, (300, 1)), axis=1)
+        assert ds.human_range(table.where(np.c_[asked, np.ones(300, bool)]), "judge").verdict != "within"
+
+
+def test_a_crowd_too_large_to_compare_in_pairs_is_still_ranked(monkeypatch):
+    table = labels(np.random.default_rng(0), 80, HUMANS | {"dee": 0.6, "judge": 0.5})
+    expected = ds.rank(table, reference="gold").to_frame()
+    for name in (
+        "analysis.ranking.tables._MOST_FITTED",
+        "analysis.ranking.estimate_answers._MOST_COMPARED",
+        "report.of_table._MOST_COMPARED",
+    ):
+        monkeypatch.setattr(f"dissensus.{name}", 3)
+    columns = ["accuracy", "low", "high"]
+    np.testing.assert_allclose(
+        ds.rank(table, reference="gold").to_frame()[columns], expected[columns], atol=0.02
+    )
+    with pytest.warns(ds.DissensusWarning, match="only the 3 with the most answers"):
+        report = ds.make_report(table.drop(columns="gold"), candidate="judge")
+    assert (len(report.raters), len(report.ranking.scores), len(report.human_range.humans)) == (3, 5, 4)

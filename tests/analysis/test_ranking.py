@@ -39,7 +39,8 @@ def test_means_and_intervals_with_a_reference():
     np.testing.assert_allclose(result.scores, dice.mean())
     np.testing.assert_allclose(result.per_case, dice)
     table = result.to_frame()
-    np.testing.assert_allclose(table["high"] - table["low"], 2 * 2.064 * dice.sem(), rtol=0.1)
+    np.testing.assert_allclose(table["high"] - table["dice"], 2.064 * dice.sem(), rtol=0.1)
+    np.testing.assert_allclose(table["dice"] - table["low"], 1.31 * 2.064 * dice.sem(), rtol=0.1)
     assert table["best_rank"].tolist() == table["worst_rank"].tolist() == [1, 2, 3]
     assert "holds over resamples" in result.summary
     assert not result.estimated

@@ -46,7 +46,7 @@ def test_each_case_is_cut_where_the_others_do_best(score):
         assert row["candidate_score"] == pytest.approx(curves[n, at])
     assert 0.8 <= placed.threshold <= 0.9
     assert placed.verdict == "within"
-    assert f"use {placed.threshold:g}" in placed.summary
+    assert f"use a probability of {placed.threshold:g}" in placed.summary
 
 
 def test_soft_scores_follow_their_definitions(tmp_path):
@@ -164,3 +164,18 @@ def test_delta_and_several_candidates(cli, tmp_path):
             )[key]
             old, new = (own.get("human_range", own) for own in found.values())
             assert (old["verdict"], new["verdict"], new["humans"]) == (verdict, "within", list(HUMANS))
+
+
+def test_a_rater_who_draws_anywhere_does_not_let_a_poor_model_in():
+    y, x = np.indices((64, 64))
+    for seed in range(10):
+        rng, cases = np.random.default_rng(seed), {}
+        for n in range(10):
+            centre = rng.normal(32, 5, 2)
+            places = {name: rng.normal(centre) for name in HUMANS}
+            places |= {"model": np.add(centre, (9, 0)), "lazy": rng.uniform(12, 52, 2)}
+            cases[str(n)] = {
+                name: np.hypot(y - row, x - column) < 12 for name, (row, column) in places.items()
+            }
+        placed = ds.human_range(ds.Study(cases), "model")
+        assert (placed.verdict, placed.careless) == ("outside", ("lazy",))

@@ -45,7 +45,7 @@ def test_each_question_has_its_own_alpha(data):
         expected.to_dict(), abs=1e-6
     )
     assert agreed.krippendorff_alpha == pytest.approx(expected.mean(), abs=1e-6)
-    assert "mean over the 7 questions" in agreed.summary
+    assert "mean over 7 questions" in agreed.summary
 
 
 @pytest.mark.parametrize(
@@ -112,3 +112,19 @@ def test_gold_labels_judge_and_do_not_vote():
     ]:
         with pytest.raises(ds.DissensusError, match=message):
             ds.read_votes(table, gold=gold)
+
+
+def test_numbers_as_people_write_them():
+    table = pd.DataFrame(
+        {"a": ["\N{MINUS SIGN}1,5", "2,125"], "b": ["0,5", "\N{FULLWIDTH DIGIT TWO},125"]}, ["7", "8"]
+    )
+    fused = ds.fuse(ds.read_votes(table, level="interval", layout="wide", gold={"7.0": 1}))
+    assert (fused.labels.tolist(), fused.against_gold["mae"]) == ([-0.5, 2.125], 1.5)
+    with pytest.raises(ds.DissensusError, match="may part thousands"):
+        ds.fuse(ds.read_votes(pd.DataFrame({"a": ["1,200", "980"], "b": ["1,150", "980"]}), level="interval"))
+
+
+@pytest.mark.parametrize("labels", [("500 g", "1 kg", "2 kg"), ("1/2", "2/3", "3/4")])
+def test_a_leading_number_is_not_always_a_rank(labels):
+    with pytest.raises(ds.DissensusError, match="--order"):
+        ds.reliability(pd.DataFrame({"a": labels, "b": labels}), level="ordinal")

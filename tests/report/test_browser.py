@@ -184,3 +184,29 @@ def test_nothing_spills_off_a_phone_or_a_sheet(show, discs, media, width):
     page.set_viewport_size({"width": width, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.locator("nav").is_visible() == (media == "screen")
+
+
+def test_structures_and_verdicts_are_shown(show, discs):
+    maps = {
+        case: {r: m * (1 + (np.indices(m.shape)[1] % 20 < 5)) for r, m in own.items()}
+        for case, own in discs.items()
+    }
+    page = show(ds.Study({case: ds.Masks.from_labels(own) for case, own in maps.items()}), candidate="wide")
+    expect(page.locator("#structures tbody tr")).to_have_count(2)
+    expect(page.locator("#candidates tbody tr")).to_have_count(2)
+
+
+def test_questions_labels_and_candidates_show_as_typed(show):
+    rng = np.random.default_rng(0)
+    truth = rng.choice([HOSTILE, "cat", "dog"], 80)
+    table = pd.DataFrame(
+        {name: np.where(rng.random(80) < 0.2, "dog", truth) for name in ("a", "b", "c", HOSTILE)}
+    )
+    page = show(
+        table.assign(item=np.arange(80) // 2, question=[HOSTILE, "tone"] * 40), candidate=[HOSTILE, "c"]
+    )
+    for section in ("candidates", "labels"):
+        expect(page.locator(f"#{section} table").last).to_contain_text(HOSTILE)
+    page.locator("#lattice").get_by_label("Question").select_option("tone")
+    expect(page.locator("body")).to_have_attribute("data-case", "1")
+    expect(page.locator("table b")).to_have_count(0)

@@ -9,11 +9,11 @@ from scipy.sparse import csr_array
 
 from dissensus.analysis.tallies import Floats, ratio
 from dissensus.data.ballots import row_entries
-from dissensus.data.label_text import LEVELS, label_number
+from dissensus.data.label_text import LEVELS, doubtful_comma, label_number
 from dissensus.data.votes import Votes
 from dissensus.runtime.errors import DissensusError, check_choice, listed, warn
 
-_LEADING = re.compile(r"-?\d+(\.\d+)?")
+_LEADING = re.compile(r"(-?\d+(?:\.\d+)?)(?![\d/,])(.*)")
 _MOST_CLASSES = 12
 _BLOCK = 1 << 22
 Positions = NDArray[np.integer]
@@ -103,10 +103,14 @@ class Scale:
 
 def _steps(votes: Votes) -> Floats:
     """The place of each label in an order that was given, or that its own number states."""
-    leading = [float(found[0]) for label in votes.labels if (found := _LEADING.match(label))]
+    matches = [found for label in votes.labels if (found := _LEADING.fullmatch(label))]
+    leading = [float(found[1]) for found in matches]
     if votes.ordered or votes.unit == "pixel" or len(votes.labels) <= 2:
         return np.arange(len(votes.labels), dtype=float)
-    if len(set(leading)) < len(votes.labels):
+    # The numbers count steps, as in "2 mild", or the rest is alike, as in "5 kg" but not beside "500 g".
+    steps = leading and np.ptp(leading) <= 2 * len(leading) and not np.any(np.mod(leading, 1))
+    alike = len({re.sub(r"[\d.]+", "", found[2]) for found in matches}) == 1
+    if len(set(leading)) < len(votes.labels) or not (steps or alike):
         raise DissensusError(
             f"The order of the labels {listed(votes.labels, 8)} is not known. Give it from the lowest to "
             "the highest, as in --order mild,moderate,severe (order=)."
@@ -127,6 +131,11 @@ def scale_of(votes: Votes, level: str | None = None) -> Scale:
         level = "nominal"
     if check_choice("level", level, LEVELS) == "nominal":
         return Scale(level, np.arange(len(numbers), dtype=float))
+    if all_numbers and not votes.ordered and (doubtful := doubtful_comma(votes.labels)):
+        raise DissensusError(
+            f"The comma in the label {doubtful} may be decimal, or may part thousands. Save the numbers with "
+            "a decimal point and no other mark."
+        )
     rising = all_numbers and not (votes.ordered and (np.diff(numbers) < 0).any())
     if level == "ordinal":
         return Scale(level, numbers if rising else _steps(votes))

@@ -118,8 +118,7 @@ def load_votes(paths: Sequence[Path], reading: Reading, table: Tabular) -> "Vote
     votes = ds.read_votes(paths[0], encoding=reading["encoding"], **table)
     note(
         f"{votes.shape[0]:,} items x {len(votes.raters):,} raters ({listed(votes.raters, 4)}): "
-        f"{votes.answer_counts.sum():,} answers, "
-        f"{len(votes.labels):,} labels ({listed(votes.labels, 6)})"
+        f"{votes.answer_counts.sum():,} answers, {len(votes.labels):,} labels ({listed(votes.labels, 6)})"
         + (f", {len(asked):,} questions ({listed(asked, 6)})" if (asked := votes.by_question) else "")
     )
     return votes

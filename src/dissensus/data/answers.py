@@ -223,7 +223,12 @@ def _gold_rows(table: Table, headings: dict[str, str | None], question: str | No
 
 def _matched_gold(source: str, gold: list[Row], rows: list[Row], name: str) -> list[Row]:
     items, labels = {row[:2] for row in rows}, {label_text(cell) for cell in {row[3] for row in rows}}
-    kept = [(*row[:2], name, row[3]) for row in gold if row[:2] in items]
+    # A spreadsheet may have written the item 7 as 7.0 in one of the two files.
+    known = {(question, label_text(item)): (question, item) for question, item in items} | {
+        key: key for key in items
+    }
+    found = ((known.get(row[:2]) or known.get((row[0], label_text(row[1]))), row[3]) for row in gold)
+    kept = [(*key, name, cell) for key, cell in found if key]
     if not kept:
         raise DissensusError(
             f"{source} has no gold label for any item of the answers, which are named like {rows[0][1]!r}. "

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from dissensus.runtime.errors import listed, warn
 
@@ -14,6 +14,8 @@ JOIN = "\x1f"
 # An exponent needs its sign, as spreadsheets write it: 1E5 may be a code.
 _COMPUTED = re.compile(r"-?(0|[1-9]\d{0,14})(\.0+|(\.\d+)?[eE][+-]\d\d?)?")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]\d{1,3})?")
+#: Full-width characters and the minus sign, as their plain forms.
+_WIDE = {0xFF00 + n: 0x20 + n for n in range(1, 95)} | {0x2212: ord("-")}
 
 
 def label_text(cell: str) -> str:
@@ -24,7 +26,16 @@ def label_text(cell: str) -> str:
 
 def label_number(label: str) -> float | None:
     """The value of a label that is a number."""
-    return float(label.replace(",", ".")) if _NUMBER.fullmatch(label) else None
+    text = label.translate(_WIDE)
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def doubtful_comma(labels: Sequence[str]) -> str | None:
+    """A number whose comma could part thousands, as no other label shows commas to be decimal."""
+    commas = [label for label in labels if "," in label]
+    mixed = any("." in label for label in labels)
+    grouped = [label for label in commas if re.fullmatch(r"\D?[1-9]\d{0,2},\d{3}", label)]
+    return grouped[0] if grouped and (mixed or grouped == commas) else None
 
 
 def label_order(label: str) -> tuple[bool, float, list[str], str]:

@@ -1,5 +1,7 @@
 """The pictures beside a report's findings."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -23,16 +25,16 @@ def _tidy(axes: Axes, label: str) -> None:
     axes.spines[["top", "right", "left"]].set_visible(False)
 
 
-def plot_raters(raters: pd.DataFrame, *, marked: str | None = None, others: str = "the others") -> Figure:
+def plot_raters(raters: pd.DataFrame, *, marked: Collection[str] = (), others: str = "the others") -> Figure:
     """Each rater's disagreement with the others, and beside it the marked area if there is one."""
     ordered = raters.dropna(subset="disagreement").sort_values("disagreement", ascending=False, kind="stable")
-    shown = ordered[(np.arange(len(ordered)) < _MOST_ROWS) | (ordered.index == marked)]
+    shown = ordered[(np.arange(len(ordered)) < _MOST_ROWS) | ordered.index.isin(list(marked))]
     with_area = "relative_area" in shown
     labels = [literal(name, 28) for name in shown.index]
     margin = 0.07 * max(max(map(len, labels), default=0) - 12, 0)
     figure = new_figure(margin + (6.6 if with_area else 5.6), 1.0 + 0.26 * len(shown))
     panels = figure.subplots(1, 1 + with_area, sharey=True, squeeze=False)[0]
-    rows, colours = np.arange(len(shown)), [VERMILION if name == marked else BLUE for name in shown.index]
+    rows, colours = np.arange(len(shown)), [VERMILION if name in marked else BLUE for name in shown.index]
     panels[0].barh(rows, shown["disagreement"], 0.6, color=colours)
     panels[0].set_yticks(rows, labels)
     panels[0].set(ylim=(len(shown) - 0.4, -0.6), xlim=(0, None))

@@ -1,6 +1,6 @@
 """The findings: the results of the analyses, in plain sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -103,18 +103,24 @@ def who_stands_apart(
     *,
     from_humans: bool,
     items: "pd.Series[int] | None" = None,
+    typical_of: Sequence[str] | None = None,
 ) -> Iterator[Finding]:
     """The odd ones out and the closest pair. `distances` is NaN for pairs that cannot be compared."""
     apartness = apartness.dropna().sort_values(ascending=False, kind="stable")
     if len(apartness) < 3 or not apartness.iloc[0]:
         return
     usual, others = apartness.iloc[1:].median(), "the humans" if from_humans else "the others"
+    if len(humans := apartness[apartness.index.isin(typical_of or [])]):
+        usual = humans.median()
     odd = apartness[apartness > _APART * usual]
     on = {name: "" if items is None else f" over {counted(items[name], 'item')}" for name in odd.index}
     figures = listed((f"{name} ({percent(odd[name])}{on[name]})" for name in odd.index), LISTED)
     if len(odd):
         subject = "This rater disagrees" if len(odd) == 1 else "These raters disagree"
-        text = f"{subject} most with {others}: {figures}. The typical rater is at {percent(usual)}."
+        text = (
+            f"{subject} most with {others}: {figures}. The typical "
+            f"{'human' if len(humans) else 'rater'} is at {percent(usual)}."
+        )
     else:
         text = (
             f"No rater stands far apart. The furthest is {apartness.index[0]}, at a mean disagreement "

@@ -10,11 +10,12 @@ import pandas as pd
 
 from dissensus.analysis.agreement.agreement import combine_agreement
 from dissensus.analysis.agreement.disagreement import MEASURE, CaseDisagreement, case_tables, rater_distances
+from dissensus.analysis.candidate.cutting import cut_candidate
 from dissensus.analysis.candidate.human_range import mask_range
 from dissensus.analysis.candidate.membership import combine_fits
 from dissensus.analysis.candidate.of_masks import Trial, without_careless
 from dissensus.analysis.candidate.panel import samples_of
-from dissensus.analysis.candidate.soft import SoftScores, cut_candidate
+from dissensus.analysis.candidate.soft import SoftScores
 from dissensus.analysis.quality.filing import compare_across
 from dissensus.analysis.quality.suspects import Suspects, find_suspects, own_parts
 from dissensus.analysis.ranking.rank import combine_ranking, ranks_people, scores_apart
@@ -113,7 +114,10 @@ def _raters(study: Study, results: Apart, settings: Settings) -> tuple[list[Find
         )
     said = [
         *findings.who_stands_apart(
-            found.raters["disagreement"], found.distances, from_humans=bool(settings.humans)
+            found.raters["disagreement"],
+            found.distances,
+            from_humans=bool(settings.humans),
+            typical_of=settings.humans,
         ),
         *findings.who_marks_more(found.sizes, results),
     ]

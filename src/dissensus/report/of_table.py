@@ -28,7 +28,7 @@ from dissensus.runtime.errors import DissensusError, listed, warn
 from dissensus.runtime.serialize import plain
 from dissensus.runtime.wording import counted, percent, some_of
 
-_FEW_SHARED = 5
+_FEW_SHARED, _MOST_COMPARED = 5, 1000
 #: Among more labels, or measurements, equal answers are too rare to make concepts.
 _MOST_LATTICE_LABELS, _MOST_LATTICES = 200, 12
 
@@ -130,6 +130,18 @@ def _reasons(found: TableDisagreement, level: str) -> dict[str, str]:
     }
 
 
+def _busiest(votes: Votes, cast: Cast) -> Votes:
+    """The raters to compare pair by pair, which takes time and memory as the square of their number."""
+    if len(votes.raters) <= _MOST_COMPARED:
+        return votes
+    warn(
+        f"Of the {len(votes.raters):,} raters, only the {_MOST_COMPARED:,} with the most answers are "
+        "compared with each other. Agreement, verdicts and the ranking use them all."
+    )
+    answers = np.where(np.isin(votes.raters, cast.candidates), np.inf, votes.answer_counts)
+    return votes.select(np.sort(np.argsort(-answers, kind="stable")[:_MOST_COMPARED]).tolist())
+
+
 def report_table(votes: Votes, source: Provenance, cast: Cast) -> Report:
     """Analyse the labels that raters gave to items."""
     if len(votes.raters) < 2:
@@ -138,10 +150,11 @@ def report_table(votes: Votes, source: Provenance, cast: Cast) -> Report:
     if cast.candidates and panel is cast.panel:
         panel = checked_panel(votes, panel, None, cast.rule.bootstrap)
     humans = _humans(votes, panel)
-    found, agreed = table_disagreement(votes, humans), reliability(humans)
+    compared = _busiest(votes, cast)
+    found, agreed = table_disagreement(compared, humans), reliability(humans)
     items, raters, names = found.items, found.raters, found.raters.index
     known, numeric = (raters["items"] >= found.enough).to_numpy(), agreed.level in ("interval", "ratio")
-    some = len(humans.raters) < len(names)
+    some = len(humans.raters) < len(votes.raters)
     findings = [
         *_agreement(agreed, items, humans.raters if some else None),
         *who_stands_apart(
@@ -149,6 +162,7 @@ def report_table(votes: Votes, source: Provenance, cast: Cast) -> Report:
             found.distances.where(found.common >= found.enough),
             from_humans=some,
             items=raters["items"],
+            typical_of=humans.raters if some else None,
         ),
         *_habits(found, numeric=numeric),
     ]
@@ -160,18 +174,17 @@ def report_table(votes: Votes, source: Provenance, cast: Cast) -> Report:
             )
         )
     tree = (
-        rater_tree(votes)
+        rater_tree(compared)
         if agreed.level == "nominal"
         else tree_from_evidence(
-            found.distances.to_numpy(), found.common, votes.raters, "average", unit="items"
+            found.distances.to_numpy(), found.common, compared.raters, "average", unit="items"
         )
     )
     judged = cast.reference or votes.with_gold
     rankable = votes.with_gold or (Ballots.of(votes).compared.any() and (judged or len(names) > 2))
     summary = paragraph(
         f"{counted(votes.answer_counts.sum(), 'answer')} on {counted(len(items), 'item')}, by "
-        f"{len(names):,} raters: "
-        f"{listed(names)}.",
+        f"{len(votes.raters):,} raters: {listed(votes.raters)}.",
         f"They run from {votes.labels[0]} to {votes.labels[-1]}."
         if numeric
         else f"The labels are: {listed(votes.labels)}.",
@@ -186,7 +199,7 @@ def report_table(votes: Votes, source: Provenance, cast: Cast) -> Report:
     views = [
         plain({"name": name or source.title, "lattice": lattice_view(own)})
         for name, own in [*questions_of(votes).items()][:_MOST_LATTICES]
-        if not numeric and len(own.labels) <= _MOST_LATTICE_LABELS
+        if not numeric and len(own.labels) <= _MOST_LATTICE_LABELS and compared is votes
     ]
     unproven = [name for name in names[~known] if name not in cast.candidates]
     report = Report(

@@ -1,5 +1,6 @@
 """Who disagrees with whom and on which items, in a table of labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,18 +72,23 @@ def _item_table(votes: Votes, scale: Scale, question: str) -> pd.DataFrame:
     )
 
 
-def _favours(votes: Votes, scale: Scale, question: str, known: "pd.Series[bool]") -> list[Favour]:
-    """The widest gaps between what a rater gives, and what others do on the same items."""
+def _favours(
+    votes: Votes, scale: Scale, question: str, known: "pd.Series[bool]", panel: Sequence[str]
+) -> list[Favour]:
+    """The widest gaps between what a rater gives, and what others of the `panel` do on the same items."""
     ballots, size = Ballots.of(votes), (len(votes.raters), len(votes.labels))
-    weights = votes.counts[ballots.patterns] * ballots.compared * ballots.shares
+    human = np.isin(votes.raters, panel)[ballots.raters]
+    tally = csr_array(ballots.by_label(ballots.shares * human))
+    others = tally.sum(axis=1).round()[ballots.patterns] - human
+    weights = votes.counts[ballots.patterns] * (others > 0) * ballots.shares
     weights = weights / np.maximum(np.bincount(ballots.raters, weights), 1)[ballots.raters]
     each, cells = (
-        weights / np.maximum(ballots.answered[ballots.patterns] - 1, 1),
+        weights / np.maximum(others, 1),
         (ballots.raters, ballots.labels),
     )
-    seen = csr_array((each, (ballots.raters, ballots.patterns)), (size[0], len(votes.counts))) @ ballots.tally
+    seen = csr_array((each, (ballots.raters, ballots.patterns)), (size[0], len(votes.counts))) @ tally
     own: Any = csr_array((weights, cells), size)
-    usual: Any = seen - csr_array((each, cells), size)
+    usual: Any = seen - csr_array((each * human, cells), size)
     raters: NDArray[np.integer]
     labels: NDArray[np.object_]
     if scale.numeric:
@@ -130,7 +136,7 @@ def _scaled_distances(votes: Votes, scales: dict[str, Scale], common: Floats) ->
 def table_disagreement(votes: Votes, panel: Votes) -> TableDisagreement:
     """Compare every rater with those of the `panel`, whose own answers say which items are contested."""
     (distances, common), names = rater_disagreement(votes), pd.Index(votes.raters, name="rater")
-    scales = {name: scale_of(own) for name, own in questions_of(votes).items()}
+    scales = {name: scale_of(own) for name, own in (questions_of(panel) | questions_of(votes)).items()}
     items = pd.concat(_item_table(own, scales[name], name) for name, own in questions_of(panel).items())
     if ordered := votes.level not in (None, "nominal"):
         distances = _scaled_distances(votes, scales, common)
@@ -151,7 +157,7 @@ def table_disagreement(votes: Votes, panel: Votes) -> TableDisagreement:
     favours = [
         one
         for name, own in questions_of(votes).items()
-        for one in _favours(own, scales[name], name, raters["items"] >= enough)
+        for one in _favours(own, scales[name], name, raters["items"] >= enough, panel.raters)
     ]
     favours = sorted(favours, key=lambda one: -one.size)[:3]
     frame = pd.DataFrame(distances, names, list(names))

@@ -22,7 +22,7 @@ from dissensus.data.masks import Masks
 from dissensus.data.votes import Votes, as_votes
 from dissensus.runtime.errors import DissensusError, check_choice
 from dissensus.runtime.memory import require_memory
-from dissensus.runtime.wording import percent, some_of
+from dissensus.runtime.wording import counted, percent, some_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -151,10 +151,11 @@ class Reliability:
             return "No item has two answers, so agreement cannot be measured."
         alpha = alpha_sentence(self.krippendorff_alpha, self.level)
         if self.by_question:
-            alphas = {name: own.krippendorff_alpha for name, own in self.by_question.items()}
+            alphas = {name: own.krippendorff_alpha for name, own in _telling(self.by_question).items()}
             known = sorted((value, name) for name, value in alphas.items() if value is not None)
             return (
-                f"As a mean over the {len(known):,} questions, {alpha}. From the lowest, it is "
+                f"As a mean over {counted(len(known), 'question')}, {alpha}"
+                f"{self._interval_text('krippendorff_alpha')}. From the lowest, it is "
                 f"{some_of([f'{value:.2f} for {name}' for value, name in known], 10)}."
             )
         opening = "As a mean over the overlapping structures, two" if self._votes.overlapping else "Two"
@@ -257,6 +258,11 @@ def _icc(votes: Votes, scale: Scale, bootstrap: Bootstrap) -> tuple[str, dict[st
     return next(iter(volumes.intraclass(table, bootstrap, two_way=two_way).items()))
 
 
+def _telling(by_question: Mapping[str, Reliability]) -> dict[str, Reliability]:
+    """The questions on which some answers differ, as the others have no agreement beyond chance; or all."""
+    return {name: own for name, own in by_question.items() if own._votes.labels[1:]} or dict(by_question)
+
+
 def _mean(parts: Sequence[Reliability]) -> dict[str, Any]:
     known = {name: [v for own in parts if (v := getattr(own, name)) is not None] for name in COEFFICIENTS}
     return {name: mean_of(values) if values else None for name, values in known.items()}
@@ -319,6 +325,13 @@ def reliability(
     if not (votes.overlapping or votes.by_question):
         return _of_votes(votes, level, bootstrap)
     by_question = {name: _of_votes(own, level, bootstrap) for name, own in votes.by_question.items()}
-    figures = _mean([*(by_question or _by_structure(votes)).values()])
+    parts = [*(_telling(by_question) or _by_structure(votes)).values()]
+    figures = _mean(parts)
+    # The ends' means hold even if the items' luck is the same on all questions.
+    figures["intervals"] = {
+        name: tuple(np.mean([own.intervals[name] for own in parts if name in own.intervals], axis=0).tolist())
+        for name in COEFFICIENTS
+        if any(name in own.intervals for own in parts)
+    }
     level = level or votes.level or "nominal"
     return Reliability(level=level, _votes=votes, _bootstrap=bootstrap, by_question=by_question, **figures)

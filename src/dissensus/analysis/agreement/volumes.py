@@ -112,7 +112,10 @@ def _spread_interval(squares: Floats, sizes: Floats, bootstrap: Bootstrap) -> Fl
         error = _jackknife_error(np.log(np.maximum(squares.sum() - squares, 0)) / 2)
         reach = bootstrap.student(len(squares)) * max(error, (2 * (len(squares) - 1)) ** -0.5)
         return (
-            np.asarray(np.sqrt(squares.mean()) * np.exp([-reach, max(unseen, 0) + np.hypot(reach, doubt)]))
+            np.asarray(
+                np.sqrt(squares.mean())
+                * np.exp([-reach, max(unseen, 0) + np.hypot(reach * bootstrap.long_tail(n, 1), doubt)])
+            )
             if squares.any()
             else np.zeros(2)
         )

@@ -22,13 +22,12 @@ VOLUME_COLUMNS = (
 _FEW_CASES = 10
 _STRUCTURES_TOLD = 6
 NOTES = (
-    "Figures are means over the cases in which somebody marks the structure. Dice counts the pairs of raters "
-    "in which either marks it; distances, those in which both do. Conformity is the sum of the pairs' "
-    "intersections over the sum of their unions. Presence is the share of pairs, in all cases, that agree on "
-    "whether it is there. The ICC is that of the volumes where all raters mark it: one-way for slots and "
-    "for raters who "
-    "skip many cases, and else two-way. The limits of "
-    "agreement are meant to hold 95% of the differences between two raters' volumes."
+    "Figures are means over the cases in which somebody marks the structure. Dice counts the pairs of "
+    "raters in which either marks it; distances, those in which both do. Conformity is the sum of the "
+    "pairs' intersections over the sum of their unions. Presence is the share of pairs, in all cases, that "
+    "agree on whether it is there. The ICC is that of the volumes where all raters mark it: one-way for "
+    "slots and for raters who skip many cases, and else two-way. The limits of agreement are meant to hold "
+    "95% of the differences between two raters' volumes."
 )
 
 
@@ -122,8 +121,7 @@ def structure_sentence(row: Row, label: str) -> str:
         and not np.isnan(row["dice_both"])
         and f"Where both mark it, Dice is {row['dice_both']:.3f}.",
         not np.isnan(row["icc"])
-        and f"In the {row['icc_cases']:,.0f} cases where every rater with a mask marks it, their volumes "
-        "have an "
+        and f"In the {row['icc_cases']:,.0f} cases where no rater leaves it empty, their volumes have an "
         f"{row['icc_form']} of {_figure(row, 'icc', label)}.",
     )
 

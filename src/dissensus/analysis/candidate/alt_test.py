@@ -91,10 +91,9 @@ def _result(candidate: str, table: pd.DataFrame, humans: Sequence[str], epsilon:
     rate, advantage = float(table["matched"].mean()), float(table["candidate_wins"].mean())
     summary = paragraph(
         f"{candidate} {'passes' if rate >= 0.5 else 'does not pass'} the alt-test: with an allowance of "
-        f"{epsilon:g} it "
-        f"is shown to match {table['matched'].sum():,} of {len(table):,} humans, a winning rate of "
-        f"{rate:.2f} "
-        f"where 0.5 passes. It does at least as well as a human on {advantage:.0%} of the items.",
+        f"{epsilon:g} it is shown to match {table['matched'].sum():,} of {len(table):,} humans, a winning "
+        f"rate of {rate:.2f} where 0.5 passes. It does at least as well as a human on {advantage:.0%} of "
+        "the items.",
         len(table) < len(humans) and f"Humans with fewer than {FEWEST_ITEMS} items are not tested.",
     )
     return AltTest(candidate, rate, advantage, rate >= 0.5, epsilon, tuple(humans), summary, table)
@@ -184,7 +183,6 @@ def alt_test(
     if result is None:
         raise DissensusError(
             f"The alt-test needs a human with {FEWEST_ITEMS} items that {candidate!r} and another human "
-            "answered "
-            "too, and there is none. Add items, or use human_range."
+            "answered too, and there is none. Add items, or use human_range."
         )
     return result

@@ -107,7 +107,7 @@ def _mean(
     """A mean over items and its interval, where one item could be `reach` from 0."""
     if not (count := items.sum()):
         return np.nan, np.nan, np.nan
-    mean, reach = float(items @ values / count), max(reach, abs(values).max())
+    mean, reach = round(float(items @ values / count), 14) + 0.0, max(reach, abs(values).max())
     return mean, *bootstrap.bounded(mean, standard_error(values / count, items), count, (-reach, reach))
 
 
@@ -118,23 +118,33 @@ def _beyond_chance(duels: Duels, own: Floats, chance: Floats, bootstrap: Bootstr
     return ratio(_mean(gains, items, expected, bootstrap), expected, np.nan)
 
 
-def _is_careless(kappa: Floats, typical: float) -> bool:
-    """It is not shown to beat chance, and is shown to fall far short of the others."""
-    return bool(kappa[1] <= CHANCE_SHARE * typical and kappa[2] < typical / 2)
+def _is_careless(kappa: Floats, others: Floats) -> bool:
+    """It looks near chance, is not shown to beat it, and its interval lies wholly below the others'."""
+    return bool(
+        others[1] > 0
+        and kappa[0] < others[0] / 4
+        and kappa[1] <= CHANCE_SHARE * others[0]
+        and kappa[2] < others[1]
+    )
 
 
 def careless_raters(
     votes: Votes, humans: Sequence[str], distance: Distance, bootstrap: Bootstrap
 ) -> tuple[str, ...]:
     """The humans who agree with the others no better than chance, as long as two are left."""
-    raters = Duels.of(votes, None, humans, distance).by_rater()
-    kappas = {n: _beyond_chance(own, own.own, own.own_chance, bootstrap) for n, own in raters.items()}
-    if not (known := [n for n in kappas if not np.isnan(kappas[n][0])]):
+    raters = {votes.raters[n]: own for n, own in Duels.of(votes, None, humans, distance).by_rater().items()}
+    kappas = {name: _beyond_chance(own, own.own, own.own_chance, bootstrap) for name, own in raters.items()}
+    if not (known := [name for name in kappas if not np.isnan(kappas[name][0])]):
         return ()
     # The upper quartile of the answers stays sound even where most raters are careless.
-    weights = [raters[n].items.sum() for n in known]
-    typical = np.quantile([kappas[n][0] for n in known], 0.75, weights=weights, method="inverted_cdf")
-    poor = tuple(votes.raters[n] for n in known if typical > 0 and _is_careless(kappas[n], float(typical)))
+    weights = [raters[name].items.sum() for name in known]
+    good = np.quantile([kappas[name][0] for name in known], 0.75, weights=weights, method="inverted_cdf")
+    # A careless rater lowers everyone's agreement, so that of the others is measured without the suspects.
+    sound = Duels.of(votes, None, [name for name in known if kappas[name][0] >= good / 3], distance)
+    if not len(sound.own):
+        return ()
+    others = _beyond_chance(sound, sound.own, sound.own_chance, bootstrap)
+    poor = tuple(name for name in known if _is_careless(kappas[name], others))
     return poor if len(raters) - len(poor) > 1 else ()
 
 
@@ -152,10 +162,17 @@ def _over_weakest(duels: Duels, reach: float, bootstrap: Bootstrap) -> tuple[tup
     """The lead over the weakest tenth of the humans, and their number.
 
     Whoever looks weakest was in part unlucky, so they are chosen on other items than they are scored on.
+    In a crowd, many guess on too few items to be found out, so only those who are shown not to may count.
     """
     leads, rater = duels.own - duels.rival, np.unique(duels.rater, return_inverse=True)[1]
     sizes = np.bincount(rater, duels.items)
     known = sizes >= min(_ENOUGH, np.median(sizes))
+    if len(sizes) > 1 / _WEAKEST_SHARE:
+        least = CHANCE_SHARE * _beyond_chance(duels, duels.own, duels.own_chance, bootstrap)[0]
+        lows = [
+            _beyond_chance(own, own.own, own.own_chance, bootstrap)[1] for own in duels.by_rater().values()
+        ]
+        known = (sizes >= _ENOUGH) & (np.array(lows) > least)
     count = int(np.ceil(_WEAKEST_SHARE * known.sum()))
     _, first, group = np.unique(duels.pattern, return_index=True, return_inverse=True)
     folds = np.random.default_rng(bootstrap.seed).multinomial(duels.items[first], [1 / _FOLDS] * _FOLDS)[
@@ -224,9 +241,16 @@ def _of_question(
     slack = CHANCE_SHARE * max(
         float(np.average(everyone.own_chance - everyone.own, weights=everyone.items)), 0
     )
-    result = rule.applied(result, has_range=bool(theirs[1] > 0), slack=slack)
-    if guessing := theirs[1] > 0 and _is_careless(ours, theirs[0]):
-        result = replace(result, verdict="outside", more_needed=None)
+    # Where one label is common, or distances count, a constant answer can score as well as the raters do.
+    constant = result.count >= _ENOUGH and len(np.unique(votes.select([candidate]).patterns.indices)) == 1
+    guessing = theirs[1] > 0 and (constant or _is_careless(ours, theirs))
+    doubtful = theirs[1] > 0 and not ours[0] > CHANCE_SHARE * theirs[0]
+    result = rule.applied(result, has_range=bool(theirs[1] > 0 and not doubtful), slack=slack)
+    if guessing or doubtful:
+        standing = result.standing if result.standing == "worse than" else None
+        result = replace(
+            result, verdict="outside" if guessing else result.verdict, standing=standing, more_needed=None
+        )
     on_slack = result.verdict == "within" and rule.delta is None and result.margin_interval[0] < 0
     panel = replace(
         panel, at_chance=() if theirs[1] > 0 else (question,), humans=(*result.humans, *result.careless)
@@ -236,9 +260,12 @@ def _of_question(
         VERDICTS[result.verdict].format(candidate, place),
         f"Over {counted(result.count, 'item')}, its {_TITLES[result.score]} {word} the raters is "
         f"{result.candidate_score:.3g}, and theirs {word} each other is {result.rater_score:.3g}.",
-        guessing and "It does no better than chance.",
+        "Its answers come no nearer to the raters' than chance would bring them."
+        if guessing
+        else doubtful and "It is not shown to do better than chance.",
         result.count > 1
-        and rule.standing(result, "the weakest rater" if weakest == 1 else "the weakest tenth"),
+        and (result.standing or not (guessing or doubtful))
+        and rule.standing(result, {0: None, 1: "the weakest rater"}.get(weakest, "the weakest tenth")),
         on_slack and f"That is level with the edge to within {slack:.2g}, a tenth of the way to chance.",
         panel.sentences([question]),
         len(result.humans) == 2 and "With only two raters, the range rests on a single pair.",
@@ -255,8 +282,7 @@ def table_range(votes: Votes, candidate: str, panel: Panel, level: str | None, r
     if not (scored := [own for own in parts.values() if own.count]):
         raise DissensusError(
             f"A human range needs an item that {candidate!r} and two other raters answered, and there is "
-            "none. "
-            f"The humans are: {listed(panel.humans) or 'none'}. Against one reference, use rank."
+            f"none. The humans are: {listed(panel.humans) or 'none'}. Against one reference, use rank."
         )
     if not votes.by_question:
         return parts[""]
@@ -265,7 +291,9 @@ def table_range(votes: Votes, candidate: str, panel: Panel, level: str | None, r
         return np.asarray(np.mean([getattr(own, name) for own in scored], axis=0))
 
     rows = pd.concat(own.to_frame() for own in scored).groupby("rater", sort=False)
-    (verdict, more), title = worst(parts.values()), _TITLES[scored[0].score]
+    # A question that everyone always answers alike says nothing.
+    judged = {name: own for name, own in parts.items() if votes.by_question[name].labels[1:]} or parts
+    (verdict, more), title = worst(judged.values()), _TITLES[scored[0].score]
     result = replace(
         scored[0],
         **{name: float(mean(name)) for name in ("candidate_score", "rater_score", "lead", "margin")},  # type: ignore[arg-type]
@@ -273,11 +301,15 @@ def table_range(votes: Votes, candidate: str, panel: Panel, level: str | None, r
         **{name: tuple(mean(name).tolist()) for name in ("lead_interval", "margin_interval")},  # type: ignore[arg-type]
         verdict=verdict,
         more_needed=more,
-        standing=overall_standing(parts.values()),
+        standing=overall_standing(judged.values()),
         count=sum(own.count for own in scored),
         humans=tuple(dict.fromkeys(name for own in scored for name in own.humans)),
         careless=tuple(dict.fromkeys(name for own in scored for name in own.careless)),
         _cases=rows.mean().assign(items=rows["items"].sum()),
         by_structure=parts,
     )
-    return replace(result, summary=paragraph(*verdict_sentences(parts, title), panel.sentences([*parts])))
+    alike = [name for name in parts if name not in judged]
+    left_out = alike and f"Left out, as all answers are the same: {listed(alike)}."
+    return replace(
+        result, summary=paragraph(*verdict_sentences(judged, title), panel.sentences([*judged]), left_out)
+    )

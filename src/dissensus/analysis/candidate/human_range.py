@@ -7,9 +7,9 @@ from functools import partial
 import pandas as pd
 
 from dissensus.analysis.candidate.answers import checked_panel, table_range
+from dissensus.analysis.candidate.cutting import cut_candidate
 from dissensus.analysis.candidate.of_masks import CaseRange, Trial, human_range_case, without_careless
 from dissensus.analysis.candidate.panel import choose_panel, samples_of
-from dissensus.analysis.candidate.soft import cut_candidate
 from dissensus.analysis.candidate.verdict import HumanRange, Rule
 from dissensus.analysis.resampling import Bootstrap
 from dissensus.analysis.results import check_raters

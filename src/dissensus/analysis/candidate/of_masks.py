@@ -106,12 +106,16 @@ def _case_table(cases: Mapping[str, CaseRange], sign: int) -> pd.DataFrame:
 
 
 def _checked(panel: Panel, ranges: ByStructure[CaseRange | None], study: Study) -> Panel:
-    """The panel without those who, case after case, overlap the others no more than chance would."""
+    """The panel without those who, case after case, overlap the others hardly more than chance would."""
     careless, at_chance = {}, []
     for structure, cases in ranges.items():
         kappas = pd.DataFrame([own.kappas for own in cases.values() if own])
         means = kappas.mean()[kappas.count() >= min(_FEWEST_CASES, len(study))]
-        poor = tuple(means.index[means <= CHANCE_SHARE * means.max()])
+        # The best rater's kappa with the others, leaving out the one in question.
+        peers = means.max() + (means.max() - means) / max(len(kappas.columns) - 2, 1)
+        # Masks that are put anywhere still overlap a little, as most objects lie near the middle.
+        far_below = (means < peers / 3) & (means + 2 * kappas[means.index].sem() < 2 * peers / 3)
+        poor = tuple(means.index[(means <= CHANCE_SHARE * means.max()) | far_below])
         if means.max() <= _LEAST_KAPPA or (poor and len(kappas.columns) - len(poor) < 2):
             at_chance.append(structure)
         elif poor:
@@ -179,9 +183,8 @@ class Trial:
         by_chance = (table["raters"] / (table["raters"] + 1)).sum()
         return paragraph(
             self.rule.standing(result, "each case's weakest rater"),
-            f"It does as well as some rater in {table['within'].sum():,} of {len(table):,} cases, where "
-            "one more "
-            f"rater would in about {by_chance:,.0f}.",
+            f"It does as well as some rater in {table['within'].sum():,} of {len(table):,} cases, where one "
+            f"more rater would in about {by_chance:,.0f}.",
         )
 
     def _caveats(self, result: HumanRange, structures: Sequence[str]) -> str:
@@ -191,8 +194,7 @@ class Trial:
             table["raters"].max() == 2 and "With only two raters, the range rests on a single pair.",
             table["empty"].any()
             and f"An empty mask is scored in {counted(table['empty'].sum(), 'case')}: as perfect against "
-            "another "
-            "empty one, and else as the worst.",
+            "another empty one, and else as the worst.",
             math.isinf(result.candidate_score + result.rater_score)
             and math.isinf(self.score.worst)
             and INFINITE,

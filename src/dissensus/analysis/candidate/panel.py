@@ -44,13 +44,12 @@ class Panel:
         poor = [called(name) for name in structures if name in self.at_chance]
         return paragraph(
             f"The humans are {some_of(self.on(structures), 12)}.",
-            careless and f"Left out as no better than chance: {some_of(careless, 12)}.",
+            careless and f"Left out as little or no better than chance: {some_of(careless, 12)}.",
             self.models
             and f"Left out as named like a model: {some_of(self.models, 12)}. To choose, give --human.",
             poor
             and f"{f'On {some_of(poor)} they' if structures[1:] else 'They'} are not shown to agree beyond "
-            "chance, "
-            "so there is no range to be within.",
+            "chance, so there is no range to be within.",
         )
 
 

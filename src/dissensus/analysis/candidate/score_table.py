@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dissensus.analysis.candidate.cutting import cut_candidate
 from dissensus.analysis.candidate.membership import CaseFit, Fits, combine_fits, fit_case
 from dissensus.analysis.candidate.of_masks import CaseRange, Trial, human_range_case, without_careless
 from dissensus.analysis.candidate.panel import Panel, choose_panel, samples_of
-from dissensus.analysis.candidate.soft import SoftScores, cut_candidate
+from dissensus.analysis.candidate.soft import SoftScores
 from dissensus.analysis.candidate.verdict import HumanRange, Rule
 from dissensus.analysis.resampling import mean_of
 from dissensus.analysis.results import Explained, check_raters, left_out, paragraph
@@ -232,6 +233,9 @@ def score_table(study: Study, request: Request, panel: Panel, rule: Rule) -> Sco
             )
             for name, own in islice(soft.items(), 4)
         ),
+        human
+        and human.careless
+        and f"These scores still count {listed(human.careless)}, whom the human range leaves out.",
         fits and fits.placing(request.radius),
         fits and fits.summary,
         left_out(unpaired, "without both the candidate and a reference"),

@@ -1,8 +1,7 @@
 """A candidate of probabilities or samples: where to cut it, and the scores that need no cut."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,9 @@ from dissensus.analysis.results import Explained, paragraph
 from dissensus.analysis.scores.scoring import Scoring
 from dissensus.analysis.tallies import ratio
 from dissensus.data import bits
-from dissensus.data.labels import labels_named
 from dissensus.data.masks import Masks
-from dissensus.data.regions import Region
 from dissensus.data.segmentation import Segmentation
-from dissensus.data.study import Part, Study
+from dissensus.data.study import Study
 from dissensus.measures.overlap import shared_bits
 from dissensus.runtime.serialize import frame_records
 
@@ -86,7 +83,7 @@ class SoftScores(Explained):
         }
 
 
-def _probability(case: Segmentation, masks: Masks, names: Sequence[str]) -> NDArray[np.float32]:
+def mean_probability(case: Segmentation, masks: Masks, names: Sequence[str]) -> NDArray[np.float32]:
     """The mean of some raters' soft maps, or of their masks where they have none."""
     total = np.zeros(masks.shape, np.float32)
     for name in names:
@@ -94,7 +91,8 @@ def _probability(case: Segmentation, masks: Masks, names: Sequence[str]) -> NDAr
     return total / np.float32(len(names))
 
 
-def _cut(chances: NDArray[np.float32], threshold: float, masks: Masks) -> bits.Words:
+def cut_words(chances: NDArray[np.float32], threshold: float, masks: Masks) -> bits.Words:
+    """The pixels above `threshold` that count in `masks`, packed."""
     words = bits.pack(chances > np.float32(threshold))
     return words if masks.roi_words is None else words & masks.roi_words
 
@@ -135,7 +133,7 @@ def _measured(chances: NDArray[np.float32], raters: Masks, scoring: Scoring) -> 
     else:
         scores = []
         for threshold in _COARSE:
-            words = np.concatenate([raters.words, _cut(chances, threshold, raters)[None, None]])
+            words = np.concatenate([raters.words, cut_words(chances, threshold, raters)[None, None]])
             trial = raters.replace(words=words, names=(*raters.names, ""), cases=None)
             scores.append(mean_of(scoring.table(trial, [len(raters)], range(len(raters)))[0]))
         curve = np.array(scores)
@@ -144,15 +142,18 @@ def _measured(chances: NDArray[np.float32], raters: Masks, scoring: Scoring) -> 
 
 
 def soft_case(
-    case: Segmentation, *, names: Sequence[str], humans: Sequence[str], scoring: Scoring
+    case: Segmentation, *, names: Sequence[str], humans: Sequence[str], scoring: Scoring, cut: bool
 ) -> dict[str, CaseSoft]:
-    """For each structure of one case, the mean of the raters with these `names` against the `humans`."""
+    """For each structure of one case, the mean of the raters with these `names` against the `humans`.
+
+    Samples that are soft maps have an energy distance only if the user has `cut` them.
+    """
     own, others = ([name for name in group if name in case.blank.names] for group in (names, humans))
     found = {}
     for structure in case.structures if own and others else ():
         masks = case.structure(structure)
-        found[structure] = _measured(_probability(case, masks, own), masks.select(others), scoring)
-        if own[1:]:
+        found[structure] = _measured(mean_probability(case, masks, own), masks.select(others), scoring)
+        if own[1:] and (cut or case.soft.keys().isdisjoint(own)):
             found[structure].scores.update(_energy(masks.select(own), masks.select(others)))
     return found
 
@@ -164,9 +165,10 @@ def _best(totals: Floats, cuts: Floats) -> float:
     return float(best[(len(best) - 1) // 2])
 
 
-def _combine(
+def combine_soft(
     cases: Mapping[str, CaseSoft], study: Study, scoring: Scoring, bootstrap: Bootstrap, given: float | None
 ) -> SoftScores:
+    """The scores of one structure, and each case's threshold unless one was `given`."""
     cuts, score = _FINE if scoring.score.name == "dice" else _COARSE, scoring.score
     curves = np.array([own.curve for own in cases.values()])
     signed = score.sign * curves
@@ -208,14 +210,12 @@ def _combine(
     if tuned:
         cut = (
             "Its soft maps were cut, in each case, at the threshold that does best on the other cases: "
-            f"{spread} on "
-            f"a scale from 0 to 1. For new cases, use {threshold:.3g}."
+            f"a probability of {spread}. For new cases, use a probability of {threshold:.3g}."
         )
     soft_dice, brier, energy = (table["mean"].get(name, np.nan) for name in _SCORES[:3])
     summary = paragraph(
         f"Against the share of the raters who mark each pixel, its soft Dice is {soft_dice:.3f}, and its "
-        "Brier "
-        f"score, where 0 is best and the background counts too, is {brier:.3g}.",
+        f"Brier score, where 0 is best and the background counts too, is {brier:.3g}.",
         not np.isnan(energy)
         and f"The squared energy distance of its samples is {energy:.3g}, where 0 means that they vary as "
         "the raters do.",
@@ -225,70 +225,3 @@ def _combine(
     return SoftScores(
         threshold, tuned, *figures, curve, calibration, per_case.assign(threshold=own), cut, summary, table
     )
-
-
-def _read_cut(part: Part, candidate: str, names: Sequence[str], cuts: Mapping[str, float]) -> Segmentation:
-    """A case in which the raters with these `names` have become one, who is cut at `cuts`."""
-    case = part.load().by_name()
-    own, regions = [name for name in names if name in part.raters], {}
-    for structure in case.structures:
-        masks = case.structure(structure)
-        regions[structure] = Region.of(_cut(_probability(case, masks, own), cuts[structure], masks))
-    kept = dict(zip(part.raters, case.regions, strict=True)) | {candidate: regions}
-    raters = _renamed(part.raters, candidate, own)
-    blank = case.blank.replace(names=raters, words=case.blank.words[: len(raters)], cases=None)
-    return replace(case, blank=blank, regions=tuple(kept[name] for name in raters))
-
-
-def _renamed(raters: Sequence[str], candidate: str, names: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(candidate if name in names else name for name in raters))
-
-
-def _cut_inputs(part: Part, names: Sequence[str], cuts: Mapping[str, float]) -> list[Any]:
-    return [part.inputs(), part.labels, names, cuts]
-
-
-def cut_candidate(
-    study: Study,
-    candidate: str,
-    samples: Sequence[str],
-    humans: Sequence[str],
-    scoring: Scoring,
-    bootstrap: Bootstrap,
-) -> tuple[Study, dict[str, SoftScores]]:
-    """The study with a soft candidate cut, or its `samples` averaged and cut; and its scores by structure."""
-    names = tuple(samples) or (candidate,)
-    if study.graded or not (samples or any(candidate in part.soft for part in study.parts)):
-        return study, {}
-    parts = [part for part in study.parts if not set(names).isdisjoint(part.raters)]
-    step = partial(soft_case, names=names, humans=tuple(humans), scoring=scoring)
-    results: dict[str, dict[str, CaseSoft]] = {}
-    for part, found in zip(
-        parts, study.run("soft", step, label="Trying thresholds", parts=parts), strict=True
-    ):
-        for structure, own in found.items():
-            results.setdefault(structure, {})[part.case] = own
-    given, soft = None if samples else study.threshold, {}
-    for structure, cases in results.items():
-        if samples or any(candidate in part.soft and structure in part.structures for part in parts):
-            soft[structure] = _combine(cases, study, scoring, bootstrap, given)
-    if given is not None:
-        return study, soft
-
-    def cut(part: Part) -> Part:
-        if set(names).isdisjoint(part.raters) or not (samples or candidate in part.soft):
-            return part
-        cuts = {
-            name: float(soft[name].per_case["threshold"].get(part.case, soft[name].threshold))
-            if name in soft
-            else 0.5
-            for name in part.structures
-        }
-        read, inputs = (
-            partial(_read_cut, part, candidate, names, cuts),
-            partial(_cut_inputs, part, names, cuts),
-        )
-        raters, labels = _renamed(part.raters, candidate, names), labels_named(part.structures)
-        return replace(part, raters=raters, read=read, inputs=inputs, labels=labels)
-
-    return study.of_parts(map(cut, study.parts), named=(*study.named, candidate)), soft

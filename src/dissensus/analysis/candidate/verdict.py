@@ -84,6 +84,8 @@ class HumanRange(Explained):
     careless: tuple[str, ...] = ()
     threshold: float | None = None
     soft: SoftScores | None = None
+    #: Whether both the raters and the candidate do better than chance, and the raters' score is finite.
+    _has_range: bool = True
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each case that was scored; for a table, one for each human."""
@@ -154,7 +156,14 @@ class Rule:
             if verdict == "inconclusive" and has_range
             else None
         )
-        return replace(result, verdict=verdict, standing=standing, more_needed=more, delta=self.delta)
+        return replace(
+            result,
+            verdict=verdict,
+            standing=standing,
+            more_needed=more,
+            delta=self.delta,
+            _has_range=has_range,
+        )
 
     def gap(self, lead: float, interval: tuple[float, float]) -> str:
         """A lead and its interval, as in "0.04 worse (95% interval 0.01 to 0.07)"."""
@@ -165,7 +174,7 @@ class Rule:
         )
         return "by an undefined amount differently" if math.isnan(lead) else text
 
-    def standing(self, result: HumanRange, weakest: str) -> str:
+    def standing(self, result: HumanRange, weakest: str | None) -> str:
         """How the candidate compares with the average rater and the `weakest`, and what would settle it."""
         trailing = -result.lead_interval[0] if self.delta is None else self.delta
         by = f", to within {trailing:.2g}" if result.standing == "as good as" and trailing else ""
@@ -174,11 +183,14 @@ class Rule:
             self.gap(result.lead, result.lead_interval),
             self.gap(result.margin, result.margin_interval),
         )
+        edge = f"Against {weakest}, at the edge of the range, it scores {margin}."
+        if self.delta is not None:
+            edge = f"The range reaches {self.delta:g} below the average rater, as was asked."
+        elif weakest is None:
+            edge = "No rater has enough items to set the edge of the range, so the average one does."
         return paragraph(
             f"{words} the average rater{by}: it scores {lead}.",
-            f"Against {weakest}, at the edge of the range, it scores {margin}."
-            if self.delta is None
-            else f"The range reaches {self.delta:g} below the average rater, as was asked.",
+            edge,
             more_sentence(result),
         )
 
@@ -187,6 +199,8 @@ def more_sentence(result: HumanRange) -> str:
     """What would settle an inconclusive verdict."""
     if result.more_needed is not None:
         return f"About {counted(result.more_needed, f'more {result.unit}')} like these would settle it."
+    if not result._has_range:
+        return ""
     near = result.verdict == "inconclusive" and result.margin_interval[0] < 0 < result.margin_interval[1]
     cure = "; say with --delta how much worse is still as good." if result.delta is None else "."
     finite = np.isfinite(result.margin_interval).all()
@@ -224,7 +238,9 @@ def verdict_sentences(parts: Mapping[str, HumanRange], title: str) -> list[str]:
                 [
                     f"{place}{standing} its {title} is {own.candidate_score:.3g} and the raters' is "
                     f"{own.rater_score:.3g}, over {counted(own.count, own.unit)}.",
-                    more_sentence(own),
+                    more_sentence(own)
+                    if own._has_range or own.unit == "case" or verdict != "inconclusive"
+                    else "But it or they are not shown to do better than chance there.",
                 ]
                 if own.count
                 else [f"{place} no {own.unit} has both the candidate and two raters."]

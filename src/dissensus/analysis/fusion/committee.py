@@ -74,6 +74,7 @@ class _Evidence:
         ]
         wrong = np.log(self.usual / (1 - self.usual_right))
         wrong[self.right] = 0
+        self.usual_answers, self.scratch = _PRIOR_ANSWERS * self.usual, np.empty((4, len(answer)))
         self.usual_errors = np.bincount(self.candidate, self.heard * wrong, len(self.vote))
 
     def normalised(self, values: Floats) -> Floats:
@@ -99,16 +100,23 @@ class _Evidence:
         )
 
     def by_matrix(self, posterior: Floats) -> Floats:
-        odds, usual = self.odds(posterior)
-        expected = self.usual / (1 + self.usual_right * np.repeat(odds / usual - 1, self.pairs_each))
-        expected[self.right] *= odds[self.backed] / usual
-        chances = posterior[self.candidate]
-        own, record = self.pair_own * chances, self.pair_record * chances
-        seen, met = (np.bincount(group, record)[group] - own for group in (self.cell, self.row))
-        likelihood = (np.maximum(seen, 0) + _PRIOR_ANSWERS * expected) / (met + _PRIOR_ANSWERS)
-        return self.posterior(
-            self.prevalence + np.bincount(self.candidate, self.heard * np.log(likelihood), len(posterior))
-        )
+        """It works in place, as fresh arrays of all pairs cost more than the sums themselves."""
+        (odds, usual), (likelihood, own, record, scratch) = self.odds(posterior), self.scratch
+        # What the rater's skill alone would predict, worth a few answers.
+        np.multiply(self.usual_right, np.repeat(odds / usual - 1, self.pairs_each), out=likelihood)
+        likelihood += 1
+        np.divide(self.usual_answers, likelihood, out=likelihood)
+        likelihood[self.right] *= odds[self.backed] / usual
+        # The rater's answers like this one on other items, over all its answers to that true label.
+        posterior.take(self.candidate, out=scratch, mode="clip")
+        np.multiply(self.pair_own, scratch, out=own)
+        np.multiply(self.pair_record, scratch, out=record)
+        np.bincount(self.cell, record).take(self.cell, out=scratch, mode="clip")
+        likelihood += np.maximum(np.subtract(scratch, own, out=scratch), 0, out=scratch)
+        (np.bincount(self.row, record) + _PRIOR_ANSWERS).take(self.row, out=scratch, mode="clip")
+        likelihood /= np.subtract(scratch, own, out=scratch)
+        np.multiply(np.log(likelihood, out=likelihood), self.heard, out=likelihood)
+        return self.posterior(self.prevalence + np.bincount(self.candidate, likelihood, len(posterior)))
 
 
 def _candidates(tally: csr_array) -> csr_array:

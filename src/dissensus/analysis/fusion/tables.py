@@ -65,6 +65,10 @@ class TableFusion(Fusion):
 
     @property
     def accuracy(self) -> "pd.Series[float]":
+        if self._values is not None:
+            ballots = Ballots.of(self.votes)
+            equal = np.isclose(self._scale.values[ballots.labels], self._values[ballots.patterns], atol=0)
+            return self._by_rater(tallies.ratio(ballots.by_rater(equal), ballots.by_rater(), 1), "accuracy")
         given, truth = self.votes.patterns.tocoo(), csr_array(self._truth)
         rater, label = np.divmod(given.col, len(self.votes.labels))
         right, scored = (
@@ -94,7 +98,7 @@ class TableFusion(Fusion):
             name: tallies.ratio(ballots.by_rater(own), answers, np.nan)
             for name, own in (("bias", gaps), ("mae", abs(gaps)))
         }
-        return pd.DataFrame(means, answers.index).join(answers)
+        return pd.DataFrame({"accuracy": self.accuracy, **means}, answers.index).join(answers)
 
     @cached_property
     def against_gold(self) -> dict[str, float] | None:

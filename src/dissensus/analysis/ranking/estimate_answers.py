@@ -14,6 +14,8 @@ from dissensus.runtime.errors import DissensusError, listed, warn
 
 #: A rater has met a label once it is expected to be the truth of half an item.
 _MET = 0.5
+#: Copies are sought among so many raters, as that costs the square of their number.
+_MOST_COMPARED = 1000
 
 
 def check_company(votes: Votes, compared: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -58,9 +60,16 @@ def _against(ballots: Ballots, truth: csr_array) -> pd.DataFrame:
 
 def answer_scores(votes: Votes) -> pd.DataFrame:
     """The three scores, the `items` that others answered too, and how many sure answers those are `worth`."""
-    ballots, tree = Ballots.of(votes), rater_weights.rater_linkage(votes)
-    if (judges := rater_weights.judges_of_two(tree)) is None:
-        table = _against(ballots, committee(ballots, trust=rater_weights.family_weights(tree)).matrices)
+    busiest = np.sort(np.argsort(-votes.answer_counts, kind="stable")[:_MOST_COMPARED])
+    everyone, ballots, trust = (
+        len(busiest) == len(votes.raters),
+        Ballots.of(votes),
+        np.ones(len(votes.raters)),
+    )
+    tree = rater_weights.rater_linkage(votes if everyone else votes.select(busiest.tolist()))
+    trust[busiest] = rater_weights.family_weights(tree)
+    if not (judges := everyone and rater_weights.judges_of_two(tree)):
+        table = _against(ballots, committee(ballots, trust=trust).matrices)
     else:
         tables = {
             n: _against(ballots, csr_array(ballots.by_label(ballots.shares * (ballots.raters == n))))

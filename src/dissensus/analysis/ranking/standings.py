@@ -96,7 +96,8 @@ def _fit(marked: sparse.csr_array, values: Floats, weights: Floats, draws: Itera
 def _of_sheet(sheet: Sheet, bootstrap: Bootstrap | None = None, shared: Draws | None = None) -> Standings:
     """Fit the finite scores. An infinite score makes its rater's mean infinite, and the worse one wins."""
     count = len(sheet.raters)
-    require_memory(32 * count * (count + RESAMPLES), f"Ranking {count:,} raters", "Rank fewer at a time.")
+    if len(sheet.weights) > 1:
+        require_memory(32 * count * (count + RESAMPLES), f"Ranking {count:,} raters", "Rank fewer at a time.")
     kept = np.flatnonzero(np.isfinite(sheet.value))
     # Each entry points back at its score, which may itself be 0.
     entries = sparse.csr_array((kept + 1, (sheet.case[kept], sheet.rater[kept])), (len(sheet.weights), count))

@@ -25,6 +25,8 @@ from dissensus.runtime.wording import some_of
 
 #: The least and the most answers that the typical rater's score may count for.
 _PRIOR_ANSWERS = 5, 100
+#: Fitting how hard the items are costs the cube of the number of raters.
+_MOST_FITTED = 1500
 _MAE = Score("mae", 0, np.inf)
 #: The standings on one question, and the columns to show beside them.
 Scored = tuple[Standings, pd.DataFrame]
@@ -106,9 +108,20 @@ def _settled(fit: Standings, observed: Floats, draws: Floats, noise: float | Non
     )
 
 
+def _plain(sheet: Sheet, rng: np.random.Generator) -> Standings:
+    """Each rater's plain mean, with no regard for how hard its items are."""
+    items, weights = sheet.total(), sheet.weights[sheet.case]
+    means = ratio(np.bincount(sheet.rater, weights * sheet.value, len(items)), items, np.nan)
+    squares = np.bincount(sheet.rater, weights * (sheet.value - means[sheet.rater]) ** 2, len(items))
+    shifts = rng.normal(0, ratio(np.sqrt(squares), items, 0), (RESAMPLES, len(items)))
+    seen = sheet.weights[np.unique(sheet.case)].sum()
+    return replace(of_means(sheet.raters, means[None]), shifts=shifts, cases=items, all_cases=seen)
+
+
 def _measured(sheet: Sheet, limits: tuple[float, float], bootstrap: Bootstrap) -> Standings:
     """Resamples of a few answers may all be alike, so each gets one more, at either end of the scale."""
-    fit, rng = standings([sheet], bootstrap), np.random.default_rng(bootstrap.seed)
+    rng = np.random.default_rng(bootstrap.seed)
+    fit = standings([sheet], bootstrap) if len(sheet.raters) <= _MOST_FITTED else _plain(sheet, rng)
     observed = np.clip(fit.means, *limits)
     unseen = rng.beta(1, np.maximum(fit.cases, 1), fit.shifts.shape)
     draws = (1 - unseen) * np.clip(observed + fit.shifts, *limits) + unseen * rng.choice(limits, unseen.shape)
@@ -171,7 +184,8 @@ def _ranking(scored: Scored, tried: dict[str, Standings], basis: Basis, bootstra
         and "Raters gave unequal numbers of answers, so a score from few is pulled toward the typical one. "
         "The column 'observed' has it before that.",
     )
-    return replace(result, summary=summary, _table=table)
+    last = ["observed"] if basis.reference else ["items", "observed"]
+    return replace(result, summary=summary, _table=table[[*table.columns.drop(last), *last]])
 
 
 def _of_pixels(
@@ -194,6 +208,8 @@ def _of_pixels(
 
 def _tried(votes: Votes, raters: tuple[str, ...], basis: Basis, scale: Scale) -> dict[str, Standings]:
     everyone = (*raters, *basis.reference)
+    if len(raters) > _MOST_FITTED:
+        return {}
     return {
         name: standings([_sheet(votes, own, [name], basis.score, scale)])
         for name, own in references_to_try(everyone, raters, basis.reference).items()

@@ -44,7 +44,7 @@ def _rater_files(names: Sequence[str], record: Record) -> Files:
 def _fused_csv(fusion: "TableFusion | QuestionFusion", probabilities: bool) -> str:
     table = fusion.item_frame()
     table["label"] = ["|".join(label) if isinstance(label, tuple) else label for label in table["label"]]
-    if "confidence" in table and (probabilities or len(fusion.votes.labels) <= _MOST_COLUMNS):
+    if probabilities or len(fusion.votes.labels) <= _MOST_COLUMNS:
         chances = fusion.probability.rename(columns="p({})".format)
         table = table[["label"]].join(chances).join(table.drop(columns="label"))
     return frame_csv(table)
@@ -125,7 +125,13 @@ def _fuse_study(
 
 def _say_rows(rows: list[Record]) -> None:
     # In a sparse volume, specificities differ only from the fifth decimal on.
-    cells = ([f"{v:.6f}" if isinstance(v, float) else v for v in row.values()] for row in rows[:_MOST_ROWS])
+    cells = (
+        [
+            "" if v is None or v != v else f"{v:.6f}" if isinstance(v, float) else v
+            for v in map(row.get, rows[0])
+        ]
+        for row in rows[:_MOST_ROWS]
+    )
     say()
     say_table([name.replace("_", " ") for name in rows[0]], cells)
     if len(rows) > _MOST_ROWS:
@@ -163,7 +169,10 @@ def _say_table(body: Record) -> None:
         say("Low and high are the ends of the 95% interval over items.")
         if body.get("confused"):
             _say_rows(body["confused"][:5])
-    _say_rows(body["raters"])
+    # Hardly any measurement equals the mean.
+    _say_rows(
+        [{k: v for k, v in row.items() if k != "accuracy" or "mae" not in row} for row in body["raters"]]
+    )
 
 
 def _say_masks(body: Record) -> None:

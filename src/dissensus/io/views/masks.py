@@ -189,7 +189,8 @@ def _cut(tones: Tones, rules: Rules, *, on_scale: bool) -> Marks:
     test = np.less_equal if rules.dark else np.greater
     remarks = [_SOFT] if rules.threshold is None else []
     if not test(tones.brightness, cut).any():
-        remarks.append(_CUT_AWAY.replace("lower", "raise") if rules.dark else _CUT_AWAY)
+        remark = _CUT_AWAY.replace("lower", "raise") if rules.dark else _CUT_AWAY
+        remarks.append(remark.replace("so the", "so unless it is a candidate's, the") if remarks else remark)
     what = "alpha" if tones.from_alpha else "values"
     how = f"{what} {'up to' if rules.dark else 'above'} {cut:g}"
     soft = soft_view(shown, np.unique(tones.brightness), dark=rules.dark) if len(tones.levels) > 2 else None

@@ -10,8 +10,10 @@ from dissensus.io.views.pixel_values import full_scale
 
 
 def soft_view(values: Array, levels: Array, *, dark: bool) -> Callable[[], Array] | None:
-    """The probabilities, on demand: a share of the full scale, or from logits. None if there is no scale."""
+    """The probabilities, on demand: from a share of the full scale, percentages or logits; or else None."""
     scale = full_scale(levels)
+    if scale is None and levels[0] >= 0 and levels[-1] <= 100:
+        scale = 100
     if scale is None and not (levels.dtype.kind == "f" and levels[0] < 0):
         return None
 

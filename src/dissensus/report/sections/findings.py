@@ -14,7 +14,7 @@ def section(report: Report, details: Details) -> Section | None:
     if report.raters is not None and report.raters["disagreement"].count() > 1:
         figures["raters"] = plot_raters(
             report.raters.drop(list(details.unproven)),
-            marked=report.parameters.get("candidate"),
+            marked=report.parameters.get("candidates", ()),
             others="the humans" if report.parameters.get("humans") else "the others",
         )
     if report.cases is not None and report.cases["disagreement"].count() >= _ENOUGH_FOR_A_HISTOGRAM:
