@@ -4,11 +4,12 @@ import pytest
 
 from benchmarks import simulations
 
-RUNS = 100
+#: Volumes are quick to simulate.
+RUNS = {"mask": 100, "coefficient": 100, "rater": 100, "volume": 400}
 
 
 @pytest.mark.parametrize("count", [5, 20, 100])
-@pytest.mark.parametrize("kind", ["mask", "coefficient", "rater", "volume"])
+@pytest.mark.parametrize("kind", RUNS)
 def test_intervals_cover(kind, count):
-    found = simulations.coverage(getattr(simulations, f"{kind}_figures"), count, RUNS)
+    found = simulations.coverage(getattr(simulations, f"{kind}_figures"), count, RUNS[kind])
     assert {name: share for name, share in found.items() if not share >= 0.9} == {}

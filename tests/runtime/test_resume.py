@@ -16,8 +16,10 @@ def test_only_unfinished_changed_or_damaged_results_are_computed(tmp_path):
 
     def run(numbers, power=2):
         keys = [{"number": number, "power": power} for number in numbers]
-        with running(1):
-            return [r["square"] for r in run_resumably(square, [(n,) for n in numbers], keys, tmp_path, "")]
+        with running(1, resume=tmp_path):
+            return [
+                r["square"] for r in run_resumably(square, [(n,) for n in numbers], keys, dict[str, int], "")
+            ]
 
     with pytest.raises(KeyboardInterrupt):
         run([1, 2, 3])

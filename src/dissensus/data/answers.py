@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from dissensus.data import question_column
 from dissensus.data import table_layouts as layouts
 from dissensus.data.cells import Table, cell_text, frame_table, heading_key
-from dissensus.data.label_text import label_order, label_text, split_labels, warn_of_spellings
+from dissensus.data.label_text import label_number, label_order, label_text, split_labels, warn_of_spellings
 from dissensus.runtime.errors import DissensusError, check_choice, holding_warnings, listed, warn
 from dissensus.runtime.wording import counted
 
@@ -239,7 +239,7 @@ def _matched_gold(source: str, gold: list[Row], rows: list[Row], name: str) -> l
             f"{source}: left out {counted(len(gold) - len(kept), 'gold label')} of items that nobody "
             "answered."
         )
-    if labels.isdisjoint(row[3] for row in kept):
+    if labels.isdisjoint(row[3] for row in kept) and None in map(label_number, labels):
         warn(
             f"{source}: no rater gave any of these gold labels, such as {kept[0][3]!r}. Check their spelling."
         )
