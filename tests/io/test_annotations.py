@@ -87,7 +87,8 @@ def test_one_export_for_each_rater(tmp_path, template):
 def test_raters_who_name_different_things_are_not_merged(tmp_path):
     for label in ("cat", "dog"):
         (tmp_path / f"{label}.json").write_text(labelme((label, [[1, 2], [5, 4]])))
-    masks = ds.read_masks(tmp_path)
+    with pytest.warns(ds.DissensusWarning, match=r"Only some raters .* cat \(not dog\), dog \(not cat\)"):
+        masks = ds.read_masks(tmp_path)
     assert (masks.channels, [mask.sum(axis=(1, 2)).tolist() for mask in masks]) == (
         ("cat", "dog"),
         [[15, 0], [0, 15]],

@@ -267,7 +267,8 @@ def test_real_files_match_their_twins(data):
     same("formats/tiff/g4-fillorder-test.tif", "formats/tiff/g4-fillorder-test.png", foreground="dark")
     same("formats/dicom_seg/liver.dcm", "formats/dicom_seg/liver_seg.nrrd")
     assert ds.read_masks(data / "retina/drive/2nd_manual/01_manual2.gif").areas.tolist() == [28848]
-    overlap = ds.read_masks(data / "formats/dicom_seg/seg_image_ct_binary_overlap.dcm", label="each")
+    with pytest.warns(ds.DissensusWarning, match="part of the scan"):
+        overlap = ds.read_masks(data / "formats/dicom_seg/seg_image_ct_binary_overlap.dcm", label="each")
     assert overlap.channels == ("first segment", "second segment")
     assert (overlap[0][0] & overlap[0][1]).any()
 

@@ -1,3 +1,4 @@
+import contextlib
 import itertools
 import logging
 import pickle
@@ -9,7 +10,7 @@ import scipy.io
 from PIL import Image
 
 import dissensus as ds
-from dissensus.io import loading
+from dissensus.io import marked
 
 pytestmark = pytest.mark.filterwarnings("error::dissensus.DissensusWarning")
 
@@ -65,6 +66,12 @@ LAYOUTS = [
     ("{rater}/{case}.png", ("walk/00", "walk/01", "run/00", "run/01"), PEOPLE),
     ("{case}/{rater}.png", ("Zoë 1", "Zoë 2", "007"), ("Dr. Ä", "NA")),
 ]
+#: Those whose names would suit raters and cases the other way round.
+UNTELLING = [LAYOUTS[n] for n in (2, 3, 5, 13, 17)]
+
+
+def by_likeness():
+    return pytest.warns(ds.DissensusWarning, match="the likeness of the masks did.*--manifest")
 
 
 @pytest.mark.parametrize(("template", "cases", "raters"), LAYOUTS)
@@ -73,7 +80,8 @@ def test_usual_layouts_are_found(tmp_path, template, cases, raters, gap):
     expected = make(tmp_path, template, cases, raters, [(cases[-1], raters[1])] * gap)
     for clutter in ("Thumbs.db", ".DS_Store", "._01.png", "README.md", "Readme.txt"):
         (tmp_path / clutter).write_text("x")
-    study = ds.read_study(tmp_path)
+    with by_likeness() if (template, cases, raters) in UNTELLING else contextlib.nullcontext():
+        study = ds.read_study(tmp_path)
     check(study, expected)
     assert (study.slots, study.skipped) == (False, ())
 
@@ -126,7 +134,7 @@ def test_a_layout_that_nothing_settles_asks_for_a_pattern(tmp_path):
 def test_clear_names_need_no_pixels_and_cases_pickle(tmp_path, monkeypatch):
     make(tmp_path, "rater{n}/{case}.png")
     with monkeypatch.context() as patch:
-        patch.setattr(loading, "decode", None)
+        patch.setattr(marked, "decode", None)
         case = ds.read_study(tmp_path).files["02"]
     assert case.sources == (tmp_path / "rater1/02.png", tmp_path / "rater2/02.png")
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(case)).read()[0].masks()[1], drawn(1, 1))
@@ -279,7 +287,7 @@ def test_inspect_shows_each_file(tmp_path, cli):
 
 
 def test_real_layouts(data):
-    with pytest.warns(ds.DissensusWarning, match="field of view"):
+    with by_likeness(), pytest.warns(ds.DissensusWarning, match="field of view"):
         drive, retina = ds.read_study(data / "retina/drive"), ds.read_study(data / "retina")
     assert drive.summary == "20 cases x 2 raters, 584x565, foreground 9%"
     assert (len(retina), len(retina.raters_of("01")), len(retina.raters_of("20"))) == (20, 9, 2)
@@ -321,7 +329,8 @@ def test_tasks_that_load_cases_give_one_whole_warning(tmp_path, workers):
 def test_slices_that_agree_are_not_taken_for_raters(tmp_path):
     make(tmp_path, "p{case}/mask-{n}/slice-0.png")
     make(tmp_path, "p{case}/mask-{n}/slice-1.png")
-    assert ds.read_study(tmp_path).raters == ("mask-1", "mask-2")
+    with by_likeness():
+        assert ds.read_study(tmp_path).raters == ("mask-1", "mask-2")
 
 
 @pytest.mark.parametrize(
@@ -337,7 +346,8 @@ def test_structures_in_a_case_folder_are_not_raters(tmp_path, name, things, rate
     for case in ("case1", "case2"):
         made = make(tmp_path / case, f"{name}.png", things, raters)
         expected |= {(f"{case}_{thing}", rater): mask for (thing, rater), mask in made.items()}
-    check(ds.read_study(tmp_path), expected)
+    with by_likeness():
+        check(ds.read_study(tmp_path), expected)
 
 
 def test_settings_of_methods_are_not_taken_for_cases_in_silence(tmp_path):

@@ -1,6 +1,7 @@
 """Geometry on the way in and on the way out."""
 
 import itertools
+from contextlib import nullcontext
 
 import nibabel
 import numpy as np
@@ -80,7 +81,8 @@ def test_slices_that_a_dicom_seg_leaves_out_are_empty(tmp_path, data):
     del dataset.PerFrameFunctionalGroupsSequence[2]
     dataset.save_as(tmp_path / "short.dcm")
     for other in (whole, whole.with_name("liver_seg.nrrd")):
-        short, full = ds.read_masks([tmp_path / "short.dcm", other])
+        with pytest.warns(ds.DissensusWarning, match="part of the scan") if other == whole else nullcontext():
+            short, full = ds.read_masks([tmp_path / "short.dcm", other])
         kept = short.any(axis=(1, 2))
         assert kept.sum() == 2
         np.testing.assert_array_equal(short[kept], full[kept])

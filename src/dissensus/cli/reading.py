@@ -1,5 +1,6 @@
 """The options that say how masks are read."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -32,6 +33,20 @@ def _region(text: str) -> tuple[str, list[str]]:
     return name.strip(), members
 
 
+def _renaming(texts: list[str], encoding: str | None) -> dict[str, str]:
+    from dissensus.io.renaming import rename_pairs, rename_table
+
+    pairs = []
+    for text in texts:
+        if "=" not in text or os.path.isfile(text):  # noqa: PTH113, never raises
+            pairs += rename_table(Path(text), encoding)
+        else:
+            # A name may have a comma in it, so only commas between whole pairs part them.
+            several = all("=" in part for part in text.split(","))
+            pairs += [part.rpartition("=")[::2] for part in (text.split(",") if several else [text])]
+    return dict(rename_pairs(pairs))
+
+
 def reading_options(
     foreground: Annotated[str, _option("Which tone is the mask: bright, or dark as ink is.")] = "bright",
     threshold: Annotated[
@@ -61,6 +76,19 @@ def reading_options(
         str | None, _option("That of the spacing, such as mm, where the files do not say.")
     ] = None,
     encoding: Annotated[str | None, _option("That of a table or an export, such as cp1251.")] = None,
+    rename: Annotated[
+        list[str] | None, _option("Join names, as in 'GTV_1=GTV', or by a table of two columns. Repeatable.")
+    ] = None,
+    images: Annotated[
+        Path | None,
+        _option("What was marked: a picture, a scan or a DICOM series, or a folder with one for each case."),
+    ] = None,
+    grid_tolerance: Annotated[
+        float | None, _option("How many voxels two headers may differ by and be one grid. By default 0.2.")
+    ] = None,
+    resample: Annotated[
+        str | None, _option("Give 'nearest' to resample masks that lie on different grids.")
+    ] = None,
 ) -> Reading:
     """The group of reading options."""
     try:
@@ -81,6 +109,10 @@ def reading_options(
         "regions": dict(map(_region, region)) if region else None,
         "unit": unit,
         "encoding": encoding,
+        "rename": _renaming(rename, encoding) if rename else None,
+        "images": images,
+        "grid_tolerance": grid_tolerance,
+        "resample": resample,
     }
 
 

@@ -1,4 +1,4 @@
-"""Where a volume lies in space, and how to turn it onto another that covers the same voxels."""
+"""Where a volume lies in space, and how to turn it onto another grid of the same voxel lattice."""
 
 import itertools
 from collections.abc import Sequence
@@ -6,10 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-#: Two voxel centres are one place if they are closer than this share of a voxel.
-_TOLERANCE = 0.01
+#: Two voxel centres are one place if they are closer than this share of a voxel. The direction cosines of
+#: an oblique scan, rounded by two programs, move its far corner by over a tenth.
+TOLERANCE = 0.2
+#: ITK and DICOM point x to the left and y to the back. This matrix is its own inverse.
+LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 _CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 
 
@@ -33,8 +36,14 @@ class Geometry:
 
     shape: tuple[int, ...]
     affine: NDArray[np.float64]
-    #: Whether the file may leave out empty slices at either end, as DICOM SEG does.
+    #: Whether the file is of a kind that keeps only a box around its marks, as DICOM SEG and Slicer do.
     cropped: bool = False
+    #: Whether the file gives a place and an orientation, and not only a spacing.
+    stated: bool = True
+    #: Whether the axis that is stored slowest comes first, which it does in all but NIfTI.
+    slices_first: bool = True
+    #: A point of each image, in a grid that was made from a series of images.
+    planes: NDArray[np.float64] | None = None
 
     @property
     def steps(self) -> NDArray[np.float64]:
@@ -59,57 +68,74 @@ class Geometry:
         directions = (self.affine[:3, :3] / self.steps)[:, kept_axes(self.shape)]
         return not np.allclose(directions.T @ directions, np.eye(directions.shape[1]), atol=1e-3)
 
-    def _corners(self) -> NDArray[np.float64]:
-        indices = _CORNERS * (np.array(self.shape) - 1)
-        return np.asarray(indices @ self.affine[:3, :3].T + self.affine[:3, 3]).reshape(2, 2, 2, 3)
+    def _indices_on(self, target: "Geometry") -> NDArray[np.float64]:
+        """The indices of `target` at the centres of this grid's corner voxels."""
+        matrix = np.linalg.solve(target.affine, self.affine)
+        return np.asarray(_CORNERS * (np.array(self.shape) - 1) @ matrix[:3, :3].T + matrix[:3, 3])
 
-    def turn_onto(self, target: "Geometry") -> tuple[tuple[int, ...], tuple[int, ...]] | None:
-        """The order of axes, and the axes then to flip, that give `target`; None if none do."""
-        mine, theirs = self._corners(), target._corners()
-        tolerance = _TOLERANCE * min(target.spacing)
+    def _aligned(self, target: "Geometry", tolerance: float) -> "Turn | None":
+        found = self._indices_on(target)
+        ends, best, least = _CORNERS * (np.array(self.shape) - 1), None, tolerance
         for order in itertools.permutations(range(3)):
-            if tuple(self.shape[axis] for axis in order) == target.shape:
-                for flipped in _CORNERS:
-                    flips = tuple(np.flatnonzero(flipped).tolist())
-                    if np.abs(np.flip(mine.transpose(*order, 3), flips) - theirs).max() <= tolerance:
-                        return order, flips
-        return None
+            sizes, indices = np.take(self.shape, order), ends[:, order]
+            flipped = (found[-1] < found[0]) & (sizes > 1)
+            drift = found - np.where(flipped, sizes - 1 - indices, indices)
+            whole = tuple(sizes) == target.shape and np.abs(drift).max() <= tolerance
+            offset = np.zeros(3) if whole else drift.mean(axis=0).round()
+            # Of two orders that fit equally well, as they do for a single voxel, the first is kept.
+            if (error := np.abs(drift - offset).max()) <= least:
+                flips = tuple(np.flatnonzero(flipped).tolist())
+                best, least = Turn(order, flips, tuple(offset.astype(int).tolist())), error - 1e-9
+        return best
 
-    def same_as(self, other: "Geometry") -> bool:
+    def turn_onto(self, target: "Geometry", tolerance: float = TOLERANCE) -> "Turn | None":
+        """How this grid lies on the lattice of `target`; None if its voxels are not voxels of that."""
+        turn = self._aligned(target, tolerance)
+        if self.stated and target.stated:
+            return turn
+        if turn and turn.fills(self, target) and not turn.flips:
+            return turn
+        order = (0, 1, 2) if self.slices_first == target.slices_first else (2, 1, 0)
+        alike = np.isclose(self.steps[list(order)], target.steps, 1e-3) | (np.array(target.shape) == 1)
+        turn = Turn(order, (), (0, 0, 0))
+        return turn if turn.fills(self, target) and alike.all() else None
+
+    def same_as(self, other: "Geometry", tolerance: float = TOLERANCE) -> bool:
         """Whether equal indices of the squeezed grids are the same place."""
-        if (turn := self.turn_onto(other)) is None:
+        if (turn := self.turn_onto(other, tolerance)) is None or not turn.fills(self, other):
             return False
-        long_axes = [axis for axis in turn[0] if self.shape[axis] > 1]
-        return not turn[1] and long_axes == sorted(long_axes)
+        long_axes = [axis for axis in turn.order if self.shape[axis] > 1]
+        return not turn.flips and long_axes == sorted(long_axes)
 
-    def covering(self, other: "Geometry") -> tuple["Geometry", list[tuple[int, int]]]:
-        """This grid with slices added along its first axis to reach over `other`, and that padding."""
-        offsets = other._corners().reshape(-1, 3) - self.affine[:3, 3]
-        slices = np.round(np.linalg.solve(self.affine[:3, :3], offsets.T)[0])
-        before, after = max(0, -int(slices.min())), max(0, int(slices.max()) - self.shape[0] + 1)
+    def reaches_beyond(self, target: "Geometry") -> bool:
+        """Whether some of this grid lies more than a voxel outside `target`."""
+        found = self._indices_on(target)
+        return bool((found < -1.5).any() or (found > np.array(target.shape) + 0.5).any())
+
+    def meets(self, target: "Geometry") -> bool:
+        """Whether the box around this grid has any place in common with `target`."""
+        found = self._indices_on(target)
+        reach = 0.5 + self.steps.max() / target.steps / 2
+        return bool(
+            ((found.max(axis=0) > -reach) & (found.min(axis=0) < np.subtract(target.shape, 1) + reach)).all()
+        )
+
+    def spanning(self, first: ArrayLike, last: ArrayLike) -> "Geometry":
+        """This grid, grown where it must be to hold the voxels at two indices."""
+        start = np.minimum(first, 0)
+        shape = tuple(int(size) for size in np.maximum(np.add(last, 1), self.shape) - start)
+        if shape == self.shape:
+            return self
         affine = self.affine.copy()
-        affine[:, 3] -= before * affine[:, 0]
-        shape = (self.shape[0] + before + after, *self.shape[1:])
-        return replace(self, shape=shape, affine=affine), [(before, after), (0, 0), (0, 0)]
-
-    def fits(self, target: "Geometry") -> bool:
-        """Whether `move` can put values of this grid on `target`."""
-        return (self.covering(target)[0] if self.cropped else self).turn_onto(target) is not None
-
-    def move(self, values: NDArray[Any], target: "Geometry") -> NDArray[Any]:
-        """The `values` of this grid on a `target` that it `fits`. Nothing is interpolated."""
-        grid, values = self, values.reshape(self.shape)
-        if self.cropped:
-            grid, padding = self.covering(target)
-            values = np.pad(values, padding)
-        turn = grid.turn_onto(target)
-        assert turn is not None
-        return np.flip(values.transpose(turn[0]), turn[1]).reshape(squeezed(target.shape))
+        affine[:3, 3] += affine[:3, :3] @ start
+        return replace(self, shape=shape, affine=affine)
 
     def __str__(self) -> str:
         def numbers(values: NDArray[np.float64]) -> str:
             return "(" + ", ".join(f"{value + 0.0:.6g}" for value in values.round(6)) + ")"
 
+        if not self.stated:
+            return f"{'x'.join(map(str, self.shape))}, spacing {numbers(self.steps)} mm, no stated place"
         directions = (self.affine[:3, :3] / self.steps).T
         axes = self.orientation
         if np.abs(directions).max(axis=1).min() < 1 - 1e-8:
@@ -118,3 +144,34 @@ class Geometry:
             f"{'x'.join(map(str, self.shape))}, spacing {numbers(self.steps)} mm, "
             f"origin {numbers(self.affine[:3, 3])}, axes {axes}"
         )
+
+
+@dataclass(frozen=True)
+class Turn:
+    """An order of axes, those then to flip, and the index of the target at which the result starts."""
+
+    order: tuple[int, ...]
+    flips: tuple[int, ...]
+    offset: tuple[int, ...]
+
+    def last(self, grid: Geometry) -> tuple[int, ...]:
+        """The index of the target at which `grid` ends."""
+        return tuple(
+            start + grid.shape[axis] - 1 for start, axis in zip(self.offset, self.order, strict=True)
+        )
+
+    def fills(self, grid: Geometry, target: Geometry) -> bool:
+        """Whether `grid` covers just the voxels of `target`."""
+        return not any(self.offset) and tuple(grid.shape[axis] for axis in self.order) == target.shape
+
+    def move(self, values: NDArray[Any], target: Geometry, fill: Any = 0) -> NDArray[Any]:
+        """Values of three axes, and perhaps a fourth of colours, on `target`. Nothing is interpolated."""
+        turned = np.flip(values.transpose(*self.order, *range(3, values.ndim)), self.flips)
+        if turned.shape[:3] == target.shape and not any(self.offset):
+            return turned
+        moved = np.full((*target.shape, *values.shape[3:]), fill, values.dtype)
+        part = turned[tuple(slice(max(-start, 0), None) for start in self.offset)]
+        window = moved[tuple(slice(max(start, 0), None) for start in self.offset)]
+        shared = tuple(map(slice, np.minimum(part.shape, window.shape)))
+        window[shared] = part[shared]
+        return moved

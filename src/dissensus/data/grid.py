@@ -1,17 +1,11 @@
 """The grid that masks lie on."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from dissensus.data.arrays import size_text
-from dissensus.data.geometry import Geometry, kept_axes, squeezed
-from dissensus.runtime.limits import check_pixels
-
-_CURE = "Resample or crop them to one grid"
+from dissensus.data.geometry import Geometry, kept_axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +35,14 @@ class Grid:
     @property
     def orientation(self) -> str | None:
         """The side of the patient that each axis runs toward, as in "RAS"."""
-        if self.geometry is None:
+        if self.geometry is None or not self.geometry.stated:
             return None
         return "".join(self.geometry.orientation[axis] for axis in kept_axes(self.geometry.shape))
 
     @property
     def origin(self) -> tuple[float, ...] | None:
         """The centre of the first voxel, in RAS+ millimetres."""
-        return None if self.geometry is None else tuple(self.geometry.affine[:3, 3].tolist())
+        return tuple(self.geometry.affine[:3, 3].tolist()) if self.geometry and self.geometry.stated else None
 
     @property
     def pixel_volume(self) -> tuple[float, str]:
@@ -68,43 +62,13 @@ class Storage:
     """How masks were stored, so that a result can be written in the same way."""
 
     format: str = ""
-    #: The NIfTI header, whose codes and units an overlay must repeat.
+    #: What an overlay must repeat: a NIfTI header, or what a DICOM file refers to.
     header: Any = None
     dark: bool = False
-
-
-def _has_spacing(grid: Grid) -> bool:
-    return grid.geometry is not None or set(grid.spacing) != {1}
-
-
-def common_grid(grids: Sequence[Grid], name: object) -> tuple[int, Grid]:
-    """The grid that all will take, and its position: the first that says most about where it lies."""
-    placed = [(n, grid.geometry) for n, grid in enumerate(grids) if grid.geometry]
-    if not placed:
-        return next((pair for pair in enumerate(grids) if _has_spacing(pair[1])), (0, grids[0]))
-    first, geometry = next((pair for pair in placed if not pair[1].cropped), placed[0])
-    if not geometry.cropped:
-        return first, grids[first]
-    for _, other in placed:
-        geometry = geometry.covering(other)[0]
-    check_pixels(geometry.shape, f"The span of {name} and the other masks of its case")
-    return first, Grid(squeezed(geometry.shape), geometry.spacing, "mm", geometry)
-
-
-def misfit(grid: Grid, name: object, target: Grid, other: object) -> str | None:
-    """Why the mask `name` cannot be put on the grid of `other` without resampling; None if it can."""
-    if grid.geometry and target.geometry:
-        if grid.geometry.fits(target.geometry):
-            return None
-        return f"{name} lies on {grid.geometry}, but {other} on {target.geometry}. {_CURE}."
-    if grid.shape != target.shape:
-        return (
-            f"{name} is {size_text(grid.shape)} but {other} is {size_text(target.shape)}. {_CURE}, "
-            "or if they are different cases, say so with --pattern."
-        )
-    if _has_spacing(grid) and _has_spacing(target) and not np.allclose(grid.spacing, target.spacing, 1e-4, 0):
-        return f"{name} has the spacing {grid.spacing} but {other} has {target.spacing}. {_CURE}."
-    return None
+    #: The red, green and blue of each named label, from 0 to 255.
+    colours: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    #: What binary masks are of, where that has a name.
+    structure: str = ""
 
 
 def needs_turning(grid: Grid, target: Grid) -> bool:

@@ -16,7 +16,9 @@ from dissensus.data.arrays import Arrays, as_numbers
 from dissensus.data.grid import Grid
 from dissensus.data.labels import FOREGROUND, LabelSet, labels_named
 from dissensus.data.masks import Masks, as_masks
+from dissensus.data.rules import label_key
 from dissensus.data.segmentation import Segmentation, SoftMap, binary_labels
+from dissensus.data.views.marks import SOFT
 from dissensus.runtime.errors import DissensusError, check_choice, holding_warnings, listed, warn
 from dissensus.runtime.execution import run_tasks
 from dissensus.runtime.resume import run_resumably
@@ -26,9 +28,6 @@ Result = TypeVar("Result")
 ByStructure = dict[str, dict[str, Result]]
 #: The name of the case, where masks are given by themselves.
 ONE_CASE = "case"
-SOFT = (
-    "soft or noisy values are cut at mid-range, or for a candidate where that does best on the other cases."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -238,7 +237,11 @@ class Study:
         given = (
             [structure] if isinstance(structure, str) or not isinstance(structure, Iterable) else structure
         )
-        names = [check_choice("structure", name, self.structures) for name in dict.fromkeys(map(str, given))]
+        spelt = {label_key(name): name for name in self.structures}
+        asked = (
+            name if name in self.structures else spelt.get(label_key(name), name) for name in map(str, given)
+        )
+        names = [check_choice("structure", name, self.structures) for name in dict.fromkeys(asked)]
         if not names:
             raise DissensusError(f"No structure is selected. Name some of: {listed(self.structures)}.")
         chosen = self.of_parts(

@@ -1,15 +1,11 @@
-"""What reading a file has shown, and the warnings and the summary line of many."""
+"""What reading a file has shown, and the summary line of many."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dissensus.data.arrays import size_text
+from dissensus.data.views.marks import remark_notes
 from dissensus.io.formats.source import Entry
-from dissensus.runtime.errors import listed
-
-OPPOSITE = "the polarity looks opposite to that of the other masks of the case. If so, invert the file."
-_MOST_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -23,6 +19,11 @@ class FileFacts:
     spacing: tuple[float, ...] = ()
     share: float = 0.0
     soft: bool = False
+    #: What its numbers stand for, as names and as the colours of a palette.
+    names: dict[str, str] = field(default_factory=dict)
+    colours: dict[str, str] = field(default_factory=dict)
+    #: What --rename found in it.
+    renamed: tuple[str, ...] = ()
 
 
 def rough_percent(share: float) -> str:
@@ -50,11 +51,4 @@ def describe_grids(facts: Sequence[FileFacts]) -> str:
 
 def notes_of(files: Iterable[tuple[Entry, FileFacts]]) -> dict[str, str]:
     """For each kind of remark, one warning with the files that it is about."""
-    about = defaultdict(list)
-    for entry, facts in files:
-        for remark in facts.remarks:
-            about[remark].append(entry)
-    return {
-        remark: f"{listed(entries, _MOST_NAMED if remark == OPPOSITE else 2)}: {remark}"
-        for remark, entries in about.items()
-    }
+    return remark_notes((entry, facts.remarks) for entry, facts in files)

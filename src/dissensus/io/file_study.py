@@ -1,24 +1,30 @@
 """A study whose masks are in files."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from dissensus.data.grid import Grid, misfit, needs_turning
+from dissensus.data.grid import Grid, needs_turning
 from dissensus.data.labels import LabelSet
 from dissensus.data.masks import Masks, as_masks
+from dissensus.data.placing import RESAMPLED, is_whole, misfit
+from dissensus.data.polarity import OPPOSITE
+from dissensus.data.rules import Rules, label_key
 from dissensus.data.segmentation import Segmentation, binary_labels
 from dissensus.data.study import Part, Study, with_case
+from dissensus.data.views.marks import SeveralLabelsError
 from dissensus.io.discovery.files import natural
 from dissensus.io.discovery.layout import Layout
-from dissensus.io.file_facts import OPPOSITE, FileFacts, describe_grids, notes_of
+from dissensus.io.file_facts import FileFacts, describe_grids, notes_of
 from dissensus.io.formats.source import Entry
+from dissensus.io.label_matching import go_by_colour, lacking_notes, lacking_raters, number_notes, spellings
 from dissensus.io.label_names import LabelNames
-from dissensus.io.loading import CaseFiles, read_soft
-from dissensus.io.views.masks import SeveralLabelsError
+from dissensus.io.loading import CaseFiles
+from dissensus.io.marked import read_soft
+from dissensus.io.scans import Scan
 from dissensus.runtime.errors import DissensusError, listed, warn
 from dissensus.runtime.resume import run_resumably
 from dissensus.runtime.wording import counted
@@ -48,14 +54,23 @@ def _look(files: Mapping[str, CaseFiles]) -> Iterator[Seen]:
     return run_resumably(_look_at, [(own,) for own in files.values()], keys, Seen, "Reading")
 
 
-def _read(files: CaseFiles, skipped: Skipped) -> Segmentation:
+def _respelt(found: Segmentation, labels: LabelSet) -> Segmentation:
+    """A case with its labels spelt as the study spells them."""
+    spelt = {label_key(value): value for own in labels.values for value in own}
+    regions = [{spelt.get(label_key(k), k): region for k, region in own.items()} for own in found.regions]
+    return replace(found, regions=tuple(regions))
+
+
+def _read(files: CaseFiles, labels: LabelSet, skipped: Skipped) -> Segmentation:
     found, facts = files.kept.load(files)
     notes = notes_of(zip(files.entries.values(), facts, strict=True))
-    return replace(found, blank=found.blank.replace(notes=tuple(notes.values()), skipped=skipped))
+    storage = replace(found.blank.storage, structure="" if labels.names[1:] else labels.names[0])
+    blank = found.blank.replace(notes=tuple(notes.values()), skipped=skipped, storage=storage)
+    return replace(_respelt(found, labels), blank=blank)
 
 
-def _read_onto(files: CaseFiles, model: Entry, grid: Grid) -> Segmentation:
-    return files.read((model, grid))[0]
+def _read_onto(files: CaseFiles, labels: LabelSet, model: Entry, grid: Grid) -> Segmentation:
+    return _respelt(files.read((model, grid))[0], labels)
 
 
 def _read_together(parts: Sequence[Part], raters: Sequence[str]) -> Segmentation:
@@ -83,9 +98,18 @@ class FileStudy(Study):
             tuple(layout.notes),
             skipped,
         )
-        self.threshold = next(iter(files.values())).rules.threshold
+        self.threshold = self._rules.threshold
         self._told: set[str] = set()
         self._arrange([self._part(name, binary_labels()) for name in files])
+
+    @property
+    def _rules(self) -> Rules:
+        return next(iter(self.files.values())).rules
+
+    @property
+    def scans(self) -> dict[str, Scan]:
+        """The scan that each case's masks were drawn on, where one was looked for and found."""
+        return {self.layout.place(name).case: own.scan for name, own in self.files.items() if own.scan}
 
     def _part(self, name: str, labels: LabelSet, facts: Sequence[FileFacts] = ()) -> Part:
         files, place = self.files[name], self.layout.place(name)
@@ -96,7 +120,7 @@ class FileStudy(Study):
                 else [f"{place.structure}/{n}" for n in labels.names]
             )
             labels = replace(labels, names=tuple(own))
-        read = partial(_read, files, self.skipped)
+        read = partial(_read, files, labels, self.skipped)
         return Part(
             name,
             place.case,
@@ -116,11 +140,11 @@ class FileStudy(Study):
     def check_labels(self) -> None:
         """Raise if a label that was asked for is in no file. It reads only until all have been found."""
         held: set[str] = set()
-        whole, wanted = True, set(next(iter(self.files.values())).rules.labels)
+        whole, wanted = True, set(map(label_key, self._rules.labels))
         with closing(_look(self.files)) as looks:  # type: ignore[type-var]
             for seen in looks:
                 held, whole = held | _held([seen]), whole and bool(seen.facts)
-                if held >= wanted:
+                if wanted <= set(map(label_key, held)):
                     return
         if whole:
             self.label_names.check_held(held, self._where)
@@ -138,16 +162,33 @@ class FileStudy(Study):
                 seen.append(one)
                 if one.several:
                     break
-        chosen = next(iter(self.files.values())).rules
+        chosen = self._rules
         named = self.label_names.are_several(_held(seen)) and not (
             chosen.labels or chosen.each or self.layout.places
         )
         if seen[-1].several or named:
-            self.files = {
-                name: replace(own, rules=replace(own.rules, each=True)) for name, own in self.files.items()
-            }
-            seen = list(_look(self.files))
-        return dict(zip(self.files, seen, strict=True))
+            seen = self._look_again(replace(chosen, each=True, found_labels=True))
+        if self._rules.each and not chosen.labels and go_by_colour(self._with_entries(seen)):
+            seen = self._look_again(replace(self._rules, by_colour=True))
+        spelt = spellings(
+            (label for one in seen for facts in one.facts for label in facts.labels),
+            [*(new for _, new in chosen.rename), *self.label_names.spellings],
+        )
+
+        def respelt(facts: FileFacts) -> FileFacts:
+            return replace(facts, labels=tuple(spelt[label_key(label)] for label in facts.labels))
+
+        return {
+            name: Seen(tuple(map(respelt, one.facts))) for name, one in zip(self.files, seen, strict=True)
+        }
+
+    def _look_again(self, rules: Rules) -> list[Seen]:
+        self.files = {name: replace(own, rules=rules) for name, own in self.files.items()}
+        return list(_look(self.files))
+
+    def _with_entries(self, seen: Iterable[Seen]) -> list[tuple[Entry, FileFacts]]:
+        pairs = zip(self.files.values(), seen, strict=True)
+        return [pair for own, one in pairs for pair in zip(own.entries.values(), one.facts, strict=False)]
 
     @cached_property
     def parts(self) -> tuple[Part, ...]:
@@ -156,7 +197,7 @@ class FileStudy(Study):
         by_structure: dict[str, list[Seen]] = {}
         for name, one in seen.items():
             by_structure.setdefault(self.layout.place(name).structure, []).append(one)
-        each, whole = next(iter(self.files.values())).rules.each, all(one.facts for one in seen.values())
+        each, whole = self._rules.each, all(one.facts for one in seen.values())
         of_files = replace(names, regions={}) if self.layout.places else names
         labels = {kind: of_files.label_set(_held(own), each=each) for kind, own in by_structure.items()}
         parts = [
@@ -207,12 +248,29 @@ class FileStudy(Study):
             for item, facts in zip(self.files[name].entries.items(), seen.facts, strict=False)
         ]
 
+    @property
+    def partly_drawn(self) -> dict[str, dict[str, tuple[int, int]]]:
+        """For each label that only some raters have: in how many of its cases each lacks it, of how many."""
+        cases: dict[str, dict[str, Sequence[str]]] = {}
+        for name, rater, _, facts in self.facts():
+            cases.setdefault(name, {})[rater] = facts.labels
+        if not self._rules.each or self.layout.places:
+            return {}
+        asked, name_of = self._rules.labels, self.label_names.name_of
+        lacking = lacking_raters(cases.values())
+        return {
+            name_of(own): lacking[own] for own in sorted(lacking, key=natural) if own in (asked or lacking)
+        }
+
     def _file_notes(self) -> list[str]:
-        notes = list(notes_of((entry, facts) for *_, entry, facts in self.facts()).values())
-        rules, by_case = (
-            next(iter(self.files.values())).rules,
-            [_held([seen]) for seen in self._seen.values()],
-        )
+        files = self._with_entries(self._seen.values())
+        rules, by_case = self._rules, [_held([seen]) for seen in self._seen.values()]
+        notes = [*notes_of(files).values(), *number_notes(files, rules), *lacking_notes(self.partly_drawn)]
+        found = {*self.layout.renamed, *(old for _, facts in files for old in facts.renamed)}
+        if (unused := [old for old, _ in rules.rename if old not in found]) and all(
+            seen.facts for seen in self._seen.values()
+        ):
+            notes.append(f"No file has the label {listed(unused)} that --rename names. Check its spelling.")
         held = sorted(set().union(*by_case), key=natural)
         # Among greys such as 85 and 170, white is one more label.
         if rules.each and not rules.labels and held[-1:] == ["255"] and held[1:] and len(held[-2]) < 3:
@@ -287,12 +345,20 @@ class FileStudy(Study):
         first = next(iter(next(iter(self.files.values())).entries.values()))
         for n, (case, masks) in enumerate(zip(self.cases, cases, strict=True)):
             files = self.files.get(case)
-            if problem := misfit(
-                masks.grid, next(iter(files.entries.values())) if files else case, grid, first
-            ):
+            name, placing = next(iter(files.entries.values())) if files else case, self._rules.placing
+            problem = misfit(masks.grid, name, grid, first, placing)
+            if problem and not (files and placing.resample):
                 raise DissensusError(problem)
-            if files and needs_turning(masks.grid, grid):
-                masks = replace(parts[case], read=partial(_read_onto, files, first, grid)).load().masks()
+            if not (problem or is_whole(masks.grid, grid, placing)):
+                raise DissensusError(
+                    f"{name} lies on {masks.grid.geometry}, but {first} on {grid.geometry}. Cases are pooled "
+                    "only on one grid. Take one case at a time."
+                )
+            if problem:
+                remarks.append(f"{name}: {RESAMPLED} onto the grid of {first}.")
+            if files and (problem or needs_turning(masks.grid, grid)):
+                read = partial(_read_onto, files, parts[case].labels, first, grid)
+                masks = replace(parts[case], read=read).load().masks()
             cases[n] = with_case(masks if needs_turning(masks.grid, grid) else masks.replace(grid=grid), case)
         if len({None if masks.roi_words is None else masks.roi_words.tobytes() for masks in cases}) > 1:
             remarks.append("The cases leave out different pixels. Pooled, only those that count in all do.")

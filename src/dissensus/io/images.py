@@ -1,21 +1,31 @@
 """Reads the images that masks were drawn on, and finds the file that goes with each case."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from dissensus.data.arrays import size_text
 from dissensus.data.geometry import squeezed
 from dissensus.data.grid import Grid
+from dissensus.data.placing import Placing
+from dissensus.data.rules import Rules
+from dissensus.data.sources import Array, Layers, Picture, Source
 from dissensus.io.discovery.files import as_paths, walk
 from dissensus.io.discovery.naming import runs
-from dissensus.io.formats.source import Array, Picture
-from dissensus.io.formats.table import decode, identify, list_entries, stem
-from dissensus.io.options import Location, Rules
+from dissensus.io.formats.dicom.series import Series, find_series, is_image
+from dissensus.io.formats.slicer import SLICER
+from dissensus.io.formats.table import FORMATS, decode, identify, list_entries, stem
+from dissensus.io.options import Location
 from dissensus.runtime.errors import DissensusError, listed
 from dissensus.runtime.inputs import note_inputs
 
+Image = Path | Series
+Found = TypeVar("Found", bound=Image)
+
+_CHANNEL = re.compile(r"(.+)_000(\d)")
 _IMAGE_WORDS = {"image", "images", "img", "imaging", "ct", "photo", "page", "scan", "original"}
 
 
@@ -35,18 +45,66 @@ def _displayed(picture: Picture) -> tuple[Array, bool]:
     return values, colour
 
 
-def read_image(path: Location, like: Grid | None = None) -> Array:
+def is_dicom_image(path: Path) -> bool:
+    """Whether a file is one of a scan's."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(1024)
+    except OSError:
+        return False
+    return bool(re.match(FORMATS["DICOM"].signature, start, re.DOTALL)) and is_image(start)
+
+
+def series_under(path: Path) -> list[Series]:
+    """The DICOM series in a file, or anywhere under a folder."""
+    return find_series(
+        file for file in (walk(path) if path.is_dir() else [path]) if file.is_file() and is_dicom_image(file)
+    )
+
+
+def _picture(image: Location | Series, like: Grid | None) -> tuple[Image, Picture]:
+    """The picture, and its file or series. Only a volume in space can be resampled onto the masks."""
+    if not isinstance(image, Series):
+        (image,) = as_paths(image)
+        if len(found := series_under(image)) == 1:
+            image = found[0]
+        elif image.is_dir():
+            raise DissensusError(f"{image} is a folder. Give one image file, or one DICOM series.")
+    if isinstance(image, Series):
+        source: Source = image.picture()
+    else:
+        entries = list_entries(image, Rules())
+        source = next(decode(entries[:1]))
+        if (
+            isinstance(source, Layers)
+            and source.geometry
+            and source.names
+            and source.storage.format != SLICER
+        ):
+            # Of a volume's channels, or its moments in time, the first is shown.
+            first = next(iter(source.regions.values()))()
+            source = Picture(values=first, storage=source.storage, geometry=source.geometry)
+        if len(entries) > 1:
+            raise DissensusError(f"{image} is not a single image. Give a picture or a volume.")
+    if isinstance(source, Picture) and source.values.dtype.kind in "biuf":
+        mine, theirs = source.geometry, like and like.geometry
+        if mine and theirs and mine.stated and theirs.stated and not mine.meets(theirs):
+            raise DissensusError(
+                f"{image} lies on {mine}, but the masks elsewhere, on {theirs}. Give the scan that they "
+                "were drawn on, or register it to that."
+            )
+        moved = source.onto(like, Placing(resample="linear" if mine and theirs else None))
+        assert isinstance(moved, Picture)
+        return image, moved
+    raise DissensusError(f"{image} is not a single image. Give a picture or a volume.")
+
+
+def read_image(path: Location | Series, like: Grid | None = None) -> Array:
     """A photograph, scan or volume as displayed: grey, or with a last axis of RGB.
 
-    With `like`, it must lie on that grid, and a volume is turned to match it.
+    With `like`, it must lie on that grid. A volume in space is turned or resampled to match it.
     """
-    (file,) = as_paths(path)
-    if file.is_dir():
-        raise DissensusError(f"{file} is a folder. Give one image file.")
-    entries = list_entries(file, Rules())
-    picture = next(decode(entries[:1], grid=like))
-    if len(entries) > 1 or not isinstance(picture, Picture) or picture.values.dtype.kind not in "biuf":
-        raise DissensusError(f"{file} is not a single image. Give a picture or a volume.")
+    file, picture = _picture(path, like)
     values, colour = _displayed(picture)
     if not picture.displayed and not picture.geometry and values.ndim == 3 and values.shape[2] == 3:
         colour = like is None or like.shape != values.shape
@@ -54,10 +112,6 @@ def read_image(path: Location, like: Grid | None = None) -> Array:
     if len(shape) not in (2, 3):
         raise DissensusError(f"{file} has the shape {values.shape}. Give a 2D image or a 3D volume.")
     values = values.reshape(*shape, *([3] if colour else []))
-    if like and like.geometry and picture.geometry and not picture.geometry.fits(like.geometry):
-        raise DissensusError(
-            f"{file} lies on {picture.geometry}, but the masks on {like.geometry}. Resample it to their grid."
-        )
     if like is not None and shape != like.shape:
         raise DissensusError(
             f"{file} is {size_text(shape)} but the masks are {size_text(like.shape)}. "
@@ -91,13 +145,27 @@ def _readable(path: Path) -> bool:
         return False
 
 
-def find_files(folder: Path, cases: Iterable[str]) -> dict[str, Path]:
-    """The file under `folder` whose name goes with each case. Cases with none are left out."""
-    cases = list(cases)
-    files = list(filter(_readable, walk(folder)))
-    by_run: dict[str, list[tuple[Path, list[str], list[str]]]] = {}
-    for file in files:
-        name, folders = runs(stem(file.name)), runs(file.parent.relative_to(folder).as_posix())
+def _first_channels(files: Iterable[Path]) -> dict[Path, Path]:
+    """Each file under the name that it goes by. nnU-Net's case_0000 and case_0001 are channels of "case"."""
+    found = {file: _CHANNEL.fullmatch(stem(file.name)) for file in files}
+    first = {(file.parent, own[1]) for file, own in found.items() if own and own[2] == "0"}
+    return {
+        file: file.with_name(own[1])
+        if own and (file.parent, own[1]) in first
+        else file.with_name(stem(file.name))
+        for file, own in found.items()
+        if not (own and own[2] != "0" and (file.parent, own[1]) in first)
+    }
+
+
+def _matched(
+    places: Mapping[Found, Path], folder: Path, cases: Sequence[str], alone: bool
+) -> dict[str, Found]:
+    """What goes with each case, by the names of `places` in `folder`. One `alone` needs no name."""
+    by_run: dict[str, list[tuple[Found, list[str], list[str]]]] = {}
+    for file, place in places.items():
+        *parents, last = place.relative_to(folder).parts or (folder.name,)
+        name, folders = runs(last), runs("/".join(parents))
         for run in {*name, *folders}:
             by_run.setdefault(run, []).append((file, name, folders))
     found = {}
@@ -106,7 +174,7 @@ def find_files(folder: Path, cases: Iterable[str]) -> dict[str, Path]:
         keys = [run for run in own if run.isdigit()] or own
         near = [candidate for run in keys for candidate in by_run.get(run, ())]
         fits = {
-            file: (fit, stem(file.name) == case)
+            file: (fit, places[file].name == case)
             for file, name, folders in near
             if (fit := _fit(own, name, folders))
         }
@@ -115,27 +183,60 @@ def find_files(folder: Path, cases: Iterable[str]) -> dict[str, Path]:
             raise DissensusError(
                 f"{listed(best, 4)} all go with case {case!r}. Keep one of them in {folder}."
             )
-        if best or len(files) == len(cases) == 1:
-            found[case] = (best or files)[0]
+        if best or (alone and len(places) == 1):
+            found[case] = (best or [*places])[0]
     return found
 
 
-def find_images(source: Location, cases: Iterable[str]) -> dict[str, Path]:
-    """The image of each case, in a file or a folder. Cases with none are left out, but some must have one."""
+def find_files(folder: Path, cases: Iterable[str]) -> dict[str, Path]:
+    """The file under `folder` whose name goes with each case. Cases with none are left out."""
+    cases = list(cases)
+    places = {file: file.with_name(stem(file.name)) for file in filter(_readable, walk(folder))}
+    return _matched(places, folder, cases, len(cases) == 1)
+
+
+def _images_under(folder: Path, cases: Sequence[str], series: Sequence[Series] | None) -> dict[Image, Path]:
+    """Each image, and the name that it goes by. That of a series is its folder's."""
+    files = [file for file in walk(folder) if _readable(file)]
+    dicom = {file for file in files if identify(file) == "DICOM"}
+    others = [file for file in files if file not in dicom]
+    named = _first_channels(others)
+    # Cases may be called page_0000 and page_0001 themselves.
+    if any(stem(file.name) in cases for file in others if file not in named):
+        named = {file: file.with_name(stem(file.name)) for file in others}
+    places: dict[Image, Path] = {**named}  # type: ignore[dict-item]
+    for own in series or find_series(file for file in files if file in dicom and is_dicom_image(file)):
+        first = own.files[0]
+        places[own] = first.parent if own.files[1:] else first.with_name(stem(first.name))
+    return places
+
+
+def find_images(
+    source: Location,
+    cases: Iterable[str],
+    *,
+    wanted: Iterable[str] | None = None,
+    series: Sequence[Series] | None = None,
+) -> dict[str, Image]:
+    """The image of each case, or of those `wanted`, in a file or a folder. Cases with none are left out.
+
+    `series` are those under the folder, if they have been read already.
+    """
     (path,) = as_paths(source)
     cases = list(cases)
+    chosen = cases if wanted is None else list(wanted)
     if path.is_dir():
-        found = find_files(path, cases)
+        found = _matched(_images_under(path, cases, series), path, chosen, len(cases) == 1)
     else:
         name, folder = runs(stem(path.name)), runs(path.parent.name)
+        image: Image = next(iter(series_under(path)), path)
         found = {
-            case: path
-            for case in cases
+            case: image
+            for case in chosen
             if len(cases) == 1 or _fit(runs(case), name, []) or _fit(runs(case), name, folder)
         }
-    note_inputs(dict.fromkeys(found.values()))
-    if not found:
-        raise DissensusError(
-            f"{path} has no image for any case. Name each after its case: {listed(cases, 4)}."
-        )
+    files = (
+        file for image in found.values() for file in (image.files if isinstance(image, Series) else [image])
+    )
+    note_inputs(dict.fromkeys(files))
     return found

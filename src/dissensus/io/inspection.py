@@ -1,14 +1,17 @@
 """An account of how every file of a study is read."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Unpack
+from pathlib import Path
+from typing import Any
 
+from dissensus.io.discovery.manifests import manifest_text
 from dissensus.io.file_facts import FileFacts
 from dissensus.io.file_study import FileStudy
 from dissensus.io.formats.source import Entry
-from dissensus.io.options import Location, ReadingOptions
-from dissensus.io.studies import find_study, with_structures
+from dissensus.io.options import ReadingOptions
+from dissensus.io.output import write_files
+from dissensus.io.studies import with_structures
+from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.serialize import skipped_records
 
 
@@ -47,13 +50,30 @@ class Inspection:
         about = ("summary", "cases", "raters", "structures", "slots", "warnings")
         return {name: getattr(self.study, name) for name in about} | {
             "masks": [record for record, *_ in self.masks],
+            "partly_drawn": [
+                {"structure": structure, "rater": rater, "cases_without": without, "cases": cases}
+                for structure, raters in self.study.partly_drawn.items()
+                for rater, (without, cases) in raters.items()
+            ],
             "skipped": skipped_records(self.study.skipped),
         }
 
 
-def inspect_files(source: Iterable[Location], **options: Unpack[ReadingOptions]) -> Inspection:
+def write_manifest(study: FileStudy, path: Path) -> None:
+    """Write the layout as a table. One that is there and differs may hold corrections, and is kept."""
+    if path.suffix.lower() != ".csv":
+        raise DissensusError(f"{path} does not end in .csv. Give --manifest a name such as study.csv.")
+    content = manifest_text(study.layout, path.parent).encode()
+    if path.is_file() and path.read_bytes() != content:
+        raise DissensusError(
+            f"{path} exists, and may hold your corrections. Delete it, or give another name."
+        )
+    write_files({path: content})
+
+
+def inspect_study(study: FileStudy, options: ReadingOptions) -> Inspection:
     """Read every mask as an analysis would."""
-    study = with_structures(find_study(source, options), options)
+    study = with_structures(study, options)
     read = {name for name, *_ in study.facts()}
     for part in study.parts:
         if part.name not in read:

@@ -7,15 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from dissensus.data.labels import FOREGROUND, LabelSet
+from dissensus.data.rules import Rules, label_key, label_text
 from dissensus.data.segmentation import binary_labels
+from dissensus.data.views.layers import VOID
 from dissensus.io.discovery.files import natural
-from dissensus.io.formats.source import decoding
-from dissensus.io.options import ReadingOptions, Rules, label_text, label_texts
+from dissensus.io.formats.source import Entry, decoding
+from dissensus.io.options import ReadingOptions, label_texts
 from dissensus.runtime.errors import DissensusError, listed
 from dissensus.runtime.inputs import note_inputs
 
 DATASET = "dataset.json"
 Values = tuple[str, ...]
+Datasets = Mapping[Path, Mapping[str, Values]]
 
 
 def _dataset_labels(path: Path, encoding: str | None) -> dict[str, Values]:
@@ -41,12 +44,31 @@ def find_datasets(
     for places in ([file for file in files if file.name == DATASET], dict.fromkeys(beside)):
         read = {path: _dataset_labels(path, encoding) for path in places if path.is_file()}
         if found := {path: labels for path, labels in read.items() if labels}:
-            pairs = {pair for labels in found.values() for pair in labels.items()}
-            if len(found) > 1 and not len(pairs) == len(dict(pairs)) == len({own for _, own in pairs}):
-                raise DissensusError(f"{listed(found, 4)} name the labels differently. Keep one of them.")
             note_inputs(dict.fromkeys(found))
             return found
     return {}
+
+
+def declared_labels(datasets: Datasets) -> dict[str, Values] | None:
+    """The stored values of each name; None if the datasets number things differently."""
+    pairs = {(label_key(name), own) for labels in datasets.values() for name, own in labels.items()}
+    if len(datasets) > 1 and not len(pairs) == len(dict(pairs)) == len({own for _, own in pairs}):
+        return None
+    return {name: own for labels in datasets.values() for name, own in labels.items()}
+
+
+def with_own_names(entry: Entry, datasets: Datasets) -> Entry:
+    """The entry with the names of the nearest dataset.json above it, where there are several that differ."""
+    folders = {path.parent.resolve(): labels for path, labels in datasets.items()}
+    above = (entry.path.parent.resolve() / entry.path.name).parents
+    labels = next((folders[folder] for folder in above if folder in folders), None)
+    if labels is None or any(len(own) != 1 for own in labels.values()):
+        raise DissensusError(
+            f"{listed(datasets, 4)} name the labels differently, and none says what each number of {entry} "
+            "is. Keep one of them, or give each folder of masks one that has no regions."
+        )
+    names = ((own[0], VOID if name == "ignore" else name) for name, own in labels.items() if own != ("0",))
+    return replace(entry, names=tuple(names))
 
 
 @dataclass(frozen=True)
@@ -86,10 +108,16 @@ class LabelNames:
 
     def values(self, labels: Iterable[str]) -> Values:
         """The stored values that some names or values stand for."""
-        known = {**self.declared, **self.regions}
-        return tuple(dict.fromkeys(value for label in labels for value in known.get(label, (label,))))
+        known = {label_key(name): own for name, own in {**self.declared, **self.regions}.items()}
+        return tuple(dict.fromkeys(own for label in labels for own in known.get(label_key(label), (label,))))
 
-    def _name(self, value: str) -> str:
+    @property
+    def spellings(self) -> list[str]:
+        """The labels as the user spelt them."""
+        return [*(value for own in self.regions.values() for value in own), *self.values(self.asked)]
+
+    def name_of(self, value: str) -> str:
+        """What a stored value is called."""
         return next(
             (name for name, own in {**self.regions, **self.declared}.items() if own == (value,)), value
         )
@@ -100,11 +128,13 @@ class LabelNames:
             raise DissensusError(
                 f"The region {taken[0]} is named like a label of {where}. Name it otherwise."
             )
-        members = [value for own in self.regions.values() for value in own]
+        members, keys = [value for own in self.regions.values() for value in own], set(map(label_key, held))
         if absent := [
-            label for label in (*self.asked, *members) if set(self.values([label])).isdisjoint(held)
+            label
+            for label in (*self.asked, *members)
+            if keys.isdisjoint(map(label_key, self.values([label])))
         ]:
-            name = replace(self, regions={})._name
+            name = replace(self, regions={}).name_of
             known = listed(map(name, sorted(held, key=natural)), 20) or "none, as the masks are blank"
             raise DissensusError(
                 f"The label {listed(map(name, absent))} is in none of {where}. The labels are: {known}."
@@ -118,10 +148,10 @@ class LabelNames:
         """The structures of files that hold these labels: `each` of them, or else one."""
         if not each:
             only = self.asked or (tuple(held) if len(held) == 1 else ())
-            return binary_labels("+".join(map(self._name, only)) or FOREGROUND)
+            return binary_labels("+".join(map(self.name_of, only)) or FOREGROUND)
         if self.asked:
             return LabelSet(
-                tuple(map(self._name, self.asked)), tuple(self.values([label]) for label in self.asked)
+                tuple(map(self.name_of, self.asked)), tuple(self.values([label]) for label in self.asked)
             )
         # A dataset's regions stand in place of the labels in them, and the user's beside those.
         unions = {
@@ -129,9 +159,11 @@ class LabelNames:
         }
         covered = set(self.values(unions))
         alone = [
-            value for value in sorted(held, key=natural) if value not in covered or self._name(value) != value
+            value
+            for value in sorted(held, key=natural)
+            if value not in covered or self.name_of(value) != value
         ]
-        found = unions | {self._name(value): (value,) for value in alone} | dict(self.regions) or {
+        found = unions | {self.name_of(value): (value,) for value in alone} | dict(self.regions) or {
             "1": ("1",)
         }
         return LabelSet(tuple(found), tuple(found.values()))

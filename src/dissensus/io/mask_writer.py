@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dissensus.data.arrays import size_text
-from dissensus.data.geometry import Geometry
+from dissensus.data.geometry import LPS_TO_RAS, Geometry
 from dissensus.data.grid import Storage
 from dissensus.data.masks import Masks
-from dissensus.io.formats.source import Array, extra
-from dissensus.io.formats.volumes import ITK_IO, LPS_TO_RAS
+from dissensus.data.sources import Array
+from dissensus.io.formats.source import extra
+from dissensus.io.formats.volumes import ITK_IO
 from dissensus.io.options import Location
 from dissensus.io.output import Content, write_files
 from dissensus.runtime.errors import DissensusError, listed

@@ -3,14 +3,17 @@
 import math
 import numbers
 import os
-import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from pathlib import Path
 from typing import TypedDict
 
 from numpy.typing import ArrayLike
 
-from dissensus.runtime.errors import DissensusError, check_choice, listed
+from dissensus.data.geometry import TOLERANCE
+from dissensus.data.placing import Placing
+from dissensus.data.rules import Rules, label_text
+from dissensus.io.renaming import rename_pairs, rename_table
+from dissensus.runtime.errors import DissensusError, check_choice, check_number, listed
 
 Location = str | os.PathLike[str]
 Label = str | float
@@ -32,32 +35,10 @@ class ReadingOptions(TypedDict, total=False):
     structure: str | Iterable[str] | None
     unit: str | None
     encoding: str | None
-
-
-@dataclass(frozen=True)
-class Rules:
-    """How the content of a file becomes a mask. Labels are text, as `label_text` gives them."""
-
-    dark: bool = False
-    threshold: float | None = None
-    labels: tuple[str, ...] = ()
-    each: bool = False
-    ignore: tuple[str, ...] = ()
-    variable: str | None = None
-    encoding: str | None = None
-    #: The numbers that a dataset gives to names, under which named layers are stored too.
-    numbers: tuple[tuple[str, str], ...] = ()
-
-
-def label_text(label: object) -> str:
-    """One spelling for each label: 1, 1.0 and "1" are the same, and so are #FF0000 and #ff0000."""
-    if isinstance(label, numbers.Real):
-        number = float(label)
-        return str(int(number)) if number.is_integer() else f"{number:.7g}"
-    text = str(label).strip()
-    if re.fullmatch(r"#[0-9a-f]{6}|nan", text, re.I):
-        return text.lower()
-    return label_text(float(text)) if re.fullmatch(r"-?\d+\.\d+", text) else text
+    images: Location | None
+    rename: Mapping[Label, Label] | Location | None
+    grid_tolerance: float | None
+    resample: str | None
 
 
 def label_texts(given: Label | Iterable[Label] | None) -> tuple[str, ...]:
@@ -66,6 +47,25 @@ def label_texts(given: Label | Iterable[Label] | None) -> tuple[str, ...]:
         return ()
     several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     return tuple(dict.fromkeys(map(label_text, several)))
+
+
+def _renaming(options: ReadingOptions) -> tuple[tuple[str, str], ...]:
+    given = options.get("rename") or {}
+    if isinstance(given, str | os.PathLike):
+        return rename_pairs(rename_table(Path(given), options.get("encoding")))
+    if not isinstance(given, Mapping):
+        raise DissensusError(
+            "Give the labels to rename as in rename={'GTV_1': 'GTV'}, or a table of two columns."
+        )
+    return rename_pairs(given.items())
+
+
+def _placing(options: ReadingOptions) -> Placing:
+    tolerance, resample = options.get("grid_tolerance"), options.get("resample")
+    return Placing(
+        TOLERANCE if tolerance is None else max(check_number("grid tolerance", tolerance), 1e-6),
+        None if resample is None else check_choice("resampling", resample, ("nearest",)),
+    )
 
 
 def check_options(options: ReadingOptions) -> Rules:
@@ -87,4 +87,6 @@ def check_options(options: ReadingOptions) -> Rules:
         ignore=ignore,
         variable=options.get("variable"),
         encoding=options.get("encoding"),
+        rename=_renaming(options),
+        placing=_placing(options),
     )

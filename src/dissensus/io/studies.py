@@ -9,6 +9,8 @@ import numpy as np
 
 from dissensus.data.arrays import as_binary
 from dissensus.data.masks import Masks
+from dissensus.data.rules import Rules
+from dissensus.data.sources import Array
 from dissensus.data.study import Study
 from dissensus.io.discovery.files import Finder, as_paths, earlier_results, walk
 from dissensus.io.discovery.layout import (
@@ -22,16 +24,22 @@ from dissensus.io.discovery.layout import (
 )
 from dissensus.io.discovery.manifests import is_manifest, manifest_layout
 from dissensus.io.discovery.non_masks import Sampler, set_field_of_view_aside, set_photographs_aside
-from dissensus.io.discovery.structures import doubt_raters, name_structures
+from dissensus.io.discovery.structures import doubt_raters, join_structures, name_structures
 from dissensus.io.file_study import FileStudy
-from dissensus.io.formats.source import Array
-from dissensus.io.images import find_files
-from dissensus.io.label_names import LabelNames, find_datasets
+from dissensus.io.formats.source import Entry
+from dissensus.io.images import find_files, is_dicom_image
+from dissensus.io.label_names import LabelNames, declared_labels, find_datasets, with_own_names
 from dissensus.io.loading import CaseFiles, Kept
-from dissensus.io.options import Location, ReadingOptions, Rules, check_options, label_texts
+from dissensus.io.options import Location, ReadingOptions, check_options, label_texts
+from dissensus.io.scans import Scan, find_scans, on_scan
 from dissensus.runtime.errors import DissensusError, listed, warn
 from dissensus.runtime.execution import run_tasks
 from dissensus.runtime.inputs import note_inputs
+
+
+def _images(options: ReadingOptions) -> Path | None:
+    images = options.get("images")
+    return None if images is None else as_paths(images)[0]
 
 
 def _candidates(paths: list[Path], options: ReadingOptions, finder: Finder) -> list[Path]:
@@ -40,6 +48,8 @@ def _candidates(paths: list[Path], options: ReadingOptions, finder: Finder) -> l
     files = [file for path in paths for file in (walk(path) if path.is_dir() else [path])]
     if isinstance(roi, str | Path) and (region := absolute(Path(roi))) not in (root, *root.parents):
         files = [file for file in files if file in paths or not absolute(file).is_relative_to(region)]
+    if (images := _images(options)) and images.is_file():
+        files = [file for file in files if file in paths or absolute(file) != absolute(images)]
     earlier = (
         []
         if options.get("pattern")
@@ -51,26 +61,25 @@ def _candidates(paths: list[Path], options: ReadingOptions, finder: Finder) -> l
 
 
 def _find_layout(
-    paths: list[Path], files: list[Path], pattern: str | None, rules: Rules, finder: Finder
+    paths: list[Path], files: list[Path], options: ReadingOptions, rules: Rules, finder: Finder
 ) -> Layout:
-    if len(paths) == 1 and is_manifest(paths[0]):
-        if pattern:
-            raise DissensusError(f"{paths[0]} is a manifest, which names its own cases. Drop --pattern.")
-        return manifest_layout(paths[0], finder)
     root, named = common_folder(paths), [path for path in paths if not path.is_dir()]
-    if pattern:
+    if pattern := options.get("pattern"):
         expression = compile_pattern(pattern)
         matches = {file: found for file in files if (found := expression.search(absolute(file).as_posix()))}
         if files and not matches:
             raise DissensusError(
                 f"No masks match the pattern {pattern!r}. The files are: {listed(files, 4)}."
             )
-        finder.leave_out([file for file in files if file not in matches], "no match for the pattern.")
+        scans = dict.fromkeys(file for file in files if file not in matches and is_dicom_image(file))
+        finder.scans += scans
+        others = [file for file in files if file not in matches and file not in scans]
+        finder.leave_out(others, "no match for the pattern.")
         entries = finder.entries(matches, named)
         return pattern_layout(((matches[file], own) for file, own in entries.items()), root.name or "case")
     entries = finder.entries(files, named)
     if not named:
-        set_photographs_aside(entries, root, finder)
+        set_photographs_aside(entries, root, _images(options), finder)
     if not entries:
         return Layout()
     sampler = Sampler(rules)
@@ -129,18 +138,52 @@ def _missing_files(layout: Layout) -> list[str]:
     )
 
 
+def _laid_out(paths: list[Path], options: ReadingOptions, finder: Finder) -> tuple[Layout, LabelNames, Rules]:
+    """The layout, the names of the labels, and the rules with stored values in place of those names."""
+    found, layout, near = _candidates(paths, options, finder), None, paths
+    if len(paths) == 1 and is_manifest(paths[0]):
+        if options.get("pattern"):
+            raise DissensusError(f"{paths[0]} is a manifest, which names its own cases. Drop --pattern.")
+        layout = manifest_layout(paths[0], finder)
+        folders = [*{entry.path.parent: None for own in layout.cases.values() for entry in own.values()}]
+        near = [*paths, *folders, common_folder(folders or paths)]
+    datasets = find_datasets(found, near, finder.rules.encoding)
+    declared = declared_labels(datasets)
+    names, rules = LabelNames.of(declared or {}, options, finder.rules)
+    layout = layout or _find_layout(paths, [f for f in found if f not in datasets], options, rules, finder)
+    if declared is None:
+        for own in layout.cases.values():
+            own |= {rater: with_own_names(entry, datasets) for rater, entry in own.items()}
+    layout.renamed = join_structures(layout, rules)
+    return layout, names, rules
+
+
+def _scans(layout: Layout, options: ReadingOptions, finder: Finder) -> dict[str, Scan]:
+    """The scan of each case that needs one. Its entries learn what their decoders need of it."""
+    cases: dict[str, list[Entry]] = {}
+    for name, own in layout.cases.items():
+        cases.setdefault(layout.place(name).case, []).extend(own.values())
+    scans, notes = find_scans(cases, images := _images(options), finder.scans, finder.rules)
+    for name, own in layout.cases.items():
+        own |= {rater: on_scan(entry, scans.get(layout.place(name).case)) for rater, entry in own.items()}
+    used = {file.absolute() for scan in scans.values() for file in scan.files}
+    unused = [
+        file
+        for file in finder.scans
+        if file.absolute() not in used and not (images and absolute(file).is_relative_to(absolute(images)))
+    ]
+    finder.leave_out(unused, "DICOM images, not masks. To draw on them, give them with --images.")
+    layout.notes += notes
+    return scans
+
+
 def find_study(source: Location | Iterable[Location], options: ReadingOptions) -> FileStudy:
     """`read_study`, before any structure is selected."""
-    rules, paths = check_options(options), as_paths(source)
-    finder = Finder(rules, bool(options.get("skip_bad")))
-    found = _candidates(paths, options, finder)
-    datasets = find_datasets(found, paths, rules.encoding)
-    names, rules = LabelNames.of({k: v for own in datasets.values() for k, v in own.items()}, options, rules)
-    layout = _find_layout(
-        paths, [file for file in found if file not in datasets], options.get("pattern"), rules, finder
-    )
+    finder, paths = Finder(check_options(options), bool(options.get("skip_bad"))), as_paths(source)
+    layout, names, rules = _laid_out(paths, options, finder)
     if names.regions and not (rules.labels or layout.places):
-        rules = replace(rules, each=True)
+        rules = replace(rules, each=True, found_labels=True)
+    scans = _scans(layout, options, finder)
     given = options.get("spacing")
     spacing = tuple(np.ravel(list(given)).tolist()) if isinstance(given, Iterable) else given
     if isinstance(spacing, tuple) and len(spacing) == 1:
@@ -148,8 +191,9 @@ def find_study(source: Location | Iterable[Location], options: ReadingOptions) -
     rois, kept = _rois(options, list({layout.place(name).case: None for name in layout.cases})), Kept()
     note_inputs({roi: None for roi in rois.values() if isinstance(roi, Path)})
     files = {
-        name: CaseFiles(entries, rules, rois[layout.place(name).case], spacing, options.get("unit"), kept)
+        name: CaseFiles(entries, rules, rois[case], spacing, options.get("unit"), kept, scans.get(case))
         for name, entries in layout.cases.items()
+        for case in [layout.place(name).case]
     }
     if finder.skip_bad:
         files = _without_bad(files, finder)
@@ -243,6 +287,16 @@ def read_masks(source: Location | Iterable[Location], **options: Unpack[ReadingO
         Carry on past files that cannot be read, and record them in `skipped`.
     encoding : str, optional
         That of a manifest or a JSON export, as in `read_votes`.
+    rename : mapping or path, optional
+        New names for labels, as in ``{"GTV_1": "GTV", "Lung*": "lungs"}``, or a table of two columns.
+        Labels that get one name are joined. Case and spaces never count.
+    images : path, optional
+        The scans, for masks that need their grid: a DICOM series or a volume, or a folder with one for
+        each case. Without it, the series that a DICOM file refers to is looked for beside it.
+    grid_tolerance : float, default 0.2
+        How many voxels apart two headers may put a voxel, and still be one grid.
+    resample : "nearest", optional
+        Resample masks that lie on different grids, in place of refusing them. A warning records it.
 
     Returns
     -------

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from dissensus.data.arrays import Arrays
+from dissensus.data.arrays import Arrays, as_numbers
 from dissensus.data.masks import Masks
 from dissensus.data.study import Study, as_study
 from dissensus.data.votes import Votes, as_votes
@@ -67,15 +67,29 @@ def _in_memory(source: Any) -> Study | Votes:
 
 
 def _images_for(images: Location | Mapping[str, ArrayLike] | None, study: Study) -> Mapping[str, Image]:
+    scans = study.scans if isinstance(study, FileStudy) else {}
     if images is None:
-        return {}
+        return {
+            case: scan.image for case, scan in scans.items() if not (scan.series and scan.series.identifying)
+        }
     found: Mapping[str, Image]
     if isinstance(images, Mapping):
-        found = {case: np.asarray(image) for case, image in images.items() if case in study.cases}
+        found = {
+            case: as_numbers(image, f"The picture of {case}")
+            for case, image in images.items()
+            if case in study.cases
+        }
     elif not isinstance(images, str | os.PathLike):
         raise DissensusError(f"Give the pictures as a path, or by case, as in {{{study.cases[0]!r}: array}}.")
     else:
-        found = find_images(images, study.cases)
+        # A series that a case's masks refer to needs no name.
+        found = {case: scan.image for case, scan in scans.items() if scan.is_under(Path(images))}
+        if rest := [case for case in study if case not in found]:
+            found |= find_images(images, study.cases, wanted=rest)
+        if not found:
+            raise DissensusError(
+                f"{images} has no image for any case. Name each after its case: {listed(study.cases, 4)}."
+            )
     if not found:
         raise DissensusError(f"No picture is named like a case. The cases are: {listed(study.cases)}.")
     if missing := [case for case in study if case not in found]:
@@ -135,13 +149,18 @@ def report_of(
     given = {
         name: value
         for name, value in reading.items()
-        if value is not None and (value is not False or name == "question")
+        if value is not None and (value is not False or name == "question") and name != "images"
     }
     with tracking_inputs() as inputs, recording_warnings() as notes:
         source = Provenance(title, command, {}, given, inputs)
         if isinstance(data, Sequence):
             source = replace(source, title=listed((path.resolve().name for path in data), 3))
-            paths, data = data, _read(data, given, table=table)
+            scans = (
+                {}
+                if table or not isinstance(images := for_masks.get("images"), str | os.PathLike)
+                else {"images": images}
+            )
+            paths, data = data, _read(data, given | scans, table=table)
             source = replace(
                 source,
                 checksums=short_names(checksums_of([*paths, *files_of(given.get("gold"))] if table else ())),
@@ -191,7 +210,8 @@ def make_report(
     delta, epsilon : float, optional
         As in `human_range`, and for a table in `alt_test`.
     images : path, or mapping from cases to arrays, optional
-        The pictures to draw on: one file, or a folder of files named like the cases.
+        The pictures to draw on: one file or DICOM series, or a folder of them, named like the cases. By
+        default, the series that DICOM masks were drawn on.
     radius : float, optional
         The tolerance. By default 2.5 pixels for boundary maps, and 0 for filled regions.
     boundaries : bool, optional

@@ -7,9 +7,9 @@ import numpy as np
 
 from dissensus.analysis.agreement.disagreement import CaseDisagreement
 from dissensus.analysis.resampling import mean_of
+from dissensus.data.polarity import inverted_masks
 from dissensus.data.study import ByStructure, Part, Study
 from dissensus.hierarchy.filing import Filing
-from dissensus.measures.polarity import inverted_masks
 
 KINDS = ("empty", "full", "inverted", "misfiled", "duplicate")
 #: A mask fits its case badly at this much more disagreement than the median mask, and always at the second.

@@ -2,13 +2,16 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, save
-from dissensus.cli.console import say, say_table
+from dissensus.cli.console import note, say, say_table
 from dissensus.cli.reading import Reading, reading_options, reading_record
+
+if TYPE_CHECKING:
+    from dissensus.io.options import ReadingOptions
 
 _COLUMNS = ("case", "rater", "path", "format", "size", "spacing", "foreground", "read as")
 
@@ -19,17 +22,31 @@ def inspect(
     reading: Reading,
     output: OutputFolder = None,
     as_json: AsJson = False,
+    manifest: Annotated[
+        Path | None,
+        typer.Option(
+            help="Write the cases and raters that were found to this table, to correct and pass back."
+        ),
+    ] = None,
 ) -> None:
     """Show how each file is understood: its case, its rater, its grid and its foreground."""
     from dissensus.data.arrays import size_text
     from dissensus.io.file_facts import rough_percent
-    from dissensus.io.inspection import inspect_files
+    from dissensus.io.inspection import inspect_study, write_manifest
+    from dissensus.io.label_matching import lacking_text
+    from dissensus.io.studies import find_study
     from dissensus.runtime.serialize import csv_text, json_text
 
     check_folder(output)
     if not as_json:
         logging.getLogger("dissensus").setLevel(logging.WARNING)  # The summary ends the table instead.
-    found = inspect_files(paths, **reading)
+    options = cast("ReadingOptions", reading)
+    study = find_study(paths, options)
+    if manifest is not None:
+        # Before the masks are read, which a wrong layout may keep from working.
+        write_manifest(study, manifest)
+        note(f"Wrote {manifest}. Correct it where it is wrong, and give it in place of the paths.")
+    found = inspect_study(study, options)
     document = json_text("inspect", reading, reading_record(None, reading) | found.to_dict())
     columns = (*_COLUMNS, "structure") if found.study.layout.places else _COLUMNS
     rows = [
@@ -52,6 +69,13 @@ def inspect(
     say_table(
         columns, ([rough_percent(cell) if isinstance(cell, float) else cell for cell in row] for row in rows)
     )
+    if partly := found.study.partly_drawn:
+        say()
+        say_table(
+            ("structure", "not marked by"),
+            ([name, lacking_text(raters)] for name, raters in partly.items()),
+        )
+        say()
     for path, reason in found.study.skipped:
         say(f"Not read: {reason}" if str(path) in reason else f"Not read: {path}: {reason}")
     say(found.study.summary)

@@ -76,9 +76,6 @@ def report(
     epsilon: Annotated[
         float | None, typer.Option(help="The allowance of a table's alt-test. By default 0.1.")
     ] = None,
-    images: Annotated[
-        Path | None, typer.Option(help="The picture to draw on, or a folder with one for each case.")
-    ] = None,
     radius: Annotated[
         float | None,
         typer.Option(help="The tolerance. By default 2.5 pixels for boundaries, and 0 for regions."),
@@ -111,7 +108,7 @@ def report(
             "delta": delta,
             "epsilon": epsilon,
         },
-        images=images,
+        images=reading["images"],
         radius=radius,
         boundaries=boundaries,
     )

@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dissensus.io.formats.source import Entry, NotAMaskError, decoding
+from dissensus.data.rules import Rules
+from dissensus.io.formats.source import Entry, NotAMaskError, ScanError, decoding
 from dissensus.io.formats.table import has_mask_ending, list_entries, stem
 from dissensus.io.formats.volumes import detached_voxels
-from dissensus.io.options import Location, Rules
+from dissensus.io.options import Location
 from dissensus.runtime.errors import DissensusError, listed
 from dissensus.runtime.limits import check_limit
 
@@ -106,6 +107,8 @@ class Finder:
     notes: list[str] = field(default_factory=list)
     #: The error of each file that only `skip_bad` let pass.
     errors: list[str] = field(default_factory=list)
+    #: The DICOM images that were met.
+    scans: list[Path] = field(default_factory=list)
 
     def leave_out(self, paths: Sequence[Path], reason: str) -> None:
         """Record files that are sound, but are not masks of the study."""
@@ -122,7 +125,7 @@ class Finder:
 
     def entries(self, files: Iterable[Path], named: Iterable[Path] = ()) -> dict[Path, list[Entry]]:
         """The masks in each file. Those that the user `named` must hold some."""
-        found, others, required = {}, [], set(named)
+        found, others, required = {}, list[Path](), set(named)
         for path in dict.fromkeys(files):
             try:
                 if not path.is_file():
@@ -131,7 +134,7 @@ class Finder:
                 found[path] = list_entries(path, self.rules)
             except DissensusError as error:
                 if isinstance(error, NotAMaskError) and path not in required:
-                    others.append(path)
+                    (self.scans if isinstance(error, ScanError) else others).append(path)
                 else:
                     self.fail(path, str(error))
         voxels = {file for entries in found.values() for file in detached_voxels(entries[0])}

@@ -40,6 +40,8 @@ class Layout:
     #: Among slots, the raters who are the same in every case.
     named: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
+    #: What --rename found among the structures.
+    renamed: list[str] = field(default_factory=list)
 
     def part(self, case: str, structure: str) -> str:
         """The key in `cases` for a structure of a case."""
@@ -132,8 +134,10 @@ def _pairs_across(columns: Sequence[Column], axis: int, items: Sequence[Item]) -
     return pairs[:_PAIRS_TRIED]
 
 
-def _rater_axis(columns: Sequence[Column], items: Sequence[Item], likeness: Likeness) -> tuple[int, bool]:
-    """Which column names the raters, and whether that is sure.
+def _rater_axis(
+    columns: Sequence[Column], items: Sequence[Item], likeness: Likeness
+) -> tuple[int, bool | None]:
+    """Which column names the raters, and whether that is sure; None if the pixels settled it.
 
     Telling words decide; then the pixels, as raters of one case agree better than cases of one rater.
     """
@@ -153,18 +157,23 @@ def _rater_axis(columns: Sequence[Column], items: Sequence[Item], likeness: Like
         pairs = rest
     numbered = {axis: hints[axis] - naming.numbered_share(columns[axis]) for axis in pairs}
     by_name = leader(numbered, 0.5)
-    if (axis := leader({axis: likeness(found) for axis, found in pairs.items()}, 0.15)) is not None:
-        # Names that look like numbered cases outweigh the pixels only so far as to raise a doubt.
-        return axis, by_name in (None, axis) or naming.are_slots([set(columns[axis])])
+    named = by_name is not None and len(columns) == 2 and not naming.are_slots([set(columns[1 - by_name])])
+    alike = {axis: likeness(found) for axis, found in pairs.items()}
+    if (axis := leader(alike, 0.15)) is not None:
+        # One rater's organs in two patients can be more alike than two raters' of one.
+        axis = by_name if by_name is not None and alike[by_name] > _OTHER_THING else axis
+        return axis, True if named and axis == by_name else None
     if by_name is not None:
-        return by_name, not naming.are_slots([set(columns[1 - by_name])]) if len(columns) == 2 else False
+        return by_name, named
     return min(pairs, key=lambda axis: len(set(columns[axis])) if axis else 0), False
 
 
-def _doubt(item: Item, case: str, rater: str) -> str:
+def _doubt(item: Item, case: str, rater: str, *, by_pixels: bool = False) -> str:
+    how = ", so the likeness of the masks did" if by_pixels else ""
     return (
-        f"The names do not settle the layout. {item.entries[0]} was taken as rater {rater!r} of case "
-        f"{case!r}. If that is wrong, give --pattern, such as '{{case}}/{{rater}}.png', or a manifest."
+        f"The names do not settle the layout{how}. {item.entries[0]} was taken as rater {rater!r} of case "
+        f"{case!r}. If that is wrong, give --pattern, such as '{{case}}/{{rater}}.png'; or correct the table "
+        "that `dissensus inspect --manifest study.csv` writes, and give that."
     )
 
 
@@ -230,7 +239,7 @@ def _by_stems(items: Sequence[Item], likeness: Likeness, layout: Layout) -> tupl
     columns = [naming.without_shared_words(side) for side in zip(*pairs, strict=True)][::-1]
     axis, sure = _rater_axis(columns, items, likeness)
     if not sure or _are_settings(columns, 1 - axis, items, likeness):
-        layout.notes.append(_doubt(items[0], columns[1 - axis][0], columns[axis][0]))
+        layout.notes.append(_doubt(items[0], columns[1 - axis][0], columns[axis][0], by_pixels=sure is None))
     return columns[1 - axis], columns[axis]
 
 
@@ -242,6 +251,7 @@ def _by_folders(
     places = _joined(folders, len(items))
     if len(set(zip(places, stems, strict=True))) < len(items):
         return stems, places  # Layout.add names the two files that clash.
+    sure: bool | None
     names = naming.matching_names(places, stems)
     columns = [*folders, *_varying([names])]
     if not any(_pairs_across(columns, axis, items) for axis in range(len(folders))):
@@ -269,6 +279,8 @@ def _by_folders(
     if by_file_name:
         pairs = _structures(cases, names, items, likeness)
         sure = sure and bool(pairs or not naming.are_numbered_things(names))
+        if pairs and sure and not naming.split_numbered_rater(names):
+            sure = None
     elif (
         not raters_given
         and naming.rater_likeness(raters) <= 0
@@ -285,7 +297,7 @@ def _by_folders(
         if structures and by_file_name:
             layout.places = {row[0]: Place(*row) for row in zip(cases, patients, *structures, strict=True)}
     if not sure:
-        layout.notes.append(_doubt(items[0], cases[0], raters[0]))
+        layout.notes.append(_doubt(items[0], cases[0], raters[0], by_pixels=sure is None))
     return [case or names[0] for case in cases], raters
 
 

@@ -1,5 +1,6 @@
 """Manifests: tables that give the case, the rater, the path and maybe the structure of each mask."""
 
+import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,13 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dissensus.data.cells import heading_key
+from dissensus.data.rules import label_key
 from dissensus.io.discovery.files import Finder
 from dissensus.io.discovery.layout import Layout
+from dissensus.io.discovery.naming import is_numbered
 from dissensus.io.formats.source import Entry
 from dissensus.io.formats.table import has_mask_ending, stem
 from dissensus.io.tables.reading import TABLE_SUFFIXES, Table, read_table
 from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.serialize import csv_text
 
+_ARRAY = "mask in file"
 _CURE = "A manifest has the columns case, rater and path; or case, and a column of paths for each rater."
 
 
@@ -24,6 +29,8 @@ class _Row:
     rater: str
     path: Path
     structure: str
+    #: Which of the masks in the file it means.
+    array: str = ""
 
 
 def is_manifest(path: Path) -> bool:
@@ -41,6 +48,12 @@ def _located(cell: str, folder: Path) -> Path:
         return next((place for place in places if place.exists()), places[0])
     except OSError:
         return places[0]
+
+
+def _column(table: Table, name: str) -> int | None:
+    return next(
+        (n for n, heading in enumerate(table.header) if heading_key(heading) == heading_key(name)), None
+    )
 
 
 def _rows(table: Table, folder: Path, slot: int | None) -> Iterator[_Row]:
@@ -71,13 +84,20 @@ def _rows(table: Table, folder: Path, slot: int | None) -> Iterator[_Row]:
         or (case is None and len({*zip(table.column(rater), kinds, strict=True)}) < len(kinds))
     ):
         raise DissensusError(f"{table.source} has the columns {listed(table.header)}. {_CURE}")
+    inner = _column(table, _ARRAY)
     for n, kind in enumerate(kinds):
         name = cell(n, case) or stem(Path(table.source).name)
-        yield _Row(table.where(n), name, cell(n, rater), _located(cell(n, path), folder), kind)
+        array = "" if inner is None else table.rows[n][inner]
+        yield _Row(table.where(n), name, cell(n, rater), _located(cell(n, path), folder), kind, array)
 
 
 def _picked(row: _Row, entries: Sequence[Entry]) -> dict[str, Entry]:
     """The masks of a file that a row means, by rater."""
+    if row.array:
+        masks = {entry.rater or entry.case: entry for entry in entries}
+        if row.array not in masks:
+            raise DissensusError(f"{row.path} has no mask {row.array!r}. It has: {listed(masks) or 'one'}.")
+        return {row.rater: masks[row.array]}
     if entries[0].case:
         own = [entry for entry in entries if entry.case in (row.case, stem(row.case))]
         if not own:
@@ -104,8 +124,7 @@ def _near_twins(what: str, names: Sequence[str], source: str) -> Iterator[str]:
 def manifest_layout(path: Path, finder: Finder) -> Layout:
     """The layout that a table spells out. A column headed "slot" in place of "rater" makes them slots."""
     table = read_table(path, encoding=finder.rules.encoding)
-    slot = next((n for n, heading in enumerate(table.header) if heading_key(heading) == "slot"), None)
-    slot = slot if table.find("rater") is None else None
+    slot = _column(table, "slot") if table.find("rater") is None else None
     if not (rows := list(_rows(table, path.parent, slot))):
         raise DissensusError(f"{path} has a header and no rows. Add a row for each mask.")
     layout = Layout(slots=slot is not None)
@@ -129,7 +148,36 @@ def manifest_layout(path: Path, finder: Finder) -> Layout:
             layout.add(part, rater, entry)
             if (earlier := used.setdefault(str(entry), row)) is not row and len(layout.notes) < 5:
                 layout.notes.append(f"{row.where} names the same mask as {earlier.where}: {entry}.")
+    raters = dict.fromkeys(row.rater for row in rows)
+    if layout.slots and any(map(is_numbered, raters)):
+        layout.named = tuple(rater for rater in raters if not is_numbered(rater))
     layout.notes += _near_twins("raters", [row.rater for row in rows], table.source)
     layout.notes += _near_twins("cases", [row.case for row in rows], table.source)
-    layout.notes += _near_twins("structures", [row.structure for row in rows], table.source)
+    layout.notes += _near_twins("structures", [label_key(row.structure) for row in rows], table.source)
     return layout
+
+
+def _path_text(path: Path, folder: Path) -> str:
+    try:
+        text = Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
+    except ValueError:
+        return str(path.absolute())  # They are on different drives.
+    # A spreadsheet would take some first letters for a formula.
+    return text if text[0].isalnum() or text[0] == "." else f"./{text}"
+
+
+def manifest_text(layout: Layout, folder: Path) -> str:
+    """The manifest, to be saved in `folder`, that spells out a layout."""
+    rows = [
+        {
+            "case": layout.place(name).patient,
+            "slot" if layout.slots else "rater": rater,
+            "structure": layout.place(name).structure,
+            "path": _path_text(entry.path, folder),
+            _ARRAY: entry.rater or entry.case,
+        }
+        for name, entries in layout.cases.items()
+        for rater, entry in entries.items()
+    ]
+    columns = [column for column in rows[0] if any(row[column] for row in rows)]
+    return csv_text(columns, ([row[column] for column in columns] for row in rows))

@@ -9,15 +9,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from dissensus.data import bits
+from dissensus.data.rules import Rules
 from dissensus.data.segmentation import MARKED
+from dissensus.data.sources import Picture
+from dissensus.data.views.pixel_values import find_tones, has_regions
+from dissensus.io.case_grid import CaseGrid
 from dissensus.io.discovery.files import Finder
 from dissensus.io.discovery.layout import Layout, absolute
 from dissensus.io.discovery.naming import runs, words
-from dissensus.io.formats.source import Entry, Picture
+from dissensus.io.formats.source import Entry
 from dissensus.io.formats.table import decode, stem
-from dissensus.io.loading import Marked, on_one_grid, read_any
-from dissensus.io.options import Rules
-from dissensus.io.views.pixel_values import find_tones, has_regions
+from dissensus.io.marked import Marked, read_any
 from dissensus.runtime.errors import DissensusError
 
 _IMAGE = re.compile(
@@ -32,7 +34,7 @@ class Sampler:
     """Reads single masks for a look, each at most once. A file that fails here fails again when loaded."""
 
     def __init__(self, rules: Rules) -> None:
-        self._rules = replace(rules, each=False)
+        self._rules = replace(rules, each=False, placing=replace(rules.placing, resample=None))
         self._seen: dict[str, Marked | None] = {}
 
     def counts(self, first: Entry, second: Entry) -> tuple[int, int, int, int] | None:
@@ -47,16 +49,21 @@ class Sampler:
             return None
         rules = replace(self._rules, each=MARKED not in one.regions.keys() & other.regions)
         try:
-            placed, _, grid = on_one_grid([first, second], [one, other], rules)
+            placed = CaseGrid([first, second], rules, {0: one, 1: other}, {}).placed()
         except DissensusError:
             return 0, 0, 0, 0
-        a, b = (member.words for member in placed)
-        return bits.count_bits(a), bits.count_bits(b), bits.count_bits(a & b), math.prod(grid.shape)
+        a, b = (member.words for member in placed.members)
+        return bits.count_bits(a), bits.count_bits(b), bits.count_bits(a & b), math.prod(placed.grid.shape)
 
     def likeness(self, pairs: Sequence[tuple[Entry, Entry]]) -> float:
-        """The mean correlation within the pairs, in which grids that differ count as -1."""
-        scores = []
-        for a, b, both, size in filter(None, (self.counts(*pair) for pair in pairs)):
+        """The mean correlation within the pairs, in which other grids or frames of reference count as -1."""
+        framed = [
+            (one, other)
+            for one, other in pairs
+            if one.frame and other.frame and (one.contours or other.contours)
+        ]
+        scores: list[float] = [1 if one.frame == other.frame else -1 for one, other in framed]
+        for a, b, both, size in filter(None, (self.counts(*pair) for pair in pairs if pair not in framed)):
             spread = (a * (size - a) * b * (size - b)) ** 0.5
             scores.append(-1 if not size else abs(both * size - a * b) / spread if spread else 0)
         return float(sum(scores) / len(scores)) if scores else 0.0
@@ -79,8 +86,10 @@ def _is_photograph(entry: Entry) -> bool:
         return False
 
 
-def set_photographs_aside(files: dict[Path, list[Entry]], root: Path, finder: Finder) -> None:
-    """Take out the images that were annotated: those named or placed like images, that look like them."""
+def set_photographs_aside(
+    files: dict[Path, list[Entry]], root: Path, given: Path | None, finder: Finder
+) -> None:
+    """Take out the images that were annotated: those `given` or named as images, that look like them."""
     drawn = {
         entry.case or stem(path.name) for path, entries in files.items() for entry in entries if entry.drawing
     }
@@ -94,6 +103,9 @@ def set_photographs_aside(files: dict[Path, list[Entry]], root: Path, finder: Fi
         name = stem(path.name)
         folders = absolute(path).parent.parts[len(root.parts) :]
         marker = next(filter(_IMAGE.fullmatch, (*folders, *words(name)[-1:], *runs(name)[-1:])), None)
+        marker = marker or ("channel" if re.search(r"_000\d$", name) else None)
+        if given and absolute(given) != root and absolute(path).is_relative_to(absolute(given)):
+            marker = "given"
         if not entries[0].drawing and (marker or name in drawn or (path.parent, name) in extended):
             groups[marker or (path.parent if name in drawn else "")].append(path)
     for paths in groups.values():

@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Collection
 from itertools import combinations, islice
 
+from dissensus.data.rules import Rules, label_key
 from dissensus.io.discovery import naming
 from dissensus.io.discovery.layout import Layout, Place
 from dissensus.io.discovery.non_masks import Sampler
+from dissensus.io.label_matching import spellings
 from dissensus.runtime.errors import listed
 
 _ANATOMY = re.compile(
@@ -65,3 +67,22 @@ def doubt_raters(layout: Layout, sampler: Sampler | None) -> None:
         "stand with --pattern, such as '{rater}/{case}/{structure}.png', or with a manifest's column "
         "'structure'."
     )
+
+
+def join_structures(layout: Layout, rules: Rules) -> list[str]:
+    """Give each structure that has files of its own one name. Returns what --rename found among them."""
+    given = [place.structure for place in layout.places.values()]
+    spelt = spellings(map(rules.renamed, given), [new for _, new in rules.rename])
+    cases, places, layout.cases, layout.places = layout.cases, layout.places, {}, {}
+    names: dict[tuple[str, str], str] = {}
+    for name, entries in cases.items():
+        if place := places.get(name):
+            structure = spelt[label_key(rules.renamed(place.structure))]
+            whole, own = place.case != name, name.removesuffix(place.structure) + structure
+            name = names.setdefault(
+                (place.patient, structure), own if name.endswith(place.structure) else name
+            )
+            layout.places[name] = Place(place.case if whole else name, place.patient, structure)
+        for rater, entry in entries.items():
+            layout.add(name, rater, entry)
+    return [pair[0] for structure in given if (pair := rules.renaming(structure))]

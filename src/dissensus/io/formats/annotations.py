@@ -15,6 +15,8 @@ import numpy as np
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
+from dissensus.data.rules import label_text
+from dissensus.data.sources import Layers
 from dissensus.io.formats.drawing import (
     ERASER,
     Drawing,
@@ -24,8 +26,7 @@ from dissensus.io.formats.drawing import (
     cvat_shape,
     labelme_shape,
 )
-from dissensus.io.formats.source import Entry, Layers, NotAMaskError, Request, open_plain
-from dissensus.io.options import label_text
+from dissensus.io.formats.source import Entry, NotAMaskError, Request, open_plain
 from dissensus.io.text import decode_text
 from dissensus.runtime.errors import DissensusError, listed
 from dissensus.runtime.limits import check_limit, check_pixels, limit

@@ -2,8 +2,10 @@
 
 import io
 import math
+import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,7 +13,8 @@ import numpy as np
 
 from dissensus.data.geometry import squeezed
 from dissensus.data.grid import Storage
-from dissensus.io.formats.source import Array, Entry, NotAMaskError, Picture, Request, extra, open_plain
+from dissensus.data.sources import Array, Picture
+from dissensus.io.formats.source import Entry, NotAMaskError, Request, extra, open_plain
 from dissensus.runtime.errors import DissensusError, listed
 from dissensus.runtime.limits import check_limit, check_pixels
 
@@ -19,25 +22,10 @@ BSDS = "groundTruth"
 _NUMERIC = {"double", "single", "logical", "sparse"} | {
     f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)
 }
-_COLOUR_OR_DEPTH = "the last axis, of length 3 or 4, was read as depth. If it is colour, keep one channel."
-_CLASSES_OR_DEPTH = (
-    "the slices add up to 1 everywhere, as one-hot or softmax classes do, but were read as a volume. "
-    "If they are classes, save the argmax, or one of them."
-)
-
-
-def _has_class_axis(values: Array) -> bool:
-    shape = squeezed(values.shape)
-    if len(shape) != 3 or values.dtype.kind not in "biuf" or sorted(shape)[1] <= 16 or not values.size:
-        return False
-    sample = np.moveaxis(values.reshape(shape), int(np.argmin(shape)), 0)[:, ::4, ::4]
-    return bool(np.allclose(sample.sum(axis=0, dtype=float), 1, atol=0.01))
 
 
 def _picture(values: Array, format: str) -> Picture:
-    doubtful = values.ndim == 3 and values.shape[2] in (3, 4) and min(values.shape[:2]) > 16
-    remarks = (_CLASSES_OR_DEPTH,) if _has_class_axis(values) else (_COLOUR_OR_DEPTH,) if doubtful else ()
-    return Picture(values=values, storage=Storage(format), remarks=remarks)
+    return Picture(values=values, storage=Storage(format))
 
 
 def _npy_shape(file: IO[bytes], path: Path) -> tuple[int, ...] | None:
@@ -111,7 +99,7 @@ def _cell_names(name: str, shape: Sequence[int], path: Path) -> list[str]:
 
 def list_mat(request: Request) -> list[Entry]:
     """The masks in a MATLAB file: "name" for an array, and "name/n" for the nth cell."""
-    from scipy.io import whosmat
+    from scipy.io import loadmat, whosmat
 
     with (path := request.path).open("rb") as file:
         start = file.read(1024)
@@ -122,14 +110,51 @@ def list_mat(request: Request) -> list[Entry]:
         found = []
     if found and found[0][0] == BSDS and found[0][2] == "cell":
         return _entries(_cell_names(BSDS, found[0][1], path), request)
-    names = []
+    names, structs = [], []
     for name, shape, kind in whosmat(path, appendmat=False):
         if kind == "cell":
             names += _cell_names(name, shape, path)
+        elif kind == "struct":
+            structs += _cell_names(name, shape, path) if math.prod(shape) > 1 else [name]
         elif kind in _NUMERIC and _is_grid(shape):
             check_pixels(shape, path)
             names.append(name)
-    return _chosen([name for name in names if name.startswith(f"{BSDS}/")] or names, request)
+
+    def fields(name: str) -> list[str]:
+        struct: Any = loadmat(path, appendmat=False, variable_names=[name])[name]
+        return [own for own in struct.dtype.names or () if _is_array(struct.flat[0][own])]
+
+    bsds = [name for name in names if name.startswith(f"{BSDS}/")]
+    return _chosen(bsds, request) if bsds else _with_structs(names, structs, fields, request)
+
+
+def _is_array(values: Any) -> bool:
+    return values.dtype.kind in "biuf" and _is_grid(values.shape)
+
+
+def _with_structs(
+    names: list[str], structs: list[str], fields: Callable[[str], list[str]], request: Request
+) -> list[Entry]:
+    """The arrays and cells that are asked for. Failing those, the structs, of which `fields` are grids."""
+    variable = request.variable
+    if not structs or any(variable in (None, name, name.partition("/")[0]) for name in names):
+        return _chosen(names, request)
+    held = {name: fields(name) for name in dict.fromkeys(name.partition("/")[0] for name in structs)}
+    found = []
+    for name in structs:
+        own = held[struct := name.partition("/")[0]]
+        wanted = [field for field in own if variable in (None, struct, field, f"{struct}.{field}")]
+        if len(wanted) > 1:
+            raise DissensusError(
+                f"{request.path} holds structs. Give --variable one of their fields: {listed(own)}."
+            )
+        found += [(name, field) for field in wanted]
+    if not found:
+        return _chosen([*names, *dict.fromkeys(field for own in held.values() for field in own)], request)
+    entries = _entries([name for name, _ in found], request)
+    return [
+        replace(entry, array=f"{name}.{field}") for entry, (name, field) in zip(entries, found, strict=True)
+    ]
 
 
 def _field(fields: Sequence[str], variable: str | None, path: Path) -> str:
@@ -145,12 +170,15 @@ def read_mat(request: Request) -> Iterator[Picture]:
     from scipy.io import loadmat
 
     path, members = request.path, [entry.array for entry in request.entries]
-    wanted = {member.partition("/")[0] for member in members}
+    wanted = {re.split("[/.]", member)[0] for member in members}
     content = loadmat(path, appendmat=False, variable_names=list(wanted))
     for member in members:
-        name, _, cell = member.partition("/")
-        values: Any = content[name].ravel(order="F")[int(cell) - 1] if cell else content[name]
-        if values.dtype.names:
+        place, _, field = member.partition(".")
+        name, _, cell = place.partition("/")
+        values: Any = content[name].ravel(order="F")[int(cell or 1) - 1] if cell or field else content[name]
+        if field:
+            values = values[field]
+        elif values.dtype.names:
             values = values[_field(values.dtype.names, request.variable, path)].item()
         check_pixels(values.shape, path)
         yield _picture(
@@ -163,20 +191,64 @@ def _matlab_class(item: Any) -> str:
     return kind.decode() if isinstance(kind, bytes) else str(kind)
 
 
+def _shape73(item: Any) -> tuple[int, ...] | None:
+    """The shape of a full or a sparse array of numbers, in MATLAB's order. A sparse one is a group."""
+    if _matlab_class(item) not in _NUMERIC:
+        return None
+    if "MATLAB_sparse" in item.attrs:
+        return int(item.attrs["MATLAB_sparse"]), len(item["jc"]) - 1
+    return tuple(item.shape[::-1])
+
+
+def _members(group: Any, h5py: Any) -> dict[str, Any]:
+    """What a group holds itself, without links to elsewhere."""
+    return {name: group[name] for name in group if isinstance(group.get(name, getlink=True), h5py.HardLink)}
+
+
 def list_mat73(request: Request) -> list[Entry]:
     """`list_mat` for v7.3, which is HDF5."""
     h5py = extra("h5py", path := request.path, "MATLAB v7.3")
-    names = []
+    names, structs = [], []
     with h5py.File(path, "r") as file:
-        for name in file:
-            if isinstance(file.get(name, getlink=True), h5py.HardLink) and hasattr(file[name], "shape"):
-                if _matlab_class(file[name]) == "cell":
-                    names += _cell_names(name, file[name].shape, path)
-                elif _matlab_class(file[name]) in _NUMERIC and _is_grid(file[name].shape):
-                    names.append(name)
-    return _entries([name for name in names if name.startswith(f"{BSDS}/")], request) or _chosen(
-        names, request
-    )
+
+        def first(item: Any) -> Any:
+            """An array of structs keeps, for each field, references to its values."""
+            return file[item[()].flat[0]] if getattr(item, "dtype", None) == h5py.ref_dtype else item
+
+        def fields(name: str) -> list[str]:
+            return [
+                field for field, item in _members(file[name], h5py).items() if _is_grid(_shape73(first(item)))
+            ]
+
+        for name, item in _members(file, h5py).items():
+            if _matlab_class(item) == "cell":
+                names += _cell_names(name, item.shape, path)
+            elif _matlab_class(item) == "struct" and isinstance(item, h5py.Group):
+                lists = [own for own in _members(item, h5py).values() if not _matlab_class(own)]
+                structs += _cell_names(name, lists[0].shape, path) if lists else [name]
+            elif _is_grid(_shape73(item)):
+                names.append(name)
+        bsds = [name for name in names if name.startswith(f"{BSDS}/")]
+        return _entries(bsds, request) or _with_structs(names, structs, fields, request)
+
+
+def _values73(item: Any, path: Path) -> Array:
+    from scipy.sparse import csc_array
+
+    shape = _shape73(item) or item.shape
+    check_pixels(shape, path)
+    sparse = "MATLAB_sparse" in item.attrs
+    parts = [item[name] for name in ("data", "ir", "jc") if name in item] if sparse else [item]
+    if any(part.external or part.is_virtual for part in parts):
+        raise DissensusError(f"{path} keeps its data in other files. Save it again from MATLAB.")
+    if not sparse:
+        return np.asarray(item[()].T)
+    if len(parts) < 3:
+        return np.zeros(shape, bool)
+    check_pixels([max(part.size for part in parts)], path)
+    matrix: Any = csc_array((parts[0][()], *(part[()].astype(np.int64) for part in parts[1:])), shape)  # type: ignore[arg-type]
+    matrix.check_format()
+    return np.asarray(matrix.toarray())
 
 
 def read_mat73(request: Request) -> Iterator[Picture]:
@@ -184,11 +256,10 @@ def read_mat73(request: Request) -> Iterator[Picture]:
     h5py = extra("h5py", path := request.path, "MATLAB v7.3")
     with h5py.File(path, "r") as file:
         for entry in request.entries:
-            name, _, cell = entry.array.partition("/")
-            item = file[file[name][()].ravel()[int(cell) - 1]] if cell else file[name]
-            if isinstance(item, h5py.Group):
+            place, _, field = entry.array.partition(".")
+            name, _, cell = place.partition("/")
+            item = file[name][field] if field else file[name]
+            item = file[item[()].ravel()[int(cell) - 1]] if cell else item
+            if isinstance(item, h5py.Group) and "MATLAB_sparse" not in item.attrs:
                 item = item[_field(list(item), request.variable, path)]
-            if item.external or item.is_virtual:
-                raise DissensusError(f"{path} keeps its data in other files. Save it again from MATLAB.")
-            check_pixels(item.shape, path)
-            yield _picture(item[()].T, "BSDS" if name == BSDS else "MATLAB")
+            yield _picture(_values73(item, path), "BSDS" if name == BSDS else "MATLAB")

@@ -13,7 +13,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from dissensus.data.grid import Storage
-from dissensus.io.formats.source import Array, Layers, extra
+from dissensus.data.sources import Array, Layers
+from dissensus.io.formats.source import extra
 from dissensus.runtime.limits import check_pixels
 
 #: LabelMe's name for shapes that rub out what was drawn before them.

@@ -1,5 +1,6 @@
 """PNG, BMP, GIF, JPEG, WebP and PNM, through Pillow."""
 
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +12,8 @@ import numpy as np
 from PIL import Image
 
 from dissensus.data.grid import Storage
-from dissensus.io.formats.source import Array, Picture, Request, open_plain
+from dissensus.data.sources import Array, Picture
+from dissensus.io.formats.source import Request, open_plain
 from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.limits import check_pixels
 
@@ -109,7 +111,13 @@ def stacked(pages: Sequence[Picture], path: Path) -> Picture:
         return replace(first, values=np.stack(shown), colour=True, palette=None)
     alphas = [page.alpha for page in pages if page.alpha is not None]
     values = np.stack([page.values for page in pages])
-    return replace(first, values=values, alpha=np.stack(alphas) if alphas else None)
+    stored = [page.stored for page in pages if page.stored is not None]
+    return replace(
+        first,
+        values=values,
+        alpha=np.stack(alphas) if alphas else None,
+        stored=np.stack(stored) if len(stored) == len(pages) else None,
+    )
 
 
 def _deep_samples(path: Path, layout: str) -> Array:
@@ -129,6 +137,7 @@ def read_raster(request: Request) -> Picture:
     """Decode a picture. The frames of an animation are the slices of a volume."""
     path, format, storage = request.path, request.format, Storage(request.format)
     with opened(path) as image:
+        top = _stored_top(path, format)
         if format == "PNG" and image.tile and image.tile[0].args in ("LA;16B", "RGB;16B", "RGBA;16B"):
             return from_samples(_deep_samples(path, image.tile[0].args), storage)
         # The further frames of a JPEG are previews.
@@ -142,7 +151,25 @@ def read_raster(request: Request) -> Picture:
             pages.append(from_pillow(image.convert("RGBA") if frames > 1 else image, storage, orientation))
     remarks = ("turned upright, as the Exif orientation asks.",) if orientation in range(2, 9) else ()
     lossy = format == "JPEG" or (format == "WebP" and b"VP8L" not in _start(path))
-    return replace(stacked(pages, path), lossy=lossy, remarks=remarks)
+    picture = replace(stacked(pages, path), lossy=lossy, remarks=remarks)
+    if top and picture.values.dtype.kind in "iu" and picture.values.ndim == 2:
+        return stretched_from(picture, top)
+    return picture
+
+
+def _stored_top(path: Path, format: str) -> int | None:
+    """The largest number that a grey file can hold, if it is one that Pillow stretches to white."""
+    start = _start(path) if format in ("PNM", "PNG") else b""
+    if format == "PNG" and start[24:26] in (b"\2\0", b"\4\0"):
+        return (1 << start[24]) - 1
+    words = re.sub(rb"#.*", b"", start).split(maxsplit=4) if start[:2] in (b"P2", b"P5") else []
+    return int(words[3]) if len(words) > 3 and words[3] not in (b"255", b"65535") else None
+
+
+def stretched_from(picture: Picture, top: int) -> Picture:
+    """The picture with the numbers that the file held, from 0 to `top`, before they were stretched."""
+    stored = np.round(picture.values * np.float32(top / (255 if top < 256 else 65535)))
+    return replace(picture, stored=stored.astype(np.min_scalar_type(top)))
 
 
 def _start(path: Path) -> bytes:

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from dissensus.data.channels import with_classes
 from dissensus.data.grid import Grid
-from dissensus.io.formats.source import Entry, NotAMaskError, Request, Source, decoding, open_plain
-from dissensus.io.options import Rules
+from dissensus.data.rules import Rules
+from dissensus.data.sources import Source, with_names
+from dissensus.io.formats.source import Entry, NotAMaskError, Request, decoding, open_plain
 from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.inputs import note_inputs
 from dissensus.runtime.limits import check_limit
@@ -40,7 +42,14 @@ _TEXT = rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\x00]*"
 FORMATS = {
     "PNG": Format(rb"\x89PNG\r\n", "png", "raster", "read_raster"),
     "TIFF": Format(rb"II[*+]\x00|MM\x00[*+]", "tiff?", "tiff", "read_tiff"),
-    "DICOM": Format(rb".{128}DICM", "dcm", "dicom", "read_segmentation", "list_segmentation"),
+    # Planning systems often leave out the preamble, and start with one of the first tags.
+    "DICOM": Format(
+        rb".{128}DICM|(\x02\x00[\x00-\x02]|\x08\x00[\x00\x01\x05\x08\x12\x16])\x00.{4,600}1\.2\.840\.10008\.",
+        "dcm",
+        "dicom.masks",
+        "read_mask",
+        "list_mask",
+    ),
     "BMP": Format(rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\x00\x00\x00", "bmp", "raster", "read_raster"),
     "GIF": Format(rb"GIF8[79]a", "gif", "raster", "read_raster"),
     "JPEG": Format(rb"\xff\xd8\xff", "jpe?g", "raster", "read_raster"),
@@ -97,7 +106,7 @@ def list_entries(path: Path, rules: Rules) -> list[Entry]:
     try:
         format = FORMATS[name := identify(path)]
         with decoding(path):
-            request = Request(path, name, (), rules.variable, rules.encoding)
+            request = Request(path, name, (), rules)
             return list(format.call(format.lister, request)) if format.lister else [Entry(path, name)]
     except NotAMaskError:
         is_input = False
@@ -107,14 +116,15 @@ def list_entries(path: Path, rules: Rules) -> list[Entry]:
 
 
 def decode(
-    entries: Sequence[Entry], variable: str | None = None, grid: Grid | None = None
+    entries: Sequence[Entry], rules: Rules | None = None, grid: Grid | None = None
 ) -> Iterator[Source]:
-    """The source of each of the `entries` of one file: on the reference `grid`, if it fits that."""
-    request = Request(entries[0].path, entries[0].format, entries, variable, grid=grid)
+    """The source of each of the `entries` of one file: on the reference `grid`, if the rules allow that."""
+    request = Request(entries[0].path, entries[0].format, entries, rules or Rules(), grid)
     format = FORMATS[request.format]
     with decoding(request.path):
         if format.together:
             sources = format.call(format.decoder, request)
         else:
             sources = (format.call(format.decoder, replace(request, entries=[entry])) for entry in entries)
-        yield from (source.turned_onto(grid) for source in sources)
+        for entry, source in zip(entries, sources, strict=True):
+            yield with_names(with_classes(source), dict(entry.names)).onto(grid, request.rules.placing)

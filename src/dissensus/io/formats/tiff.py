@@ -1,5 +1,6 @@
 """TIFF. Tifffile reads the tags and the plain pages; Pillow has the Group 4, LZW and JPEG codecs."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -7,9 +8,13 @@ from typing import Any
 import numpy as np
 import tifffile
 
+from dissensus.data.channels import background_channel, channel_layers
 from dissensus.data.grid import Storage
-from dissensus.io.formats.raster import from_pillow, from_samples, opened, stacked, upright
-from dissensus.io.formats.source import Picture, Request, Source, channel_layers, open_plain
+from dissensus.data.rules import Rules
+from dissensus.data.sources import Array, Picture, Source
+from dissensus.data.views.pixel_values import distinct
+from dissensus.io.formats.raster import from_pillow, from_samples, opened, stacked, stretched_from, upright
+from dissensus.io.formats.source import Request, open_plain
 from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.limits import check_pixels
 
@@ -22,6 +27,11 @@ _MICRONS = ("\u00b5m", "\u03bcm", r"\u00B5m", "um", "micron", "microns")
 _NANOMETRES = {"pm": 1e-3, "Å": 0.1, "nm": 1, "mm": 1e6, "cm": 1e7, "m": 1e9} | dict.fromkeys(_MICRONS, 1e3)
 #: The steps along each axis, and their unit.
 _Spacing = tuple[tuple[float, ...], str | None]
+_DEFAULT_AXES = (
+    "the axes are CYX, as tifffile calls them unless told. The first was read as the {}. If it is {}, save "
+    "the "
+    "file with the axes {}."
+)
 _WRITTEN_FROM_BOOLEANS = (
     "min-is-white, so True is shown, and was read, as black. Tifffile saves boolean arrays so; "
     "if True is the mask, save it with photometric='minisblack' or use --foreground dark."
@@ -30,7 +40,8 @@ _WRITTEN_FROM_BOOLEANS = (
 
 def _negative(picture: Picture) -> Picture:
     values = picture.values
-    return replace(picture, values=1 - values if values.dtype.kind == "f" else ~values)
+    shown = 1 - values if values.dtype.kind == "f" else ~values
+    return replace(picture, values=shown, stored=None if values.dtype == np.bool_ else values)
 
 
 def _is_plain(page: Any) -> bool:
@@ -40,6 +51,34 @@ def _is_plain(page: Any) -> bool:
         and page.predictor in (1, 2)
         and page.bitspersample in (1, 8, 16, 32, 64)
         and page.photometric <= _PHOTOMETRIC.PALETTE
+    )
+
+
+def _shown_samples(page: Any) -> int:
+    """How many samples of a pixel make its colour and its opacity. Any more are bands of data."""
+    colour = {_PHOTOMETRIC.MINISWHITE: 1, _PHOTOMETRIC.MINISBLACK: 1, _PHOTOMETRIC.SEPARATED: 4}.get(
+        page.photometric, 3
+    )
+    return colour + int(any(page.extrasamples[:1]))
+
+
+def _bands(page: Any, series: Any) -> Array | None:
+    """The samples along a first axis, if each is a class and they are not one colour."""
+    count = page.samplesperpixel
+    if count == 1 or "S" not in series.axes or not _is_plain(page):
+        return None
+    samples: Array = np.moveaxis(series.asarray(), series.axes.index("S"), 0)
+    if count > 4 or (
+        samples.max() <= 1 and samples.dtype.kind != "f" and count == 4 and not samples[3].all()
+    ):
+        return samples
+    grey = page.photometric <= _PHOTOMETRIC.MINISBLACK
+    copies = all(np.array_equal(band, samples[0]) for band in samples[1:3])
+    two_toned = all(len(distinct(band)) <= 2 for band in samples)
+    return (
+        samples
+        if count > _shown_samples(page) and (count != 3 or two_toned) and grey and not copies
+        else None
     )
 
 
@@ -58,6 +97,11 @@ def _coded_pages(path: Path, pages: list[Any]) -> list[Picture]:
     pictures = []
     with opened(path) as image:
         for page in pages:
+            if page.samplesperpixel > _shown_samples(page):
+                raise DissensusError(
+                    f"{path} has {page.samplesperpixel} bands under {page.compression.name} compression, "
+                    "which cannot all be read. Save it with Deflate."
+                )
             if page.samplesperpixel > 1 and page.bitspersample > 8:
                 raise DissensusError(
                     f"{path} has 16-bit colour under {page.compression.name} compression, which would lose "
@@ -66,8 +110,13 @@ def _coded_pages(path: Path, pages: list[Any]) -> list[Picture]:
             image.seek(page.index)
             picture = replace(from_pillow(image, _STORAGE), lossy=page.compression in _LOSSY)
             # Pillow applies min-is-white only up to 8 bits.
-            negative = page.photometric == _PHOTOMETRIC.MINISWHITE and page.bitspersample > 8
-            pictures.append(_negative(picture) if negative else picture)
+            if page.photometric == _PHOTOMETRIC.MINISWHITE and page.bitspersample >= 8:
+                picture = _negative(
+                    picture if page.bitspersample > 8 else replace(picture, values=~picture.values)
+                )
+            elif page.photometric == _PHOTOMETRIC.MINISBLACK and page.bitspersample in (2, 4):
+                picture = stretched_from(picture, (1 << page.bitspersample) - 1)
+            pictures.append(picture)
     return pictures
 
 
@@ -81,54 +130,81 @@ def _in_last_unit(sizes: list[float], units: list[str]) -> _Spacing:
     return spacing, _MICRONS[0] if units[-1] in _MICRONS else units[-1] if lengths[-1] else None
 
 
-def _stack_spacing(tiff: Any) -> _Spacing | None:
-    """The voxel size that ImageJ or OME recorded, in the unit of the x axis."""
-    if tiff.is_ome:
-        from defusedxml.ElementTree import fromstring
+def _ome_pixels(tiff: Any) -> Any:
+    from defusedxml.ElementTree import fromstring
 
-        pixels = fromstring(tiff.ome_metadata.encode()).find(".//{*}Pixels")
-        fields = {} if pixels is None else pixels.attrib
-        if not all(fields.get(f"PhysicalSize{axis}") for axis in "ZYX"):
-            return None
-        return _in_last_unit(
-            [float(fields[f"PhysicalSize{axis}"]) for axis in "ZYX"],
-            [fields.get(f"PhysicalSize{axis}Unit", "µm") for axis in "ZYX"],
-        )
-    details = tiff.imagej_metadata or {}
-    if "spacing" not in details and "unit" not in details:
-        return None
-    across, down = tiff.pages.first.resolution
-    return _in_last_unit(
-        [abs(float(details.get("spacing", 1))), 1 / down, 1 / across],
-        [str(details.get(f"{axis}unit", details.get("unit"))) for axis in ("z", "y", "")],
+    return fromstring(tiff.ome_metadata.encode()).find(".//{*}Pixels") if tiff.is_ome else None
+
+
+def _spacing(tiff: Any, axes: int) -> dict[str, Any]:
+    """The size along the last two or three axes that ImageJ or OME recorded, in the unit of the x axis."""
+    names, details = "ZYX"[-axes:], tiff.imagej_metadata or {}
+    if (pixels := _ome_pixels(tiff)) is not None:
+        sizes = [float(pixels.get(f"PhysicalSize{axis}") or 0) for axis in names]
+        units = [pixels.get(f"PhysicalSize{axis}Unit", "µm") for axis in names]
+    else:
+        across, down = tiff.pages.first.resolution if {"spacing", "unit"} & set(details) else (0, 0)
+        sizes = [abs(float(details.get("spacing", 1))), down and 1 / down, across and 1 / across][-axes:]
+        units = [str(details.get(f"{axis}unit", details.get("unit"))) for axis in ("z", "y", "")][-axes:]
+    # ImageJ calls the dots per inch of a scanned page a calibration.
+    if not all(0 < size < math.inf for size in sizes) or (axes == 2 and units[-1] == "inch"):
+        return {}
+    return dict(zip(("spacing", "unit"), _in_last_unit(sizes, units), strict=True))
+
+
+def _channel_names(tiff: Any) -> list[str] | None:
+    pixels = _ome_pixels(tiff) if tiff.is_ome else None
+    names = [] if pixels is None else [channel.get("Name") for channel in pixels.findall("{*}Channel")]
+    names = names or (tiff.shaped_metadata or [{}])[0].get("channels")
+    return names if isinstance(names, list) and all(names) else None
+
+
+def _of_channels(tiff: Any, series: Any, rules: Rules) -> Source:
+    """Tifffile, unless told the axes, writes the first of three as channels in OME and ImageJ files."""
+    channels, names = np.moveaxis(series.asarray(), series.axes.index("C"), 0), _channel_names(tiff)
+    unasked = "tifffile" in (tiff.ome_metadata or "") or (tiff.imagej_metadata or {}).get("ImageJ") == "1.11a"
+    remarks: tuple[str, ...] = ()
+    if unasked and channels.ndim == 3 and not names and background_channel(channels) is None:
+        labelled = channels.dtype.kind != "f" and 2 < len(distinct(channels)) <= 32
+        chosen = bool(rules.labels) or (rules.each and not rules.found_labels)
+        apart = np.count_nonzero(channels, axis=0).max() == 1 and channels.any(axis=(1, 2)).sum() > 1
+        if labelled or not (chosen or apart or len(channels) <= 4):
+            remark = _DEFAULT_AXES.format("slices of a volume", "channels", "CYX and a name for each channel")
+            return Picture(values=channels, storage=_STORAGE, remarks=(remark,), **_spacing(tiff, 3))
+        remarks = (_DEFAULT_AXES.format("channels of a 2D image", "slices", "ZYX"),)
+    return channel_layers(
+        channels, names, storage=_STORAGE, remarks=remarks, **_spacing(tiff, channels.ndim - 1)
     )
 
 
 def read_tiff(request: Request) -> Source:
     """Decode a TIFF as it is displayed. Several pages are a volume."""
     with open_plain(path := request.path) as file, tifffile.TiffFile(file, _multifile=False) as tiff:
-        spacing, unit = _stack_spacing(tiff) or (None, None)
         pages: list[Any] = [page for page in tiff.pages if not page.aspage().is_reduced]
         pages = [page.aspage() for page in pages]
         for page in pages:
-            check_pixels((len(pages), page.imagedepth, page.imagelength, page.imagewidth), path)
+            bands = [page.samplesperpixel] if page.samplesperpixel > 4 else []
+            check_pixels((len(pages), page.imagedepth, page.imagelength, page.imagewidth, *bands), path)
         series: Any = tiff.series[0]
         axes = {axis: size for axis, size in zip(series.axes, series.shape, strict=True) if size > 1}
-        stack = [size for axis, size in axes.items() if axis not in "YXS"]
-        check_pixels((*stack, pages[0].imagelength, pages[0].imagewidth), path)
-        details = (tiff.shaped_metadata or [{}])[0]
+        stack, first = [size for axis, size in axes.items() if axis not in "YXS"], pages[0]
+        check_pixels((*stack, first.imagelength, first.imagewidth), path)
+        _check_last_page(tiff)
         if "C" in axes and series.axes.endswith("YX"):
-            channels = np.moveaxis(series.asarray(), series.axes.index("C"), 0)
-            return channel_layers(
-                channels, details.get("channels"), storage=_STORAGE, spacing=spacing, unit=unit
-            )
+            return _of_channels(tiff, series, request.rules)
         if len(stack) > 1:
             raise DissensusError(f"{path} has the axes {series.axes}. Save one 2D or 3D mask to a file.")
-        first = pages[0]
-        if tiff.is_shaped and first.axes == "SYX" and len(pages) == 1 and "axes" not in details:
+        if (
+            tiff.is_shaped
+            and first.axes == "SYX"
+            and len(pages) == 1
+            and "axes" not in (tiff.shaped_metadata or [{}])[0]
+        ):
             # Tifffile stores an array of three or four slices as the planes of one colour image.
             remark = "the colour planes were read as the slices of a volume."
             return Picture(values=first.asarray(), storage=_STORAGE, remarks=(remark,))
+        if (samples := _bands(first, series)) is not None:
+            return channel_layers(samples, storage=_STORAGE, **_spacing(tiff, samples.ndim - 1))
         if not all(map(_is_plain, pages)):
             pictures = _coded_pages(path, pages)
         elif len(pages) == 1 and stack:
@@ -137,14 +213,12 @@ def read_tiff(request: Request) -> Source:
             pictures = [_plain_page(page, page.asarray()) for page in pages]
         if stack and len(pictures) < stack[0]:
             raise EOFError(f"{len(pictures)} of {stack[0]} pages")
-        _check_last_page(tiff)
+        picture = replace(stacked(pictures, path), **_spacing(tiff, 3 if len(pictures) > 1 else 2))
+        if tiff.is_imagej and picture.stored is not None and not request.rules.dark:
+            # An inverting lookup table is only how ImageJ shows a mask, whose objects are 255 all the same.
+            return replace(picture, values=picture.stored, stored=None)
         doubtful = tiff.is_shaped and first.bitspersample == 1 and first.photometric == 0
-    return replace(
-        stacked(pictures, path),
-        spacing=spacing if len(pictures) > 1 else None,
-        unit=unit,
-        remarks=(_WRITTEN_FROM_BOOLEANS,) if doubtful else (),
-    )
+    return replace(picture, remarks=(_WRITTEN_FROM_BOOLEANS,) if doubtful else ())
 
 
 def _check_last_page(tiff: Any) -> None:

@@ -2,64 +2,96 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from dissensus.data.geometry import Geometry
+from dissensus.data.channels import channel_layers
+from dissensus.data.geometry import LPS_TO_RAS, Geometry
 from dissensus.data.grid import Storage
-from dissensus.io.formats.source import (
-    Array,
-    Entry,
-    Picture,
-    Request,
-    Source,
-    channel_layers,
-    extra,
-    narrowed,
-    open_plain,
-)
+from dissensus.data.sources import Array, Picture, Source, narrowed
+from dissensus.io.formats.slicer import is_segmentation, read_segments
+from dissensus.io.formats.source import Entry, Request, extra, open_plain
 from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.inputs import note_inputs
 from dissensus.runtime.limits import check_pixels
 
-#: ITK and DICOM point x to the left and y to the back. This matrix is its own inverse.
-LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 ITK_IO = {"NRRD": "NrrdImageIO", "MetaImage": "MetaImageIO"}
 _MILLIMETRES = {"meter": 1e3, "m": 1e3, "cm": 10.0, "micron": 1e-3, "microns": 1e-3, "um": 1e-3, "nm": 1e-6}
 _NIFTI_MILLIMETRES = {1: 1e3, 3: 1e-3}
 _SLAB_VOXELS = 1 << 20
-_SHEARED = "the axes are not at right angles, and distances are measured as if they were."
+SHEARED = "the axes are not at right angles, and distances are measured as if they were."
+CONTRADICTS = "the header contradicts itself"
+#: NIfTI's codes for the spaces of atlases, in which an sform is meant to differ from the scanner's qform.
+_ATLASES = (3, 4, 5)
 
 
-def checked_geometry(shape: tuple[int, ...], affine: Array, path: Path, *, cropped: bool = False) -> Geometry:
+def checked_geometry(shape: tuple[int, ...], affine: Array, path: Path, **details: Any) -> Geometry:
     """The geometry of a header, which must place each voxel somewhere of its own."""
     if not np.isfinite(affine).all() or np.linalg.matrix_rank(affine[:3, :3]) < 3:
         raise DissensusError(f"{path} has a spacing or direction that is 0 or NaN. Repair its header.")
-    return Geometry(tuple(map(int, shape)), affine, cropped)
+    return Geometry(tuple(map(int, shape)), affine, **details)
 
 
-def _volume(channels: Array, geometry: Geometry, storage: Storage) -> Source:
-    remarks = (_SHEARED,) if geometry.sheared else ()
+def _volume(channels: Array, geometry: Geometry, storage: Storage, remarks: tuple[str, ...] = ()) -> Source:
+    if geometry.sheared:
+        remarks += (SHEARED,)
     if len(channels) == 1:
         return Picture(values=channels[0], storage=storage, geometry=geometry, remarks=remarks)
     return channel_layers(channels, storage=storage, geometry=geometry, remarks=remarks)
 
 
-def _in_slabs(proxy: Any) -> Array:
-    """The voxels in a small type. Masks are often stored as doubles, eight times the size needed."""
+def _in_slabs(proxy: Any, *, rounding: bool) -> Array:
+    """The voxels in a small type. Masks are often stored as doubles, eight times the size needed.
+
+    With `rounding` they are whole, if each is as near a whole number as the scaled integers can come.
+    """
     count = math.prod(proxy.shape)
-    flat = proxy.reshape((count,))
+    flat, step = proxy.reshape((count,)), abs(proxy.slope)
     values: Array = np.empty(count, np.uint8)
     for start in range(0, count, _SLAB_VOXELS):
         slab = narrowed(flat[start : start + _SLAB_VOXELS])
+        if rounding and slab.dtype.kind == "f":
+            if step > 0.1 or np.abs(slab - slab.round()).max() > 0.51 * step:
+                return _in_slabs(proxy, rounding=False)
+            slab = narrowed(slab.round())
         if not np.can_cast(slab.dtype, values.dtype):
             wider = np.empty(count, np.result_type(slab, values))
             wider[:start] = values[:start]
             values = wider
         values[start : start + _SLAB_VOXELS] = slab
     return values
+
+
+def _nifti_geometry(header: Any, shape: tuple[int, ...], path: Path) -> tuple[Geometry, tuple[str, ...]]:
+    """A header says up to three times how large a voxel is: in pixdim, the qform and the sform."""
+    scale = np.diag([*[_NIFTI_MILLIMETRES.get(int(header["xyzt_units"]) & 7, 1)] * 3, 1.0])
+    sizes, sform, qform = np.abs(header["pixdim"][1:4]), int(header["sform_code"]), int(header["qform_code"])
+    # With neither form, no orientation is stated. ITK then writes the file back with its own axes.
+    affine = (
+        np.array(header.get_best_affine(), float) if sform or qform else LPS_TO_RAS @ np.diag([*sizes, 1])
+    )
+    geometry = checked_geometry(shape, scale @ affine, path, stated=bool(sform or qform), slices_first=False)
+    steps, long = np.linalg.norm(affine[:3, :3], axis=0), np.array(shape) > 1
+    if sform not in _ATLASES and not np.allclose(steps[long], sizes[long], rtol=0.005):
+        # A size of 1 throughout is what a program writes when it was told none.
+        if by_pixdim := bool(np.allclose(steps, 1) and np.isfinite(sizes).all() and sizes.all()):
+            geometry = replace(geometry, affine=geometry.affine @ np.diag([*sizes, 1]))
+        used = "pixdim" if by_pixdim else "the sform"
+        return geometry, (
+            f"{CONTRADICTS}: pixdim and the sform give different voxel sizes, and that of {used} was used. "
+            "If it is wrong, give --spacing.",
+        )
+    if sform and qform and sform not in _ATLASES and not geometry.sheared:
+        other = replace(geometry, affine=scale @ header.get_qform())
+        if not other.same_as(geometry, 0.5):
+            return geometry, (
+                f"{CONTRADICTS}: the qform and the sform place it differently, and the sform was used. "
+                "Other programs may use the qform, so make them equal.",
+            )
+    return geometry, ()
 
 
 def read_nifti(request: Request) -> Source:
@@ -73,13 +105,11 @@ def read_nifti(request: Request) -> Source:
         check_pixels(image.shape, path)
         if image.get_data_dtype().kind not in "biuf" or len(image.shape) < 2:
             raise DissensusError(f"{path} is not a 2D or 3D grid of plain numbers. Save it as a label map.")
-        values = _in_slabs(image.dataobj)
+        values = _in_slabs(image.dataobj, rounding=image.get_data_dtype().kind in "iu")
         file.read(1)  # Reaching the end makes gzip test its checksum.
-    affine = np.array(image.affine, float)
-    affine[:3] *= _NIFTI_MILLIMETRES.get(int(image.header["xyzt_units"]) & 7, 1)
-    geometry = checked_geometry((*image.shape, 1)[:3], affine, path)
+    geometry, remarks = _nifti_geometry(image.header, (*image.shape, 1)[:3], path)
     channels = np.moveaxis(values.reshape((*geometry.shape, -1), order="F"), -1, 0)
-    return _volume(channels, geometry, Storage("NIfTI", image.header))
+    return _volume(channels, geometry, Storage("NIfTI", image.header), remarks)
 
 
 def _text_header(path: Path) -> str:
@@ -120,8 +150,6 @@ def read_itk(request: Request) -> Source:
     reader.ReadImageInformation()
     size, components = reader.GetSize(), reader.GetNumberOfComponents()
     check_pixels((*size[::-1], *([components] if components > 1 else [])), path)
-    if components > 1 and reader.HasMetaDataKey("Segment0_Layer"):
-        raise DissensusError(f"{path} holds overlapping segments in layers. Export it as a label map.")
     axes = min(len(size), 3)
     affine = np.eye(4)
     directions = np.reshape(reader.GetDirection(), (len(size), len(size))) * reader.GetSpacing()
@@ -131,4 +159,8 @@ def read_itk(request: Request) -> Source:
     geometry = checked_geometry((*size, 1)[2::-1], (LPS_TO_RAS @ affine)[:, [2, 1, 0, 3]], path)
     values = narrowed(itk.GetArrayFromImage(reader.Execute()))
     channels = np.moveaxis(values, -1, 0) if components > 1 else values
-    return _volume(channels.reshape(-1, *geometry.shape), geometry, Storage(format))
+    channels = channels.reshape(-1, *geometry.shape)
+    fields = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys() if key.startswith("Segment")}
+    if format == "NRRD" and is_segmentation(fields):
+        return read_segments(channels, geometry, fields, path)
+    return _volume(channels, geometry, Storage(format))

@@ -16,13 +16,14 @@ from dissensus.data.arrays import size_text
 from dissensus.data.grid import Grid
 from dissensus.data.masks import Masks
 from dissensus.data.votes import Votes
+from dissensus.io.formats.dicom.series import Series
 from dissensus.io.images import read_image
 from dissensus.measures.dilation import widened
 from dissensus.measures.window import Window
 from dissensus.plots.consensus import thickest_axis
 from dissensus.runtime.errors import DissensusError
 
-Image = Path | NDArray[Any]
+Image = Path | Series | NDArray[Any]
 
 _MOST_PIXELS, _MOST_VOXELS = 2_000_000, 12_000_000
 _MARGIN = 12
@@ -64,7 +65,7 @@ def _backdrops(image: NDArray[Any], height: int, width: int) -> list[str]:
 
 def picture_under(grid: Grid, image: Image) -> NDArray[Any]:
     """The pixels of the image that masks on `grid` were drawn on."""
-    pixels = read_image(image, like=grid) if isinstance(image, Path) else image
+    pixels = image if isinstance(image, np.ndarray) else read_image(image, like=grid)
     if pixels.shape[: len(grid.shape)] != grid.shape or pixels.ndim > len(grid.shape) + 1:
         raise DissensusError(
             f"A picture is {size_text(pixels.shape)} but its masks are {size_text(grid.shape)}. "

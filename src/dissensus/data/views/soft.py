@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-from dissensus.io.formats.source import Array
-from dissensus.io.views.pixel_values import full_scale
+from dissensus.data.sources import Array
+from dissensus.data.views.pixel_values import full_scale
 
 
 def soft_view(values: Array, levels: Array, *, dark: bool) -> Callable[[], Array] | None:

@@ -1,15 +1,17 @@
 """A source as masks: which of its pixels are foreground, or which label, and which do not count."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from dissensus.data.study import SOFT
-from dissensus.io.formats.source import Array, Layers, Picture, Source, narrowed
-from dissensus.io.options import Rules, label_text
-from dissensus.io.views.pixel_values import (
+from dissensus.data.grid import Storage
+from dissensus.data.rules import Rules, label_text
+from dissensus.data.sources import Array, Layers, Picture, Source, narrowed, segment_layers
+from dissensus.data.views.layers import from_layers
+from dissensus.data.views.marks import NOT_THE_LABEL, SOFT_CUT, Marks, pixels_at, several_labels
+from dissensus.data.views.pixel_values import (
     Tones,
     distinct,
     find_tones,
@@ -18,46 +20,16 @@ from dissensus.io.views.pixel_values import (
     is_blend,
     is_soft,
 )
-from dissensus.io.views.soft import soft_view
+from dissensus.data.views.soft import soft_view
+from dissensus.data.views.stored_values import without_blends, without_noise
 from dissensus.runtime.errors import DissensusError, listed
 
-#: LabelMe's name for pixels that do not count.
-VOID = "__ignore__"
 _WHITES = (1, 255, 65535)
 _MOST_LABELS = 4096
-_SOFT = f"{SOFT} Choose the cut with --threshold."
 _CUT_AWAY = "no value passes the cut, so the mask is empty. If it should not be, lower --threshold."
 _ALL_IGNORED = (
     "the only value besides 0 is ignored, so the mask is empty. If that value marks it, drop --ignore."
 )
-
-
-class SeveralLabelsError(DissensusError):
-    """A file that was read as one binary mask holds several labels."""
-
-
-@dataclass(frozen=True)
-class Marks:
-    """The foreground of one file, drawn on demand. Unless labels are read each, its one region is ""."""
-
-    regions: Mapping[str, Callable[[], Array]]
-    #: How it was decided, in a few words.
-    how: str
-    void: Array | None = None
-    #: The labels that the file holds, besides the background.
-    labels: tuple[str, ...] = ()
-    #: Whether brightness chose the foreground, so that it could be the wrong way round.
-    by_brightness: bool = False
-    remarks: tuple[str, ...] = ()
-    #: Where the regions are values of one array: that array, and the values of each.
-    label_map: tuple[Array, Mapping[str, Array]] | None = None
-    #: Where the one region was cut from a soft map: its probabilities.
-    soft: Callable[[], Array] | None = None
-
-
-def several_labels(name: object, labels: Sequence[str]) -> SeveralLabelsError:
-    """The refusal to merge labels."""
-    return SeveralLabelsError(f"{name} holds several labels: {listed(labels, 20)}. Pick one with --label.")
 
 
 def _level_names(tones: Tones) -> list[str]:
@@ -85,19 +57,6 @@ def _levels_named(tones: Tones, names: Sequence[str]) -> Array:
     return chosen
 
 
-def _pixels(codes: Array, levels: Array) -> Array:
-    """Where `codes` is one of `levels`, NaN included. For a few, `np.isin` needs far more memory."""
-    unknown = np.isnan(levels)
-    if len(levels) == 1 and not unknown[0]:
-        return np.asarray(codes == levels[0])
-    marked = np.isnan(codes) if unknown.any() else np.zeros_like(codes, bool)
-    if len(levels) > 16:
-        return np.asarray(marked | np.isin(codes, levels))
-    for level in levels:
-        marked |= codes == level
-    return np.asarray(marked)
-
-
 def _labels(tones: Tones, rules: Rules) -> dict[str, Array]:
     """The levels of each label. The background is 0 or black; for dark foregrounds it is white."""
     names = _level_names(tones)
@@ -116,15 +75,17 @@ def _by_label(tones: Tones, rules: Rules, name: object) -> Marks:
     asked = {label: tones.levels[_levels_named(tones, [label])] for label in rules.labels}
     labels = tuple(dict.fromkeys([*held, *(label for label, levels in asked.items() if len(levels))]))
     if rules.each:
-        regions = {label: partial(_pixels, tones.codes, levels) for label, levels in (asked or held).items()}
+        regions = {
+            label: partial(pixels_at, tones.codes, levels) for label, levels in (asked or held).items()
+        }
         how = f"labels {listed(regions, 6) or 'none'}"
         return Marks(regions, how, labels=labels, label_map=(tones.codes, asked or held))
     levels = np.concatenate(list(asked.values()))
     remarks: tuple[str, ...] = ()
     if not len(levels) and list(held) in (["255"], ["65535"]):
-        remarks = ("only black and white, and not the label asked for, so the mask is empty.",)
+        remarks = (NOT_THE_LABEL,)
     how = f"label {listed(rules.labels)}"
-    return Marks({"": partial(_pixels, tones.codes, levels)}, how, labels=labels, remarks=remarks)
+    return Marks({"": partial(pixels_at, tones.codes, levels)}, how, labels=labels, remarks=remarks)
 
 
 def _two_tones(tones: Tones, rules: Rules, picture: Picture, name: object) -> Marks:
@@ -152,7 +113,7 @@ def _two_tones(tones: Tones, rules: Rules, picture: Picture, name: object) -> Ma
     # A label that is not white may be another thing than the one that the next rater marked.
     is_label = len(names) == 2 and not (rules.dark or tones.from_alpha) and brightness.max() < 250
     return Marks(
-        {"": partial(_pixels, tones.codes, tones.levels[chosen])},
+        {"": partial(pixels_at, tones.codes, tones.levels[chosen])},
         how,
         labels=tuple(marked) if is_label else (),
         by_brightness=True,
@@ -187,7 +148,7 @@ def _cut(tones: Tones, rules: Rules, *, on_scale: bool) -> Marks:
     elif on_scale and 0 < cut < 1 and shown.dtype.kind != "f":
         cut *= full_scale(np.unique(tones.brightness)) or 1
     test = np.less_equal if rules.dark else np.greater
-    remarks = [_SOFT] if rules.threshold is None else []
+    remarks = [SOFT_CUT] if rules.threshold is None else []
     if not test(tones.brightness, cut).any():
         remark = _CUT_AWAY.replace("lower", "raise") if rules.dark else _CUT_AWAY
         remarks.append(remark.replace("so the", "so unless it is a candidate's, the") if remarks else remark)
@@ -232,10 +193,67 @@ def _decide(tones: Tones, rules: Rules, picture: Picture, name: object) -> Marks
     raise several_labels(name, list(_labels(tones, rules)))
 
 
+def _carrying(picture: Picture, rules: Rules) -> Tones:
+    """The tones that carry the mask. Labels are the numbers in the file, however it has them displayed."""
+    labelled = bool(rules.labels or rules.each or rules.rename or picture.names)
+    if picture.palette is not None and rules.by_colour:
+        shown = picture.palette[picture.values]
+        picture = replace(picture, values=shown[..., :3], colour=True, alpha=shown[..., 3], palette=None)
+    tones = find_tones(picture, dark=rules.dark, indices=labelled)
+    if picture.stored is not None and (rules.labels or not rules.dark) and rules.threshold is None:
+        stored = Tones(picture.stored, distinct(picture.stored))
+        stretched = (picture.stored.flat[0] == stored.levels[0]) == (tones.codes.flat[0] == tones.levels[0])
+        # A label that the stretched numbers cannot reach is meant as displayed.
+        beyond = any(label.isdigit() and int(label) > stored.levels[-1] for label in rules.labels)
+        beyond &= bool(_levels_named(tones, rules.labels).any()) and stretched
+        soft = len(tones.levels) > (32 if labelled else 2) and is_soft(tones, lossy=False)
+        if (labelled or stretched) and not (beyond or soft):
+            return stored
+    return without_noise(tones) if rules.threshold is None or tones.levels[-1] > 1.5 else tones
+
+
+def _colours(tones: Tones, picture: Picture) -> dict[str, str]:
+    """The colour of each index of a palette, unless it is a scale of greys or cannot tell them apart."""
+    if picture.palette is None or tones.colours is None or tones.packed:
+        return {}
+    steps = np.diff(picture.palette[:, :3].astype(int), axis=0)
+    if (np.abs(steps) == 1).all() or len(np.unique(tones.colours, axis=0)) < len(tones.levels):
+        return {}
+    return {
+        name: f"#{bytes(colour).hex()}"
+        for name, colour in zip(_level_names(tones), tones.colours, strict=True)
+    }
+
+
+def _merges_labels(rules: Rules) -> bool:
+    return rules.threshold is not None and not (rules.labels or rules.each)
+
+
+def _as_layers(tones: Tones, picture: Picture, rules: Rules) -> Layers | None:
+    """The labels of a picture under their names, if it or the rules give any."""
+    if not (picture.names or rules.rename) or _merges_labels(rules) or len(tones.levels) > _MOST_LABELS:
+        return None
+    held, colours = _labels(tones, rules), _colours(tones, picture)
+    names = {
+        number: picture.names.get(number)
+        or (colours[number] if rules.renaming(colours.get(number, "\0")) else number)
+        for number in held
+    }
+    named = any(number in picture.names or rules.renaming(name) for number, name in names.items())
+    if not named or (len(tones.levels) > 2 and is_soft(tones, lossy=picture.lossy)):
+        return None
+    layers = segment_layers(
+        [(number, names[number], partial(pixels_at, tones.codes, own)) for number, own in held.items()],
+        size=picture.shape,
+        storage=picture.storage,
+    )
+    return replace(layers, label_map=(tones.codes, dict(zip(layers.names, held.values(), strict=True))))
+
+
 def _from_picture(picture: Picture, rules: Rules, name: object) -> Marks:
-    tones = find_tones(picture, dark=rules.dark, indices=bool(rules.labels or rules.each))
+    tones = _carrying(picture, rules)
     ignored = _levels_named(tones, rules.ignore)
-    void = _pixels(tones.codes, tones.levels[ignored]) if ignored.any() else None
+    void = pixels_at(tones.codes, tones.levels[ignored]) if ignored.any() else None
     if ignored.all():
         raise DissensusError(f"{name} holds only ignored values. Drop --ignore, or leave the file out.")
     colours = None if tones.colours is None else tones.colours[~ignored]
@@ -244,60 +262,39 @@ def _from_picture(picture: Picture, rules: Rules, name: object) -> Marks:
         kept = replace(kept, codes=np.where(void, kept.levels[0], tones.codes))
     if not np.isfinite(kept.levels).all():
         raise DissensusError(f"{name} holds NaN or infinity. Leave those pixels out with --ignore nan.")
+    remarks: tuple[str, ...] = ()
+    if (
+        rules.threshold is None
+        and void is None
+        and (picture.palette is None or kept.packed)
+        and not picture.lossy
+    ):
+        kept, remarks = without_blends(kept)
+    if layers := _as_layers(kept, picture, rules):
+        marks = from_layers(layers, rules, name, _binary)
+        return replace(marks, void=marks.void if void is None else void, remarks=remarks + marks.remarks)
     marks = _decide(kept, rules, picture, name)
-    remarks = marks.remarks
+    remarks += marks.remarks
     if void is not None and kept.levels.tolist() == [0] and np.isfinite(tones.levels).all():
         remarks += (_ALL_IGNORED,)
-    return replace(marks, void=void, remarks=remarks)
+    return replace(marks, void=void, remarks=remarks, colours={} if marks.soft else _colours(kept, picture))
 
 
-def _from_layers(layers: Layers, rules: Rules, name: object) -> Marks:
-    numbers = dict(rules.numbers)
-
-    def named(labels: Sequence[str]) -> list[str]:
-        known = {**layers.numbers, **{number: label for label, number in numbers.items()}}
-        return [label if label in layers.labels else known.get(label, label) for label in labels]
-
-    def union(labels: Sequence[str]) -> Array:
-        marked = np.zeros(layers.shape, bool)
-        for label in labels:
-            if label in layers.regions:
-                marked |= binary(layers.regions[label]())
-        return marked
-
-    def binary(values: Array) -> Array:
-        if values.dtype == np.bool_:
-            return values
-        tones = Tones(values := narrowed(values), distinct(values))
-        marks = _decide(
-            tones, Rules(threshold=rules.threshold), Picture(values=values, storage=layers.storage), name
-        )
-        return marks.regions[""]()
-
-    ignored = [label for label in named([*rules.ignore, VOID]) if label in layers.labels]
-    labels = [label for label in layers.labels if label not in ignored]
-    if len(labels) > 1 and not (rules.labels or rules.each):
-        raise several_labels(name, labels)
-    chosen = named(rules.labels) or labels
-    void = union(ignored) if set(ignored) & set(layers.regions) else None
-    stored = [numbers.get(label, label) for label in labels]
-    held = tuple(dict.fromkeys(stored + [asked for asked in rules.labels if named([asked])[0] in labels]))
-    how = f"label {listed(chosen, 6)}" if chosen else "blank"
-    soft = (_SOFT,) if layers.soft and rules.threshold is None else ()
-    if rules.each:
-        names = rules.labels or stored
-        regions = {label: partial(union, [own]) for label, own in zip(names, chosen, strict=True)}
-        return Marks(regions, how, void, held, remarks=soft)
-    view = None
-    if layers.soft and len(chosen) == 1 and chosen[0] in layers.regions:
-        values = narrowed(layers.regions[chosen[0]]())
-        view = soft_view(values, distinct(values), dark=False)
-    return Marks({"": partial(union, chosen)}, how, void, held, remarks=soft, soft=view)
+def _binary(values: Array, rules: Rules, name: object) -> Array:
+    """One channel as a mask."""
+    if values.dtype == np.bool_:
+        return values
+    picture = Picture(values=(values := narrowed(values)), storage=Storage())
+    return _decide(Tones(values, distinct(values)), Rules(threshold=rules.threshold), picture, name).regions[
+        ""
+    ]()
 
 
 def find_marks(source: Source, rules: Rules, name: object) -> Marks:
-    """Apply `rules` to the content of the file `name`."""
+    """Apply `rules` to the content of the file or array `name`."""
+    if isinstance(source, Layers) and source.label_map and _merges_labels(rules):
+        source = Picture(values=source.label_map[0], storage=source.storage)
     if isinstance(source, Layers):
-        return _from_layers(source, rules, name)
+        return from_layers(source, rules, name, _binary)
     assert isinstance(source, Picture)
     return _from_picture(source.squeezed(), rules, name)

@@ -1,0 +1,243 @@
+"""Closed outlines in parallel planes of space, and the voxels of a grid whose centres they enclose."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import NoReturn, Self
+
+import numpy as np
+
+from dissensus.data.geometry import Geometry
+from dissensus.data.grid import Grid
+from dissensus.data.placing import RESAMPLED, Move, Placing, on_geometry
+from dissensus.data.sources import Array, Source, segment_layers
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.limits import check_pixels
+
+#: A pixel centre this near an outline, in pixels, lies on it, and counts as inside.
+_ON_EDGE = 1e-6
+#: A contour within this share of a slice's thickness of its middle was drawn on it.
+_ON_SLICE = 0.25
+#: In millimetres: contours closer than the first share a plane; beyond the second they are no neighbours.
+_SAME_PLANE, _THICKEST_SLICE = 0.1, 10.0
+_OTHER_SLICES = (
+    "the contours were drawn on other slices than the grid has, so each slice took the nearest of them."
+)
+_SKIPPING = "the contours skip slices throughout, and the slices between them were left empty."
+_OUTSIDE = "some contours reach beyond the sides of the image, and were cut off there."
+
+
+def enclosed(points: Array, shape: tuple[int, ...]) -> tuple[tuple[slice, ...], Array]:
+    """A box, and its pixels on or inside a polygon of (row, column) points by the even-odd rule."""
+    points = np.where(np.abs(points - points.round()) < _ON_EDGE, points.round(), points)
+    first = np.clip(np.ceil(points.min(axis=0)), 0, shape).astype(int)
+    height, width = np.clip(np.floor(points.max(axis=0)) + 1, first, shape).astype(int) - first
+    (y, x), (next_y, next_x) = (points - first).T, np.roll(points - first, -1, axis=0).T
+    # An edge crosses the rows from its upper end to just before its lower, so a corner counts once.
+    top, end = (np.clip(np.ceil(side(y, next_y)), 0, height).astype(int) for side in (np.minimum, np.maximum))
+    edge = np.repeat(np.arange(len(y)), end - top)
+    rows = np.arange(len(edge)) - np.repeat(np.cumsum(end - top) - end, end - top)
+    columns = x[edge] + (rows - y[edge]) / (next_y - y)[edge] * (next_x - x)[edge]
+    flips = np.zeros((height, width + 1), np.uint8)
+    np.bitwise_xor.at(flips, (rows, np.clip(np.ceil(columns), 0, width).astype(int)), 1)
+    inside = np.bitwise_xor.accumulate(flips, axis=1)[:, :width].view(bool)
+    rows, columns = np.append(rows, y), np.append(columns, x)
+    on = (np.abs(columns - columns.round()) < _ON_EDGE) & (rows % 1 == 0)
+    on &= (rows >= 0) & (rows < height) & (columns > -0.5) & (columns < width - 0.5)
+    inside[rows[on].astype(int), columns[on].round().astype(int)] = True
+    for n in np.flatnonzero((y == next_y) & (y % 1 == 0) & (y >= 0) & (y < height)):
+        left, right = sorted((x[n], next_x[n]))
+        inside[int(y[n]), max(math.ceil(left), 0) : max(math.floor(right) + 1, 0)] = True
+    return (slice(first[0], first[0] + height), slice(first[1], first[1] + width)), inside
+
+
+@dataclass(frozen=True, eq=False)
+class Outlined:
+    """A structure's contours, each as rows of RAS+ points."""
+
+    name: str
+    contours: Sequence[Array]
+
+
+def _indices(points: Array, geometry: Geometry) -> Array:
+    inverse = np.linalg.inv(geometry.affine)
+    return np.asarray(points @ inverse[:3, :3].T + inverse[:3, 3])
+
+
+def _planes(heights: Array, step: float) -> Array:
+    """The distinct ones among some heights, in order. A unit of height is `step` millimetres."""
+    heights = np.sort(heights)
+    return np.asarray(heights[np.diff(heights, prepend=-np.inf) * step > _SAME_PLANE])
+
+
+def _slabs(planes: Array, step: float, *, touching: bool = False) -> tuple[Array, Array]:
+    """The first slice that each plane stands for, and the one after its last.
+
+    A plane reaches half way to its neighbours. Unless all are `touching`, one that is far off is none.
+    """
+    gaps = np.diff(planes)
+    usual = gaps.min() if len(gaps) and gaps.min() * step <= _THICKEST_SLICE else 1.0
+    halves = np.concatenate([[usual], np.where(touching | (gaps < 1.25 * usual), gaps, usual), [usual]]) / 2
+    first, end = np.ceil(np.array([planes - halves[:-1], planes + halves[1:]]) - 0.01).astype(int)
+    return first, end
+
+
+def _draw(outlines: Sequence[tuple[Array, int, int]], shape: tuple[int, ...], axis: int) -> Array:
+    """Each outline flips the pixels in it on its slices, so that one inside another is a hole."""
+    volume = np.zeros(shape, bool)
+    slices, seen = np.moveaxis(volume, axis, 0), set()
+    for points, first, end in outlines:
+        if end > max(first, 0) and (key := (first, points.tobytes())) not in seen:
+            seen.add(key)  # A contour that was saved twice would cancel itself.
+            box, inside = enclosed(points, slices.shape[1:])
+            slices[(slice(max(first, 0), end), *box)] ^= inside
+    return volume
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contours(Source):
+    """Structures as outlines, from the file `name`. They have no grid until they are put `onto` one."""
+
+    structures: Sequence[Outlined]
+    name: str
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        self.refuse()
+
+    def refuse(self) -> NoReturn:
+        """Say what is needed to make masks of them."""
+        raise DissensusError(
+            f"{self.name} holds contours, which need the grid of the scan that they were drawn on. Put its "
+            "DICOM images beside it, give them with --images, or give a voxel size, as in --spacing 3,1,1."
+        )
+
+    def _moved(self, move: Move, shape: tuple[int, ...]) -> Self:
+        return self
+
+    @cached_property
+    def contours(self) -> list[Array]:
+        """Those of all structures."""
+        return [points for own in self.structures for points in own.contours]
+
+    def slice_axis(self, geometry: Geometry) -> int | None:
+        """The axis of a grid whose slices are parallel to the contours, if there is one."""
+        spreads = [np.ptp(_indices(points, geometry), axis=0) for points in self.contours]
+        widest = np.max(spreads or [[0, 1, 1]], axis=0)
+        return int(widest.argmin()) if widest.min() <= 2 * _ON_SLICE else None
+
+    def lies_on(self, geometry: Geometry) -> bool:
+        """Whether the contours were drawn on the slices of a grid, and near it."""
+        if not self.contours or self.slice_axis(geometry) != 0:
+            return not self.contours
+        centres = np.array([_indices(points, geometry).mean(axis=0) for points in self.contours])
+        images = (
+            centres[:, 0].round() if geometry.planes is None else _indices(geometry.planes, geometry)[:, 0]
+        )
+        within = centres[((centres > -0.5) & (centres < np.subtract(geometry.shape, 0.5))).all(axis=1), 0]
+        return bool(len(within) and np.abs(within[:, None] - images).min(axis=1).max() <= _ON_SLICE)
+
+    def _slices(self, geometry: Geometry, axis: int) -> tuple[Array, Array, tuple[str, ...]]:
+        """The first slice that each contour fills and the one after its last, and what to say of that."""
+        heights = np.array([_indices(points, geometry)[:, axis].mean() for points in self.contours])
+        planes, step = _planes(heights, geometry.steps[axis]), geometry.steps[axis]
+        images = None if geometry.planes is None or axis else _indices(geometry.planes, geometry)[:, 0]
+        remarks: tuple[str, ...]
+        if images is not None and np.ptp(np.diff(images, prepend=images[0] - 1)) > 0.1:
+            anchors, remarks, touching = images, (), True
+        else:
+            skipping = len(planes) > 3 and np.diff(planes).min() > 1.5
+            on_slices = np.abs(planes - planes.round()).max() <= _ON_SLICE and len({*planes.round()}) == len(
+                planes
+            )
+            if on_slices and not (skipping and images is None):
+                first = heights.round().astype(int)
+                return first, first + 1, (_SKIPPING,) if skipping else ()
+            anchors, remarks, touching = planes, () if geometry.cropped else (_OTHER_SLICES,), False
+        nearest = np.abs(heights[:, None] - anchors).argmin(axis=1)
+        first, end = _slabs(anchors, step, touching=touching)
+        return first[nearest], end[nearest], remarks
+
+    def span(self, geometry: Geometry, *, sideways: bool) -> Geometry:
+        """A grid grown to hold all slices of the contours, and if `sideways` all of their width."""
+        if not self.contours or (axis := self.slice_axis(geometry)) is None:
+            return geometry
+        points = _indices(np.concatenate(self.contours), geometry)
+        low, high = np.ceil(points.min(axis=0)) * sideways, np.floor(points.max(axis=0)) * sideways
+        first, end, _ = self._slices(geometry, axis)
+        low[axis], high[axis] = first.min(), end.max() - 1
+        grown = geometry.spanning(low, high)
+        check_pixels(grown.shape, f"The span of {self.name}")
+        return grown
+
+    def onto(self, grid: Grid | None, placing: Placing) -> Source:
+        """The voxels of `grid` whose centres the contours enclose."""
+        if grid is None or (geometry := grid.geometry) is None:
+            return self
+        if (axis := self.slice_axis(geometry)) is None:
+            if not placing.resample:
+                raise DissensusError(
+                    f"{self.name} has contours that cut across the slices of its case's grid, {geometry}. "
+                    "Give the scan that they were drawn on with --images, or give --resample nearest."
+                )
+            own = self.onto(
+                on_geometry(contour_grid([self], (float(geometry.steps.min()) / 2,) * 2)), placing
+            )
+            return replace(
+                own.onto(grid, placing), remarks=(*self.remarks, f"{RESAMPLED} onto the grid of its case.")
+            )
+        first, end, remarks = (
+            self._slices(geometry, axis) if self.contours else (np.zeros(0, int), np.zeros(0, int), ())
+        )
+        flat = [np.delete(_indices(points, geometry), axis, 1) for points in self.contours]
+        outlines = list(zip(flat, first.tolist(), end.tolist(), strict=True))
+        sides = np.delete(geometry.shape, axis)
+        if any((points < -1.5).any() or (points > sides + 0.5).any() for points in flat):
+            remarks += (_OUTSIDE,)
+        segments, start = [], 0
+        for own_structure in self.structures:
+            its, start = (
+                outlines[start : start + len(own_structure.contours)],
+                start + len(own_structure.contours),
+            )
+            segments.append(
+                (None, own_structure.name, partial(_draw, its, geometry.shape, axis) if its else None)
+            )
+        return segment_layers(
+            segments,
+            size=geometry.shape,
+            storage=self.storage,
+            geometry=geometry,
+            remarks=self.remarks + remarks,
+        )
+
+
+def contour_grid(sets: Sequence[Contours], spacing: tuple[float, ...]) -> Geometry:
+    """A grid around contours that have no scan. Given two sizes, the slices are the contours' own."""
+    contours = [points for own in sets for points in own.contours] or [np.zeros((1, 3))]
+    areas = [
+        np.cross(points - points[0], np.roll(points, -1, axis=0) - points[0]).sum(axis=0)
+        for points in contours
+    ]
+    normal = max(areas, key=lambda area: float(np.linalg.norm(area)))
+    normal = normal * np.sign(normal[np.abs(normal).argmax()]) if normal.any() else np.array([0.0, 0, 1])
+    normal /= np.linalg.norm(normal)
+    # As a scanner has them: columns toward the patient's left, or in a sagittal plane toward the back.
+    across = -np.eye(3)[int(np.abs(normal).argmax() == 0)]
+    across -= normal * (across @ normal)
+    across /= np.linalg.norm(across)
+    axes = np.column_stack([normal, np.cross(normal, across), across])
+    planes = _planes(np.array([points.mean(axis=0) @ normal for points in contours]), 1)
+    gaps = np.diff(planes)
+    own = (
+        gaps[gaps < 1.25 * gaps.min()].mean() if len(gaps) and gaps.min() <= _THICKEST_SLICE else min(spacing)
+    )
+    steps = np.array((own, *spacing)[-3:])
+    corner = np.concatenate(contours).dot(axes).min(axis=0)
+    start = [planes[0], *((np.floor(corner / steps) - 1) * steps)[1:]]
+    affine = np.vstack([np.column_stack([axes * steps, axes @ start]), [0, 0, 0, 1]])
+    geometry = Geometry((1, 1, 1), affine, cropped=True)
+    for contour_set in sets:
+        geometry = contour_set.span(geometry, sideways=True)
+    return geometry.spanning((-1, 0, 0), geometry.shape)

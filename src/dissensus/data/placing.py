@@ -1,0 +1,162 @@
+"""Chooses the grid of a case, and puts each of its masks or pictures on that."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dissensus.data.arrays import size_text
+from dissensus.data.geometry import TOLERANCE, Geometry, Turn, squeezed
+from dissensus.data.grid import Grid
+from dissensus.runtime.limits import check_pixels
+
+#: Takes values, which may have a last axis of colours, and the value for where there are none.
+Move = Callable[[NDArray[Any], Any], NDArray[Any]]
+RESAMPLED = "resampled by nearest neighbour"
+_CURE = "Put them on one grid, or give --resample nearest"
+
+
+@dataclass(frozen=True)
+class Placing:
+    """How far apart, in voxels, two grids may be and still be one; and how to `resample` one that is not."""
+
+    tolerance: float = TOLERANCE
+    resample: str | None = None
+
+    def turn(self, grid: Geometry, target: Geometry) -> Turn | None:
+        """How `grid` lies on the lattice of `target`, if it does."""
+        turn = grid.turn_onto(target, self.tolerance)
+        return None if turn and _are_blank(grid, target) and not turn.fills(grid, target) else turn
+
+
+def _are_blank(*grids: Geometry) -> bool:
+    """Programs that know no geometry all write the identity, which makes no file a crop of another."""
+    return not any(own.cropped or own.affine[:3, 3].any() or (own.steps != 1).any() for own in grids)
+
+
+def _has_spacing(grid: Grid) -> bool:
+    return grid.geometry is not None or set(grid.spacing) != {1}
+
+
+def on_geometry(geometry: Geometry) -> Grid:
+    """The grid of a volume in space."""
+    return Grid(squeezed(geometry.shape), geometry.spacing, "mm", geometry)
+
+
+def spacings_differ(grid: Grid, other: Grid, placing: Placing) -> bool:
+    """Whether two grids of one shape both state a spacing, and not the same one."""
+    drift = np.abs(np.divide(grid.spacing, other.spacing) - 1) * np.maximum(grid.shape, 100)
+    return _has_spacing(grid) and _has_spacing(other) and bool(drift.max() > placing.tolerance)
+
+
+def misfit(grid: Grid, name: object, target: Grid, other: object, placing: Placing) -> str | None:
+    """Why the mask `name` cannot be put on the lattice of `other` without resampling; None if it can."""
+    if grid.geometry and target.geometry:
+        if placing.turn(grid.geometry, target.geometry):
+            return None
+        near = grid.geometry.turn_onto(target.geometry, 1)
+        rounding = near and near.fills(grid.geometry, target.geometry)
+        cure = (
+            f"{_CURE}; or if the headers differ only by rounding, raise --grid-tolerance"
+            if rounding
+            else _CURE
+        )
+        return f"{name} lies on {grid.geometry}, but {other} on {target.geometry}. {cure}."
+    if grid.shape != target.shape:
+        return (
+            f"{name} is {size_text(grid.shape)} but {other} is {size_text(target.shape)}. {_CURE}; "
+            "or if they are different cases, say so with --pattern."
+        )
+    if len(grid.shape) == 3 and spacings_differ(grid, target, placing):
+        return (
+            f"{name} has the spacing {grid.spacing} but {other} has {target.spacing}. Save them with one "
+            "spacing, or say which is right with --spacing."
+        )
+    return None
+
+
+def _leading(grids: Sequence[Grid], placing: Placing) -> int:
+    """The first grid that says most about where it lies. To resample, the finest of those that most share."""
+    says = [(bool(g.geometry), bool(g.geometry and g.geometry.stated), _has_spacing(g)) for g in grids]
+    best = [n for n in range(len(grids)) if says[n] == max(says)]
+    best.sort(key=lambda n: bool((geometry := grids[n].geometry) and geometry.cropped))
+    if not placing.resample:
+        return best[0]
+
+    def merit(n: int) -> tuple[int, float]:
+        sharing = sum(not misfit(grid, "", grids[n], "", placing) for grid in grids)
+        size = math.prod(grids[n].spacing) if grids[n].geometry else 1 / math.prod(grids[n].shape)
+        return sharing, -float(f"{size:.3g}")
+
+    return max(best, key=merit)
+
+
+def common_grid(grids: Sequence[Grid], name: object, placing: Placing) -> tuple[int, Grid]:
+    """Which grid leads, and the one that all will take, which reaches over all that share its lattice."""
+    first = _leading(grids, placing)
+    if (lead := grids[first].geometry) is None:
+        return first, grids[first]
+    span = lead
+    for other in grids:
+        if other.geometry and other.geometry is not lead and (turn := placing.turn(other.geometry, span)):
+            span = span.spanning(turn.offset, turn.last(other.geometry))
+    check_pixels(span.shape, f"The span of {name} and the other masks of its case")
+    if span is lead:
+        return first, grids[first]
+    grown = on_geometry(span)
+    whole = [n for n, grid in enumerate(grids) if grid.geometry and is_whole(grid, grown, placing)]
+    return (whole[0], grids[whole[0]]) if whole else (first, grown)
+
+
+def is_whole(grid: Grid, target: Grid, placing: Placing) -> bool:
+    """Whether `grid` has just the voxels of `target`, in whatever order."""
+    if not (grid.geometry and target.geometry):
+        return grid.shape == target.shape
+    turn = placing.turn(grid.geometry, target.geometry)
+    return bool(turn and turn.fills(grid.geometry, target.geometry))
+
+
+def _turned(turn: Turn, grid: Geometry, target: Geometry, values: NDArray[Any], fill: Any) -> NDArray[Any]:
+    colours = values.shape[-1:] if values.size > math.prod(grid.shape) else ()
+    moved = turn.move(values.reshape(*grid.shape, *colours), target, fill)
+    return moved.reshape(*squeezed(target.shape), *colours)
+
+
+def _resampled(
+    matrix: NDArray[Any], shapes: Sequence[tuple[int, ...]], order: int, values: NDArray[Any], fill: Any
+) -> NDArray[Any]:
+    from scipy.ndimage import affine_transform
+
+    if values.size > math.prod(shapes[0]):
+        planes = [_resampled(matrix, shapes, order, plane, 0) for plane in np.moveaxis(values, -1, 0)]
+        return np.stack(planes, axis=-1)
+    volume = values.reshape(shapes[0])
+    moved: NDArray[Any] = affine_transform(
+        volume, matrix, output_shape=shapes[1], order=1 if order else 0, mode="grid-constant", cval=fill
+    )
+    return moved.reshape(squeezed(shapes[1]))
+
+
+def mover(grid: Grid, target: Grid, placing: Placing) -> Move | None:
+    """What takes the values of `grid` onto `target`. None if they lie on it already, or may not be moved."""
+    mine, theirs, order = grid.geometry, target.geometry, int(placing.resample == "linear")
+    if mine and theirs and (mine is theirs or mine.same_as(theirs, placing.tolerance)):
+        return None
+    if mine and theirs and (turn := placing.turn(mine, theirs)):
+        return partial(_turned, turn, mine, theirs)
+    if not placing.resample:
+        return None
+    if mine and theirs and mine.stated and theirs.stated and not _are_blank(mine, theirs):
+        return partial(
+            _resampled, np.linalg.solve(mine.affine, theirs.affine), (mine.shape, theirs.shape), order
+        )
+    if grid.shape == target.shape or len(grid.shape) != len(target.shape):
+        return None
+    # With no place to go by, both show the same field of view.
+    scale = np.divide(grid.shape, target.shape)
+    matrix = np.column_stack([np.diag(scale), (scale - 1) / 2])
+    return partial(_resampled, matrix, (grid.shape, target.shape), order)

@@ -1,0 +1,67 @@
+"""How the content of a file or an array becomes masks, and when two labels are the same."""
+
+import numbers
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from dissensus.data.placing import Placing
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How the content of a file becomes a mask. Labels are text, as `label_text` gives them."""
+
+    dark: bool = False
+    threshold: float | None = None
+    labels: tuple[str, ...] = ()
+    each: bool = False
+    ignore: tuple[str, ...] = ()
+    variable: str | None = None
+    encoding: str | None = None
+    #: The numbers that a dataset gives to names, under which named layers are stored too.
+    numbers: tuple[tuple[str, str], ...] = ()
+    #: Labels, in which * stands for anything, and what to call them.
+    rename: tuple[tuple[str, str], ...] = ()
+    #: Whether the labels of a palette are its colours, and not its indices.
+    by_colour: bool = False
+    #: Whether `each` follows from what the files hold, and was not asked for.
+    found_labels: bool = False
+    placing: Placing = field(default_factory=Placing)
+
+    def renaming(self, label: str) -> tuple[str, str] | None:
+        """The pair of `rename` that applies to a label. One that spells it out comes before a pattern."""
+        key = label_key(label)
+        for old, new in sorted(self.rename, key=lambda pair: "*" in pair[0]):
+            if re.fullmatch(".*".join(map(re.escape, label_key(old).split("*"))), key):
+                return old, new
+        return None
+
+    def renamed(self, label: str) -> str:
+        """What a label is to be called."""
+        return (self.renaming(label) or (label, label))[1]
+
+
+def label_text(label: object) -> str:
+    """One spelling for each label: 1, 1.0 and "1" are the same, and so are #FF0000 and #ff0000."""
+    if isinstance(label, numbers.Real):
+        number = float(label)
+        return str(int(number)) if number.is_integer() else f"{number:.7g}"
+    text = str(label).strip()
+    if re.fullmatch(r"#[0-9a-f]{6}|nan", text, re.I):
+        return text.lower()
+    return label_text(float(text)) if re.fullmatch(r"-?\d+\.\d+", text) else text
+
+
+@lru_cache(1 << 14)
+def label_key(label: str) -> str:
+    """What the spellings of one label share. Case and spaces do not count, and a grey is its level."""
+    if grey := re.fullmatch(r"#([0-9a-f]{2})\1\1", label):
+        return str(int(grey[1], 16))
+    return "".join(unicodedata.normalize("NFKC", label).casefold().split())
+
+
+def is_name(label: str) -> bool:
+    """Whether a label is a name, and no number or colour."""
+    return not re.fullmatch(r"-?[\d.]+(e[-+]\d+)?|#[0-9a-f]{6}|nan", label)

@@ -1,0 +1,177 @@
+"""One rater's decoded file or array, with nothing decided yet. `views/` turns it into masks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dissensus.data.geometry import Geometry, kept_axes, squeezed
+from dissensus.data.grid import Grid, Storage
+from dissensus.data.placing import Move, Placing, mover, on_geometry
+from dissensus.data.rules import label_text
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(ABC):
+    """One rater's decoded file, undigested. A remark is a warning that will follow the file's name."""
+
+    storage: Storage
+    geometry: Geometry | None = None
+    #: Where there is no geometry.
+    spacing: tuple[float, ...] | None = None
+    unit: str | None = None
+    remarks: tuple[str, ...] = ()
+    #: Whether its grid is known to be only a part of the image that it was drawn on.
+    part_of_scan: bool = False
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, ...]:
+        """Its grid as stored, with any axes of length 1."""
+
+    @abstractmethod
+    def _moved(self, move: Move, shape: tuple[int, ...]) -> Self:
+        """The same source with `move`, which gives `shape`, applied to each of its arrays."""
+
+    @property
+    def grid(self) -> Grid:
+        """Its grid, without axes of length 1."""
+        shape = squeezed(self.shape)
+        if self.geometry:
+            return on_geometry(self.geometry)
+        if self.spacing and len(self.spacing) == len(self.shape):
+            return Grid(shape, tuple(self.spacing[axis] for axis in kept_axes(self.shape)), self.unit)
+        return Grid(shape, (1.0,) * len(shape))
+
+    def onto(self, grid: Grid | None, placing: Placing) -> "Source":
+        """The source on `grid`, if `placing` allows a way there."""
+        if grid is None or (move := mover(self.grid, grid, placing)) is None:
+            return self
+        return replace(
+            self._moved(move, grid.shape), geometry=grid.geometry, spacing=grid.spacing, unit=grid.unit
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picture(Source):
+    """One value for each pixel: a number, an index into `palette`, or if `colour` a last axis of RGB."""
+
+    values: Array
+    colour: bool = False
+    alpha: Array | None = None
+    #: RGBA rows.
+    palette: Array | None = None
+    #: Whether the values are brightnesses on a screen, and not plain numbers.
+    displayed: bool = False
+    lossy: bool = False
+    #: The numbers in the file, where it asks for them to be displayed stretched or inverted.
+    stored: Array | None = None
+    #: What its numbers are called.
+    names: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape[:-1] if self.colour else self.values.shape
+
+    def _moved(self, move: Move, shape: tuple[int, ...]) -> Self:
+        alpha, stored = (None if own is None else move(own, 0) for own in (self.alpha, self.stored))
+        # Pad with what the file's own background is stored as, which a rescaled scan has far below 0.
+        return replace(self, values=move(self.values, min(self.values.min(), 0)), alpha=alpha, stored=stored)
+
+    def squeezed(self) -> Self:
+        """The picture without axes of length 1."""
+        shape = squeezed(self.shape)
+        values = self.values.reshape(*shape, *([3] if self.colour else []))
+        alpha, stored = (None if own is None else own.reshape(shape) for own in (self.alpha, self.stored))
+        return replace(self, values=values, alpha=alpha, stored=stored)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layers(Source):
+    """Regions that may overlap, each drawn on demand, as booleans or as probabilities.
+
+    Several may have one name. A region whose key is not among `labels` is named by `names`.
+    """
+
+    size: tuple[int, ...]
+    regions: Mapping[str, Callable[[], Array]]
+    #: Every label in use in the file, which may hold other images too.
+    labels: tuple[str, ...]
+    #: The key of the region that each category or segment number stands for.
+    numbers: Mapping[str, str] = field(default_factory=dict)
+    names: Mapping[str, str] = field(default_factory=dict)
+    soft: bool = False
+    #: Where all regions are values of one array: that array, and the values of each.
+    label_map: tuple[Array, Mapping[str, Array]] | None = None
+    #: Whether the file has no grid of its own, as it marks nothing.
+    placeless: bool = False
+    #: The name of a channel that is the background, and so no label.
+    left_out: str = ""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.size
+
+    def _moved(self, move: Move, shape: tuple[int, ...]) -> Self:
+        def moved(draw: Callable[[], Array]) -> Array:
+            return move(draw(), 0)
+
+        regions = {name: partial(moved, draw) for name, draw in self.regions.items()}
+        label_map = self.label_map and (move(self.label_map[0], 0), self.label_map[1])
+        return replace(self, size=shape, regions=regions, label_map=label_map)
+
+    def onto(self, grid: Grid | None, placing: Placing) -> Source:
+        """The source on `grid`, if `placing` allows a way there."""
+        if grid and self.placeless:
+            return replace(
+                self, size=grid.shape, geometry=grid.geometry, spacing=grid.spacing, placeless=False
+            )
+        return super().onto(grid, placing)
+
+
+def narrowed(values: Array) -> Array:
+    """Wide numbers in a small type: whole numbers exactly, and fractions in single precision."""
+    if values.dtype.itemsize == 1 or values.dtype.kind not in "iuf":
+        return values
+    low, high = values.min(), values.max()
+    for small in (np.uint8, np.int16, np.int32):
+        if np.iinfo(small).min <= float(low) and float(high) <= np.iinfo(small).max:
+            whole = values.astype(small)
+            if values.dtype.kind != "f" or low == high == whole.flat[0] or np.array_equal(whole, values):
+                return whole
+            return values.astype(np.float32, copy=False)
+    return values
+
+
+def segment_layers(
+    segments: Sequence[tuple[object, object, Callable[[], Array] | None]], **details: Any
+) -> Layers:
+    """From each segment's number, if it has one, its name, and what draws it unless it is empty."""
+    names = {
+        f"\0{n}": label_text(name) or label_text(number or n + 1)
+        for n, (number, name, _) in enumerate(segments)
+    }
+    keyed = list(zip(names, segments, strict=True))
+    return Layers(
+        regions={key: draw for key, (_, _, draw) in keyed if draw},
+        labels=tuple(dict.fromkeys(names.values())),
+        numbers={label_text(number): key for key, (number, _, _) in keyed if number is not None},
+        names=names,
+        **details,
+    )
+
+
+def with_names(source: Source, names: Mapping[str, str]) -> Source:
+    """The source with these names for the labels that it only numbers."""
+    if names and isinstance(source, Picture):
+        return replace(source, names=names)
+    if names and isinstance(source, Layers) and source.names:
+        called = {key: names.get(label, label) for key, label in source.names.items()}
+        return replace(source, names=called, labels=tuple(dict.fromkeys(called.values())))
+    return source

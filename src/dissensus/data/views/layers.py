@@ -1,0 +1,84 @@
+"""Named regions as masks. A label is what it is called, and answers to its number only within its file."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from dissensus.data.rules import Rules, is_name, label_key
+from dissensus.data.sources import Array, Layers, narrowed
+from dissensus.data.views.marks import SOFT_CUT, Marks, several_labels
+from dissensus.data.views.pixel_values import distinct
+from dissensus.data.views.soft import soft_view
+from dissensus.runtime.errors import listed
+
+#: LabelMe's name for pixels that do not count.
+VOID = "__ignore__"
+
+
+def from_layers(
+    layers: Layers, rules: Rules, name: object, binary: Callable[[Array, Rules, object], Array]
+) -> Marks:
+    """Apply `rules` to the regions of the file `name`. `binary` makes a mask of one region's values."""
+    own = dict(layers.names) or {label: label for label in layers.labels}
+    called = {key: rules.renamed(label) for key, label in own.items()}
+    by_key: dict[str, list[str]] = {}
+    for key, label in called.items():
+        by_key.setdefault(label_key(label), []).append(key)
+    # A dataset's number for a name comes before the file's own.
+    declared = {number: label for label, number in rules.numbers}
+    stored_as = {label_key(label): number for label, number in rules.numbers}
+
+    def meant(label: str) -> list[str]:
+        found = by_key.get(label_key(label)) or by_key.get(
+            label_key(declared.get(label, rules.renamed(label)))
+        )
+        numbered = (
+            layers.numbers.get(label)
+            if label not in declared or not any(map(is_name, called.values()))
+            else None
+        )
+        return found or ([numbered] if numbered in called else [])
+
+    def union(keys: Sequence[str]) -> Array:
+        marked = np.zeros(layers.shape, bool)
+        for key in keys:
+            if key in layers.regions:
+                marked |= binary(layers.regions[key](), rules, name).reshape(layers.shape)
+        return marked
+
+    ignored = [key for label in (*rules.ignore, VOID) for key in meant(label)]
+    groups = {
+        called[kept[0]]: kept for keys in by_key.values() if (kept := [k for k in keys if k not in ignored])
+    }
+    if len(groups) > 1 and not (rules.labels or rules.each):
+        raise several_labels(name, list(groups))
+    held = {stored_as.get(label_key(label), label): keys for label, keys in groups.items()}
+    asked = {label: meant(label) for label in rules.labels}
+    chosen = [key for keys in (asked or held).values() for key in keys]
+    how = f"label {listed(dict.fromkeys(map(called.__getitem__, chosen)), 6)}" if chosen else "blank"
+    found = partial(
+        Marks,
+        how=f"{how}, without {layers.left_out}" if layers.left_out else how,
+        void=union(ignored) if set(ignored) & set(layers.regions) else None,
+        labels=tuple({label_key(n): n for n in [*held, *filter(asked.get, asked)]}.values()),
+        remarks=(SOFT_CUT,) if layers.soft and rules.threshold is None else (),
+        names={n: called[key] for n, key in layers.numbers.items() if is_name(called.get(key, "0"))},
+        renamed=tuple(pair[0] for label in own.values() if (pair := rules.renaming(label))),
+    )
+    if rules.each:
+        regions = {label: partial(union, keys) for label, keys in (asked or held).items()}
+        if layers.label_map is None:
+            return found(regions)
+        codes, levels = layers.label_map
+        none = np.zeros(0, codes.dtype)
+        values = {
+            label: np.concatenate([none, *(levels.get(key, none) for key in keys)])
+            for label, keys in (asked or held).items()
+        }
+        return found(regions, label_map=(codes, values))
+    view = None
+    if layers.soft and len(chosen) == 1 and chosen[0] in layers.regions:
+        chances = narrowed(layers.regions[chosen[0]]())
+        view = soft_view(chances, distinct(chances), dark=False)
+    return found({"": partial(union, chosen)}, soft=view)

@@ -1,0 +1,76 @@
+"""What the rules make of one source."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dissensus.data.polarity import OPPOSITE
+from dissensus.data.sources import Array
+from dissensus.runtime.errors import DissensusError, listed
+
+SOFT = (
+    "soft or noisy values are cut at mid-range, or for a candidate where that does best on the other cases."
+)
+SOFT_CUT = f"{SOFT} Choose the cut with --threshold."
+NOT_THE_LABEL = "only black and white, and not the label asked for, so the mask is empty."
+_MOST_NAMED = 20
+
+
+class SeveralLabelsError(DissensusError):
+    """A file that was read as one binary mask holds several labels."""
+
+
+@dataclass(frozen=True)
+class Marks:
+    """The foreground of one file, drawn on demand. Unless labels are read each, its one region is ""."""
+
+    regions: Mapping[str, Callable[[], Array]]
+    #: How it was decided, in a few words.
+    how: str
+    void: Array | None = None
+    #: The labels that the file holds, besides the background.
+    labels: tuple[str, ...] = ()
+    #: Whether brightness chose the foreground, so that it could be the wrong way round.
+    by_brightness: bool = False
+    remarks: tuple[str, ...] = ()
+    #: Where the regions are values of one array: that array, and the values of each.
+    label_map: tuple[Array, Mapping[str, Array]] | None = None
+    #: Where the one region was cut from a soft map: its probabilities.
+    soft: Callable[[], Array] | None = None
+    #: What the file's numbers stand for, where it says: a name, or in a palette a colour.
+    names: Mapping[str, str] = field(default_factory=dict)
+    colours: Mapping[str, str] = field(default_factory=dict)
+    #: The labels and patterns to rename that it had.
+    renamed: tuple[str, ...] = ()
+
+
+def several_labels(name: object, labels: Sequence[str]) -> SeveralLabelsError:
+    """The refusal to merge labels."""
+    return SeveralLabelsError(f"{name} holds several labels: {listed(labels, 20)}. Pick one with --label.")
+
+
+def pixels_at(codes: Array, levels: Array) -> Array:
+    """Where `codes` is one of `levels`, NaN included. For a few, `np.isin` needs far more memory."""
+    unknown = np.isnan(levels)
+    if len(levels) == 1 and not unknown[0]:
+        return np.asarray(codes == levels[0])
+    marked = np.isnan(codes) if unknown.any() else np.zeros_like(codes, bool)
+    if len(levels) > 16:
+        return np.asarray(marked | np.isin(codes, levels))
+    for level in levels:
+        marked |= codes == level
+    return np.asarray(marked)
+
+
+def remark_notes(remarks: Iterable[tuple[object, Iterable[str]]]) -> dict[str, str]:
+    """For each kind of remark, one warning with the files or arrays that it is about."""
+    about = defaultdict(list)
+    for name, own in remarks:
+        for remark in own:
+            about[remark].append(name)
+    return {
+        remark: f"{listed(names, _MOST_NAMED if remark == OPPOSITE else 2)}: {remark}"
+        for remark, names in about.items()
+    }

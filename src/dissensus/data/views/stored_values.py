@@ -1,0 +1,126 @@
+"""Gets the labels back from values that were scaled, stretched or interpolated on their way to a file."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dissensus.data.sources import Array, narrowed
+from dissensus.data.views.pixel_values import Tones, distinct, luminance
+
+INTERPOLATED = (
+    "a label map that was resampled with interpolation. Each pixel between labels was given to the nearest "
+    "in value of the labels around it. For exact edges, resample it by nearest neighbour."
+)
+RIMMED = (
+    "some labels run as thin rims between others, as where a label map was resampled with interpolation. "
+    "They were read as they are. If they are no labels there, resample it by nearest neighbour."
+)
+_NOISE = 1e-3
+_MOST_LEVELS = 4096
+_SLICES_TRIED = 12
+_SAMPLE_PIXELS = 1 << 20
+#: How far a pixel between labels looks for one.
+_REACH = 12
+
+
+def is_nearly_whole(levels: Array) -> bool:
+    """Whether a few floats are whole numbers but for the noise of arithmetic, which some of them have."""
+    if levels.dtype.kind != "f" or len(levels) > _MOST_LEVELS or not np.isfinite(levels).all():
+        return False
+    errors = np.abs(levels - levels.round())
+    return bool(errors.any() and errors.max() <= _NOISE and levels.round().any())
+
+
+def without_noise(tones: Tones) -> Tones:
+    """The tones as whole numbers, if that is what they are."""
+    if not is_nearly_whole(tones.levels):
+        return tones
+    return replace(tones, codes=(codes := narrowed(tones.codes.round())), levels=distinct(codes))
+
+
+def _busy_plane(codes: Array) -> Array:
+    """A 2D part with many edges, found without a look at every voxel."""
+    planes = np.moveaxis(codes, int(np.argmin(codes.shape)), 0) if codes.ndim == 3 else codes[None]
+    rows = max(2, _SAMPLE_PIXELS // planes.shape[2])
+    chosen = planes[np.unique(np.linspace(0, len(planes) - 1, _SLICES_TRIED + 2).round().astype(int))]
+    bands = [plane[start : start + rows] for plane in chosen for start in range(0, len(plane), rows)]
+    return np.asarray(max(bands, key=lambda band: np.count_nonzero(band[1:] != band[:-1])))
+
+
+def _slopes(plane: Array) -> tuple[Array, Array]:
+    """Of the inner pixels: those equal to all four neighbours, and those strictly between opposite ones."""
+    middle = plane[1:-1, 1:-1]
+    flat, between = np.ones(middle.shape, bool), np.zeros(middle.shape, bool)
+    for one, other in ((plane[:-2, 1:-1], plane[2:, 1:-1]), (plane[1:-1, :-2], plane[1:-1, 2:])):
+        flat &= (one == middle) & (other == middle)
+        between |= (np.minimum(one, other) < middle) & (middle < np.maximum(one, other))
+    return flat, between
+
+
+def _values(tones: Tones, codes: Array) -> Array:
+    """Codes as rows of numbers that interpolation mixes: one, or red, green and blue."""
+    if not tones.packed:
+        return codes[..., None].astype(np.float32)
+    return np.stack([codes >> 16, codes >> 8, codes], axis=-1).astype(np.uint8).astype(np.float32)
+
+
+def _snapped(tones: Tones, pure: Array) -> Tones:
+    """Each pixel that has none of the `pure` levels takes the likest of those next to it along an axis."""
+    codes, known = tones.codes.copy(), np.isin(tones.codes, pure)
+    places = np.array(np.nonzero(~known))
+    own = _values(tones, codes[tuple(places)])
+    best, least = np.full(len(own), pure[0]), np.full(len(own), np.inf)
+    for axis, direction in ((axis, direction) for axis in range(codes.ndim) for direction in (-1, 1)):
+        looking, at = np.arange(len(own)), places.copy()
+        for _ in range(_REACH):
+            at[axis] = np.clip(at[axis] + direction, 0, codes.shape[axis] - 1)
+            found = known[tuple(at)]
+            rows, levels = looking[found], codes[tuple(at[:, found])]
+            gaps = np.abs(_values(tones, levels) - own[rows]).sum(axis=1)
+            better = gaps < least[rows]
+            best[rows[better]], least[rows[better]] = levels[better], gaps[better]
+            looking, at = looking[~found], at[:, ~found]
+    codes[tuple(places)] = best
+    kept = np.isin(tones.levels, pure)
+    if tones.colours is not None:
+        return replace(tones, codes=codes, levels=tones.levels[kept], colours=tones.colours[kept])
+    return replace(tones, codes=(codes := narrowed(codes)), levels=distinct(codes))
+
+
+def _pure_levels(tones: Tones) -> Array:
+    """The levels that fill some flat patch. Fractions are never labels."""
+    codes = tones.codes
+    flat = np.ones([size - 2 if size > 2 else size for size in codes.shape], bool)
+    inner = tuple(slice(1, -1) if size > 2 else slice(None) for size in codes.shape)
+    for axis in np.argsort(codes.shape)[-2:]:
+        for side in (slice(None, -2), slice(2, None)):
+            flat &= codes[(*inner[:axis], side, *inner[axis + 1 :])] == codes[inner]
+    levels, flats = np.unique(codes[inner][flat & (codes[inner] != tones.levels[0])], return_counts=True)
+    whole = levels % 1 == 0
+    # Along a straight edge, one mixture of two labels can be flat too, but only just.
+    sizes = np.array([np.count_nonzero(codes == level) for level in levels[whole][:256]])
+    return np.append(tones.levels[:1], levels[whole][:256][flats[whole][:256] > sizes / 8])
+
+
+def without_blends(tones: Tones) -> tuple[Tones, tuple[str, ...]]:
+    """The labels of a map whose edges were interpolated, and what to say of it. Others stay as they are."""
+    if len(tones.levels) < 3 or min(sorted(tones.codes.shape)[-2:]) < 8:
+        return tones, ()
+    plane = _busy_plane(tones.codes)
+    flat, between = _slopes(luminance(_values(tones, plane)) if tones.packed else plane)
+    edges = flat.size - np.count_nonzero(flat)
+    if edges > flat.size / 2 or np.count_nonzero(between) < max(edges / 8, 12):
+        return tones, ()
+    pure, fractions = _pure_levels(tones), (tones.levels % 1).any()
+    if len(pure) < 3:
+        # Two tones with a smoothed edge are one soft mask, unless the edge takes few and small numbers.
+        return tones, (RIMMED,) if len(tones.levels) <= 8 and not fractions and not tones.packed else ()
+    shades = np.sort(luminance(_values(tones, pure)) if tones.packed else pure.astype(float))
+    inside = (shades[1:-1] - shades[0]) / (shades[-1] - shades[0] or 1)
+    plateaus = shades[-1] > 64 and not tones.packed and not ((inside > 0.1) & (inside < 0.9)).any()
+    mixed = ~np.isin(plane[1:-1, 1:-1], pure)
+    if plateaus or np.count_nonzero(mixed & between) < np.count_nonzero(mixed) / 2:
+        return tones, ()
+    if fractions or len(tones.levels) - len(pure) > 8:
+        return _snapped(tones, pure), (INTERPOLATED,)
+    return tones, (RIMMED,)

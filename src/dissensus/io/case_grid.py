@@ -1,0 +1,204 @@
+"""Reads the masks of a case onto one grid: that of its files, of its scan, or one around its contours."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from dissensus.data.arrays import check_spacing
+from dissensus.data.contours import Contours, contour_grid
+from dissensus.data.grid import Grid, Storage, needs_turning
+from dissensus.data.placing import (
+    RESAMPLED,
+    common_grid,
+    is_whole,
+    misfit,
+    mover,
+    on_geometry,
+    spacings_differ,
+)
+from dissensus.data.rules import Rules
+from dissensus.io.formats.dicom.files import Referent
+from dissensus.io.formats.source import Entry, decoding
+from dissensus.io.formats.table import decode
+from dissensus.io.marked import Marked, marked_of, read_marked
+from dissensus.io.scans import Scan
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.execution import run_tasks
+
+Spacing = float | tuple[float, ...] | None
+
+_NO_GEOMETRY = "no geometry in the file, so its axes were taken to run like those of the other masks."
+_OTHER_SPACING = (
+    "its pixel size differs from that of the first mask of its case, which was used. See --spacing."
+)
+_PADDED = (
+    "cropped from the voxel lattice of its case, and padded with background. If it should cover the same "
+    "place as the others, its origin is wrong, or it is of another case."
+)
+_LOST = " Whatever it marks beyond that grid is lost."
+_SHORT_SERIES = (
+    "its marks reach beyond the slices of its series, so the grid was made longer. Images may be missing."
+)
+PART_OF_SCAN = (
+    "the grid spans only the part of the scan around the marks, so figures that count background (kappa, "
+    "alpha, specificity, STAPLE) differ from those on the whole scan. Give the scan with --images."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """The masks of a case on their `grid`, the file that it follows, and how to store a result."""
+
+    members: list[Marked]
+    grid: Grid
+    lead: Entry
+    storage: Storage
+
+
+@dataclass(frozen=True, eq=False)
+class CaseGrid:
+    """The files of a case as they lie, and the ways to their common grid."""
+
+    entries: Sequence[Entry]
+    rules: Rules
+    #: By position, the masks on their own grids, and the contours that have none.
+    rasters: Mapping[int, Marked]
+    drawn: Mapping[int, Contours]
+    scan: Scan | None = None
+    spacing: Spacing = None
+
+    @classmethod
+    def read(cls, entries: Sequence[Entry], rules: Rules, scan: Scan | None, spacing: Spacing) -> "CaseGrid":
+        """Decode each file once."""
+        gridded = {n: entry for n, entry in enumerate(entries) if not entry.contours}
+        tasks = [
+            (list(own), rules) for _, own in itertools.groupby(gridded.values(), lambda entry: entry.path)
+        ]
+        members = itertools.chain.from_iterable(run_tasks(read_marked, tasks, "Reading", local=True))
+        rasters = dict(zip(gridded, members, strict=True))
+        sources = {n: next(decode([entry], rules)) for n, entry in enumerate(entries) if entry.contours}
+        drawn = {n: own for n, own in sources.items() if isinstance(own, Contours)}
+        return cls(entries, rules, rasters, drawn, scan, spacing)
+
+    @cached_property
+    def _grids(self) -> dict[int, Grid]:
+        """The grids that have a say. A given spacing replaces that of any file that has no place."""
+        return {
+            n: own.grid
+            if own.grid.geometry or self.spacing is None
+            else Grid(own.grid.shape, (1.0,) * len(own.grid.shape))
+            for n, own in self.rasters.items()
+            if not own.placeless
+        }
+
+    @cached_property
+    def _of_scan(self) -> Grid | None:
+        """The grid of the scan, if some file needs it and none lies on another lattice."""
+        placed = [grid.geometry for grid in self._grids.values() if grid.geometry]
+        needed = len(self._grids) < len(self.entries) or any(own.cropped for own in placed)
+        if not (needed and self.scan and (geometry := self.scan.geometry)):
+            return None
+        return (
+            on_geometry(geometry) if all(self.rules.placing.turn(own, geometry) for own in placed) else None
+        )
+
+    def common(self) -> tuple[int, Grid]:
+        """The position of the file that leads, and the grid that all will take."""
+        grids, places = [*self._grids.values(), *filter(None, [self._of_scan])], [*self._grids, 0]
+        if self.drawn and not any(grid.geometry for grid in grids):
+            if self.spacing is None:
+                next(iter(self.drawn.values())).refuse()
+            axes = 2 if isinstance(self.spacing, tuple) and len(self.spacing) == 2 else 3
+            return min(self.drawn), on_geometry(
+                contour_grid([*self.drawn.values()], check_spacing(self.spacing, axes))
+            )
+        first, grid = common_grid(grids or [self.rasters[0].grid], self.entries[0], self.rules.placing)
+        if geometry := grid.geometry:
+            for contours in self.drawn.values():
+                geometry = contours.span(geometry, sideways=self._of_scan is None)
+        return places[first], on_geometry(geometry) if geometry and geometry is not grid.geometry else grid
+
+    def _remarks(self, n: int, grid: Grid, lead: Entry) -> list[str]:
+        """What to say of the way from a file's grid to `grid`. Raises if there is none."""
+        own, placing = self._grids[n], self.rules.placing
+        mine, theirs = own.geometry, grid.geometry
+        if problem := misfit(own, self.entries[n], grid, lead, placing):
+            if not placing.resample:
+                raise DissensusError(problem)
+            if mover(own, grid, placing) is None:
+                raise DissensusError(
+                    f"{problem.partition('. ')[0]}, and nothing says how to resample one onto the other."
+                )
+            lost = mine and theirs and mine.stated and theirs.stated and mine.reaches_beyond(theirs)
+            return [f"{RESAMPLED} onto the grid of its case.{_LOST if lost else ''}"]
+        if (
+            theirs
+            and theirs.stated
+            and not (mine and (mine.stated or replace(mine, stated=True).same_as(theirs)))
+        ):
+            return [_NO_GEOMETRY]
+        if mine and not mine.cropped and not is_whole(own, grid, placing):
+            return [_PADDED]
+        return [_OTHER_SPACING] if not mine and spacings_differ(own, grid, placing) else []
+
+    def problem(self) -> str | None:
+        """Why its masks cannot take one grid, if they cannot."""
+        try:
+            first, grid = self.common()
+            for n in self._grids:
+                self._remarks(n, grid, self.entries[first])
+        except DissensusError as error:
+            return str(error)
+        return None
+
+    def _member(self, n: int, grid: Grid, lead: Entry) -> Marked:
+        entry = self.entries[n]
+        if n in self.drawn:
+            with decoding(entry.path):
+                return marked_of(entry, self.drawn[n].onto(grid, self.rules.placing), self.rules)
+        member, remarks = self.rasters[n], self._remarks(n, grid, lead) if n in self._grids else []
+        if member.placeless or mover(member.grid, grid, self.rules.placing):
+            member = read_marked([entry], self.rules, grid)[0]
+        return member.remarking(*remarks)
+
+    def _scan_remarks(self, grid: Grid, members: Sequence[Marked]) -> tuple[str, ...]:
+        placing = self.rules.placing
+        if self._of_scan and self.scan:
+            return self.scan.remarks + (() if is_whole(self._of_scan, grid, placing) else (_SHORT_SERIES,))
+        if any(not (own.geometry and own.geometry.cropped) for own in self._grids.values()):
+            return ()
+        uneven = not all(is_whole(own, grid, placing) for own in self._grids.values())
+        return (PART_OF_SCAN,) if uneven or self.drawn or any(own.part_of_scan for own in members) else ()
+
+    def _storage(self, members: Sequence[Marked], first: int, grid: Grid) -> Storage:
+        storage, own = members[first].storage, self._grids.get(first)
+        colours = {
+            name: colour for member in members[::-1] for name, colour in member.storage.colours.items()
+        }
+        if isinstance(header := storage.header, Referent):
+            others = [
+                member.storage.header for member in members if isinstance(member.storage.header, Referent)
+            ]
+            images = dict.fromkeys(
+                image for other in others if other.series == header.series for image in other.images
+            )
+            series = self.scan and self.scan.series
+            header = series.referent if series and self._of_scan else replace(header, images=tuple(images))
+        elif own is None or needs_turning(own, grid):
+            header = None
+        return replace(storage, header=header, colours=colours)
+
+    def placed(self, target: tuple[Entry, Grid] | None = None) -> Placed:
+        """The masks on their common grid, or on that of another case if that is the `target`."""
+        first, grid = self.common()
+        lead, grid = target or (self.entries[first], grid)
+        members = [self._member(n, grid, lead) for n in range(len(self.entries))]
+        remarks = self._scan_remarks(grid, members)
+        members = [
+            member.remarking(*remarks)
+            if n in self.drawn or ((own := self.rasters[n].grid.geometry) and own.cropped)
+            else member
+            for n, member in enumerate(members)
+        ]
+        return Placed(members, grid, lead, self._storage(members, first, grid))

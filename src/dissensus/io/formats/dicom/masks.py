@@ -1,0 +1,41 @@
+"""Tells the kinds of DICOM file apart, and hands each mask to its decoder."""
+
+from typing import Any
+
+from dissensus.data.sources import Source
+from dissensus.io.formats.dicom import segmentation, structure_set
+from dissensus.io.formats.dicom.files import SEGMENTATIONS, STRUCTURE_SET, cut_off, opened, text
+from dissensus.io.formats.dicom.series import is_image
+from dissensus.io.formats.source import Entry, NotAMaskError, Request, ScanError, open_plain
+
+_START_BYTES = 4096
+
+
+def _decoder(dataset: Any) -> Any:
+    kind = text(dataset, "SOPClassUID") or text(dataset.file_meta, "MediaStorageSOPClassUID")
+    return segmentation if kind in SEGMENTATIONS else structure_set if kind == STRUCTURE_SET else None
+
+
+def list_mask(request: Request) -> list[Entry]:
+    """The one mask of a DICOM file, which must be a segmentation or a structure set."""
+    with open_plain(path := request.path) as file:
+        start = file.read(_START_BYTES)
+    # The first bytes name the kind, which spares parsing the many images of a series.
+    if any(uid.encode() in start for uid in (*SEGMENTATIONS, STRUCTURE_SET)):
+        with opened(path, pixels=False) as dataset:
+            if decoder := _decoder(dataset):
+                frame, series = decoder.drawn_on(dataset, path)
+                return [
+                    Entry(path, request.format, frame=frame, series=series, contours=decoder is structure_set)
+                ]
+    if b"1.2.840.10008." not in start:
+        raise cut_off(path, "it does not say what it holds")
+    error = ScanError if is_image(start) else NotAMaskError
+    raise error(f"{path} is DICOM, but no segmentation (SEG) or RT structure set. Give a scan to --images.")
+
+
+def read_mask(request: Request) -> Source:
+    """Decode a segmentation, or the contours of a structure set."""
+    with opened(request.path) as dataset:
+        source: Source = _decoder(dataset).read(dataset, request)
+    return source

@@ -1,0 +1,195 @@
+"""Reads DICOM SEG, as slices, rows and columns."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dissensus.data.geometry import LPS_TO_RAS, Geometry
+from dissensus.data.grid import Storage
+from dissensus.data.sources import Array, Layers, segment_layers
+from dissensus.io.formats.dicom.files import (
+    SEG,
+    Image,
+    Plane,
+    Referent,
+    are_multiples,
+    cut_off,
+    frame_part,
+    numbers,
+    pixels_of,
+    plane_of,
+    slice_steps,
+    text,
+)
+from dissensus.io.formats.source import Request, decoding, extra
+from dissensus.io.formats.volumes import CONTRADICTS, checked_geometry
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.limits import check_pixels
+
+_NO_SPACING = (
+    "no spacing between slices is stated and no two marked slices touch, so their thickness was taken for "
+    "it. To be sure, give the scan with --images."
+)
+_WRONG_SPACING = f"{CONTRADICTS}: the slices do not lie at the stated spacing, so their positions were used."
+
+
+def drawn_on(dataset: Any, path: Path) -> tuple[str, tuple[str, ...]]:
+    """The frame of reference, and the series that it refers to."""
+    series = (text(own, "SeriesInstanceUID") for own in dataset.get("ReferencedSeriesSequence", ()))
+    return text(dataset, "FrameOfReferenceUID"), tuple(series)
+
+
+def _step(dataset: Any, gaps: Array, of_scan: float, path: Path) -> tuple[float, tuple[str, ...]]:
+    """The spacing between slices, of which the frames show only multiples where they leave some out."""
+    between, thickness = slice_steps(dataset)
+    if are_multiples(gaps, between):
+        return between, ()
+    if are_multiples(gaps, of_scan):
+        return of_scan, ()
+    if not between and are_multiples(gaps, thickness):
+        return thickness, (_NO_SPACING,) if len(gaps) and gaps.min() > 1.5 * thickness else ()
+    if not len(gaps) or are_multiples(gaps, gaps.min()):
+        return float(gaps.min()) if len(gaps) else 1.0, (_WRONG_SPACING,) if between else ()
+    raise DissensusError(f"{path} has slices that are not evenly spaced. Resample it to a regular grid.")
+
+
+def _stack(
+    dataset: Any, planes: list[Plane], of_scan: float, path: Path
+) -> tuple[Array, Geometry, tuple[str, ...]]:
+    """The slice of each frame, and their grid. Slices, rows and columns are right-handed, as in highdicom."""
+    normal, points = -planes[0].normal, np.array([plane.position for plane in planes])
+    heights = points @ normal
+    gaps = np.diff(np.sort(heights))
+    step, remarks = _step(dataset, gaps[gaps > 0.01], of_scan, path)
+    slices = np.zeros(len(planes), int)
+    slices[np.argsort(heights)[1:]] = np.cumsum((gaps / step).round())
+    check_pixels(shape := (slices.max() + 1, dataset.Rows, dataset.Columns), path)
+    first, last = planes[heights.argmin()], planes[heights.argmax()]
+    vector = (last.position - first.position) / slices.max() if slices.max() else normal * step
+    geometry = checked_geometry(shape, first.affine(vector), path, cropped=True)
+    astray = np.abs(points - first.position - np.outer(slices, vector)).max() > 0.25 * geometry.steps.min()
+    if astray or any(abs(plane.normal @ normal) < 0.9999 for plane in planes):
+        raise DissensusError(
+            f"{path} has slices that are not in one even stack. Resample it to a regular grid."
+        )
+    return slices, geometry, remarks
+
+
+def _segment(frames: Array, slices: Array, chosen: Array, value: int | None, top: int, depth: int) -> Array:
+    """The `chosen` frames as a volume: where they have `value`, as a share of `top`, or as booleans."""
+    volume = np.zeros((depth, *frames.shape[1:]), np.float32 if top else bool)
+    for n in np.flatnonzero(chosen):
+        volume[slices[n]] = (
+            frames[n] / np.float32(top) if top else frames[n] > 0 if value is None else frames[n] == value
+        )
+    return volume
+
+
+def _tiles(segmentation: Any, number: int, path: Path) -> Array:
+    with decoding(path, private=True):
+        values = np.asarray(
+            segmentation.get_volume(segment_numbers=[number], allow_missing_positions=True).array[..., 0]
+        )
+    return values if segmentation.SegmentationType == "FRACTIONAL" else values > 0
+
+
+def _colour(segment: Any) -> tuple[int, ...]:
+    """DICOM keeps a colour as CIELab, with each of the three stretched over 16 bits."""
+    from skimage.color import lab2xyz, xyz2rgb
+
+    lab = np.array(segment.RecommendedDisplayCIELabValue) / 65535 * [100, 255, 255] - [0, 128, 128]
+    lab[2] = min(lab[2], 200 * (lab[0] + 16) / 116)  # Beyond this it is no colour.
+    return tuple(round(255 * part) for part in xyz2rgb(lab2xyz(lab)))
+
+
+def _referent(dataset: Any, planes: list[Plane | None], path: Path) -> Referent:
+    images = {}
+    for frame, plane in enumerate(planes):
+        for source in frame_part(dataset, frame, "DerivationImageSequence").get("SourceImageSequence", ())[
+            :1
+        ]:
+            uid, position = (
+                text(source, "ReferencedSOPInstanceUID"),
+                tuple(plane.position.tolist()) if plane else None,
+            )
+            images[uid, position] = Image(text(source, "ReferencedSOPClassUID"), uid, position)
+    frame_uid, series = drawn_on(dataset, path)
+    return Referent(
+        path, text(dataset, "StudyInstanceUID"), "".join(series[:1]), frame_uid, tuple(images.values())
+    )
+
+
+def read(dataset: Any, request: Request) -> Layers:
+    """One region for each segment. The grid spans the slices that the file holds."""
+    path, count = request.path, int(dataset.get("NumberOfFrames") or 1)
+    if "PixelData" not in dataset:
+        raise cut_off(path, "it has no pixels")
+    check_pixels((count, dataset.Rows, dataset.Columns), path)
+    kind, details, referent = text(dataset, "SegmentationType"), dict[str, Any](), None
+    background = dataset.get("PixelPaddingValue", 0) if kind == "LABELMAP" else None
+    described = {
+        int(own.SegmentNumber): own for own in dataset.SegmentSequence if own.SegmentNumber != background
+    }
+    if "TotalPixelMatrixRows" in dataset:
+        slide = extra("highdicom", path, SEG).seg.Segmentation.from_dataset(dataset, copy=False)
+        grid = slide.get_volume_geometry(allow_missing_positions=True)
+        check_pixels(size := grid.spatial_shape, path)
+        details["geometry"] = checked_geometry(size, LPS_TO_RAS @ grid.affine, path)
+        draws = {number: partial(_tiles, slide, number, path) for number in described}
+    else:
+        frames, planes = pixels_of(dataset, path), [plane_of(dataset, frame) for frame in range(count)]
+        referent, slices = _referent(dataset, planes, path), np.zeros(count, int)
+        if all(planes):
+            slices, details["geometry"], details["remarks"] = _stack(
+                dataset, list(filter(None, planes)), request.entries[0].slice_step, path
+            )
+        elif (
+            len(sizes := numbers(frame_part(dataset, 0, "PixelMeasuresSequence"), "PixelSpacing")) == 2
+            and sizes.all()
+        ):
+            details |= {"spacing": (1.0, *sizes.tolist()), "unit": "mm"}
+        owners = np.array(
+            [
+                frame_part(dataset, n, "SegmentIdentificationSequence").get("ReferencedSegmentNumber", 0)
+                for n in range(count)
+            ]
+        )
+        if len({*zip(owners.tolist(), slices.tolist(), strict=True)}) < count:
+            raise DissensusError(
+                f"{path} has several frames for one place, as of a video. Save one image to a file."
+            )
+        size = (int(slices.max()) + 1, *frames.shape[1:])
+        top = int(dataset.get("MaximumFractionalValue", 255)) if kind == "FRACTIONAL" else 0
+        mapped = kind == "LABELMAP"
+        draws = {
+            number: partial(
+                _segment,
+                frames,
+                slices,
+                (owners == number) | mapped,
+                number if mapped else None,
+                top,
+                size[0],
+            )
+            for number in described
+        }
+        listed = sum(
+            len(own.get("ReferencedInstanceSequence", ()))
+            for own in dataset.get("ReferencedSeriesSequence", ())
+        )
+        # Some programs list only the images that they marked, which shows in marks at both ends.
+        trimmed = size[0] > 1 and frames[slices == 0].any() and frames[slices == size[0] - 1].any()
+        details["part_of_scan"] = all(planes) and (listed > size[0] or bool(trimmed))
+    names = {number: str(own.get("SegmentLabel") or number).strip() for number, own in described.items()}
+    colours = {
+        names[n]: _colour(own) for n, own in described.items() if own.get("RecommendedDisplayCIELabValue")
+    }
+    return segment_layers(
+        [(number, names[number], draws[number]) for number in described],
+        size=size,
+        soft=kind == "FRACTIONAL",
+        storage=Storage(SEG, referent, colours=colours),
+        **details,
+    )

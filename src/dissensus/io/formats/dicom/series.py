@@ -1,0 +1,177 @@
+"""A series of DICOM images: as the grid that masks lie on, and as the picture under them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from dissensus.data.geometry import Geometry
+from dissensus.data.grid import Storage
+from dissensus.data.sources import Array, Picture, narrowed
+from dissensus.io.formats.dicom.files import (
+    Image,
+    Plane,
+    Referent,
+    are_multiples,
+    cut_off,
+    opened,
+    pixels_of,
+    plane_of,
+    rescaling,
+    slice_steps,
+    text,
+)
+from dissensus.io.formats.volumes import SHEARED, checked_geometry
+from dissensus.runtime.limits import check_pixels
+
+_STORAGE_CLASS = re.compile(rb"1\.2\.840\.10008\.5\.1\.4\.1\.1\.(\d+)")
+#: The branches of SOP classes that hold no scan: presentation states, raw data, reports, documents and RT.
+_NO_IMAGES = (b"9", b"11", b"66", b"88", b"104", b"481")
+#: Images that are closer than this, in millimetres, are of one slice.
+_SAME_SLICE = 0.01
+_UNEVEN = "its series has uneven slices, so the grid has the closest spacing, and thick ones fill several."
+_GAPS = "its series lacks some slices, which were taken to lie between the others."
+
+
+def is_image(start: bytes) -> bool:
+    """Whether the first bytes of a DICOM file are those of a scan."""
+    found = _STORAGE_CLASS.search(start)
+    return bool(found and found[1] not in _NO_IMAGES)
+
+
+@dataclass(frozen=True, eq=False)
+class Slice:
+    """One frame of one file."""
+
+    path: Path
+    frame: int
+    image: Image
+    plane: Plane | None
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Parallel images of one size, in order. `step` is the spacing that the first states."""
+
+    uid: str
+    study: str
+    frame: str
+    size: tuple[int, int]
+    slices: tuple[Slice, ...]
+    step: float
+    #: Whether the pixels say that they show who the patient is.
+    identifying: bool
+
+    def __str__(self) -> str:
+        return str(self.files[0].parent if len(self.files) > 1 else self.files[0])
+
+    @cached_property
+    def files(self) -> tuple[Path, ...]:
+        """Its files."""
+        return tuple(dict.fromkeys(own.path for own in self.slices))
+
+    @property
+    def referent(self) -> Referent:
+        """What a result on it refers to."""
+        return Referent(
+            self.files[0], self.study, self.uid, self.frame, tuple(own.image for own in self.slices)
+        )
+
+    @cached_property
+    def _lattice(self) -> tuple[Geometry | None, tuple[str, ...]]:
+        planes = [own.plane for own in self.slices if own.plane]
+        if not planes:
+            return None, ()
+        points, normal = np.array([plane.position for plane in planes]), planes[0].normal
+        gaps, count, even = np.diff(points @ normal), len(planes), True
+        remarks: tuple[str, ...] = ()
+        if count > 2 and np.abs(np.cumsum(gaps - gaps.mean())).max() > 0.1 * gaps.mean():
+            usual = float(np.median(gaps))
+            even = are_multiples(gaps, usual) and bool((gaps < 1.5 * usual).mean() >= 0.7)
+            count = round(gaps.sum() / (usual if even else gaps.min())) + 1
+            remarks = (_GAPS if even else _UNEVEN,)
+        step = (points[-1] - points[0]) / (count - 1) if count > 1 else normal * (self.step or 1)
+        check_pixels(shape := (count, *self.size), self)
+        known = points[0] + np.outer(np.arange(count), step) if even else points
+        geometry = checked_geometry(shape, planes[0].affine(step), self.files[0], planes=known)
+        return geometry, (*remarks, SHEARED) if geometry.sheared else remarks
+
+    @property
+    def geometry(self) -> Geometry | None:
+        """Its grid of slices, rows and columns. A radiograph has none."""
+        return self._lattice[0]
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """What to say of a mask that takes its grid."""
+        return self._lattice[1]
+
+    def picture(self) -> Picture:
+        """Its pixels in the scanner's units. Each slice of the grid shows the nearest image."""
+        frames: dict[Path, list[int]] = {}
+        for n, own in enumerate(self.slices):
+            frames.setdefault(own.path, []).append(n)
+        check_pixels((len(self.slices), *self.size), self)
+        images: dict[int, Array] = {}
+        for path, wanted in frames.items():
+            with opened(path) as dataset:
+                stored = pixels_of(dataset, path)
+                for n in wanted:
+                    slope, intercept = map(np.float32, rescaling(dataset, self.slices[n].frame))
+                    values = stored[self.slices[n].frame] * slope + intercept
+                    negative = text(dataset, "PhotometricInterpretation") == "MONOCHROME1"
+                    images[n] = narrowed(values.max() - values if negative else values)
+        shown = np.arange(len(images))
+        if geometry := self.geometry:
+            points = np.array([[*own.plane.position, 1] for own in self.slices if own.plane])
+            places = np.linalg.solve(geometry.affine, points.T)[0]
+            shown = np.abs(np.arange(geometry.shape[0])[:, None] - places).argmin(axis=1)
+        volume = np.stack([images[n] for n in shown.tolist()])
+        return Picture(values=volume, colour=volume.ndim == 4, storage=Storage("DICOM"), geometry=geometry)
+
+
+def _in_order(slices: list[Slice]) -> tuple[Slice, ...]:
+    """The first image of each slice, along the normal."""
+    if (first := slices[0].plane) is None:
+        return tuple(slices)
+    heights = np.array([own.plane.position @ first.normal for own in slices if own.plane])
+    order = np.argsort(heights.round(2), kind="stable")
+    return tuple(slices[n] for n in order[np.diff(heights[order], prepend=-np.inf) > _SAME_SLICE])
+
+
+def find_series(files: Iterable[Path]) -> list[Series]:
+    """The series that some DICOM images make, from their headers. A localiser in one makes another."""
+    groups: dict[tuple[str, tuple[int, int]], list[tuple[Series, list[Slice]]]] = {}
+    for path in files:
+        with opened(path, pixels=False) as dataset:
+            if not (dataset.get("Rows") and dataset.get("Columns")):
+                raise cut_off(path, "it has no image")
+            size, count = (int(dataset.Rows), int(dataset.Columns)), int(text(dataset, "NumberOfFrames") or 1)
+            check_pixels((count, *size), path)
+            names = [
+                text(dataset, f"{part}UID")
+                for part in ("SeriesInstance", "StudyInstance", "FrameOfReference")
+            ]
+            between, thickness = slice_steps(dataset)
+            identifying = text(dataset, "BurnedInAnnotation") == "YES"
+            for frame in range(count):
+                plane = plane_of(dataset, frame)
+                position = tuple(plane.position.tolist()) if plane else None
+                image = Image(text(dataset, "SOPClassUID"), text(dataset, "SOPInstanceUID"), position)
+                stacks = groups.setdefault((names[0], size), [])
+                if (slices := next((own for _, own in stacks if _alike(own[0], plane, path)), None)) is None:
+                    series = Series(names[0], names[1], names[2], size, (), between or thickness, identifying)
+                    stacks.append((series, slices := []))
+                slices.append(Slice(path, frame, image, plane))
+    return [replace(series, slices=_in_order(own)) for stacks in groups.values() for series, own in stacks]
+
+
+def _alike(first: Slice, plane: Plane | None, path: Path) -> bool:
+    """Whether a frame is parallel to the `first` of a series. Those with no place go by their file."""
+    if not (first.plane and plane):
+        return first.plane is plane and first.path == path
+    steps = np.array([plane.down, plane.across])
+    return bool(np.abs(steps - [first.plane.down, first.plane.across]).max() < 2e-3 * np.abs(steps).max())

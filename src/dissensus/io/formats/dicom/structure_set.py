@@ -1,0 +1,94 @@
+"""Reads the contours of a DICOM RT structure set."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dissensus.data.contours import Contours, Outlined
+from dissensus.data.grid import Storage
+from dissensus.data.sources import Array
+from dissensus.io.formats.dicom.files import FLIP, RTSTRUCT, Image, Referent, cut_off, numbers, text
+from dissensus.io.formats.source import Request
+from dissensus.runtime.errors import DissensusError
+
+_CLOSED = ("CLOSED_PLANAR", "CLOSEDPLANAR_XOR")
+_OPEN = "open lines enclose nothing, and were left out."
+
+
+def _references(dataset: Any) -> list[tuple[str, str, str]]:
+    """The frame of reference, the study and the series of each set of images that it refers to."""
+    return [
+        (
+            text(frame, "FrameOfReferenceUID"),
+            text(study, "ReferencedSOPInstanceUID"),
+            text(own, "SeriesInstanceUID"),
+        )
+        for frame in dataset.get("ReferencedFrameOfReferenceSequence", ())
+        for study in frame.get("RTReferencedStudySequence", ())
+        for own in study.get("RTReferencedSeriesSequence", ())
+    ]
+
+
+def drawn_on(dataset: Any, path: Path) -> tuple[str, tuple[str, ...]]:
+    """The frame of reference, and the series that it refers to."""
+    if "StructureSetROISequence" not in dataset or (
+        dataset.StructureSetROISequence and "ROIContourSequence" not in dataset
+    ):
+        raise cut_off(path, "it has no contours")
+    frames = {text(own, "ReferencedFrameOfReferenceUID") for own in dataset.StructureSetROISequence} - {""}
+    if len(frames) > 1:
+        raise DissensusError(
+            f"{path} has structures in several frames of reference. Export those of one scan."
+        )
+    references = _references(dataset)
+    frame = next(iter([*frames, *(own[0] for own in references)]), text(dataset, "FrameOfReferenceUID"))
+    return frame, tuple(own[2] for own in references if own[0] == frame) or tuple(
+        own[2] for own in references
+    )
+
+
+def _points(contour: Any, path: Path) -> Array:
+    values = numbers(contour, "ContourData")
+    if len(values) % 3 or len(values) < 3 * numbers(contour, "NumberOfContourPoints").sum():
+        raise cut_off(path, "a contour ends early")
+    if not (np.abs(values) < 1e5).all():
+        raise DissensusError(
+            f"{path} has a point that is far outside any scan, or no number. Export it again."
+        )
+    return np.asarray(values.reshape(-1, 3) * FLIP)
+
+
+def read(dataset: Any, request: Request) -> Contours:
+    """Each structure's closed contours. Points of interest and applicators are no structures."""
+    path = request.path
+    frame, series = drawn_on(dataset, path)
+    drawn: dict[str, list[Any]] = {}
+    for own in dataset.get("ROIContourSequence", ()):
+        drawn.setdefault(f"{numbers(own, 'ReferencedROINumber').sum():g}", []).append(own)
+    structures, colours, images, lines = [], {}, {}, False
+    for described in dataset.StructureSetROISequence:
+        number = f"{numbers(described, 'ROINumber').sum():g}"
+        name, parts = str(described.get("ROIName") or number).strip(), drawn.get(number, [])
+        contours = [contour for part in parts for contour in part.get("ContourSequence") or ()]
+        kinds = [text(contour, "ContourGeometricType") for contour in contours]
+        closed = [
+            (own, _points(own, path)) for own, kind in zip(contours, kinds, strict=True) if kind in _CLOSED
+        ]
+        lines |= any(kind.startswith("OPEN") for kind in kinds)
+        if closed or not contours:
+            structures.append(Outlined(name, [points for _, points in closed if len(points)]))
+        for contour, points in closed:
+            for source in contour.get("ContourImageSequence", ())[: min(len(points), 1)]:
+                uid = text(source, "ReferencedSOPInstanceUID")
+                images[uid] = Image(text(source, "ReferencedSOPClassUID"), uid, tuple(points[0].tolist()))
+        if parts and len(colour := numbers(parts[0], "ROIDisplayColor")) == 3:
+            colours[name] = tuple(int(part) for part in colour.clip(0, 255))
+    study = next((own[1] for own in _references(dataset) if own[1]), text(dataset, "StudyInstanceUID"))
+    referent = Referent(path, study, "".join(series[:1]), frame, tuple(images.values()))
+    return Contours(
+        structures=structures,
+        name=str(path),
+        storage=Storage(RTSTRUCT, referent, colours=colours),
+        remarks=(_OPEN,) if lines else (),
+    )

@@ -1,0 +1,160 @@
+"""3D Slicer's .seg.nrrd: a NRRD file whose header names segments, each a value in one of its layers."""
+
+import gzip
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from dissensus.data.geometry import LPS_TO_RAS, Geometry
+from dissensus.data.grid import Storage
+from dissensus.data.placing import Placing, on_geometry
+from dissensus.data.sources import Array, Source, segment_layers
+from dissensus.data.views.pixel_values import distinct
+from dissensus.io.formats.segments import Segment
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.limits import check_pixels
+
+SLICER = "Slicer"
+_FIELD = re.compile(r"Segment(\d+)_(\w+)")
+
+
+def is_segmentation(fields: Mapping[str, str]) -> bool:
+    """Whether the fields of a NRRD header are those of a segmentation."""
+    return any(_FIELD.fullmatch(key) or key.startswith("Segmentation_") for key in fields)
+
+
+def _reference(fields: Mapping[str, str]) -> Geometry | None:
+    """The grid of the image that was segmented: a matrix from (i, j, k) to RAS, and then its extent."""
+    found = re.search(
+        r"Reference image geometry\|([^|]+)", fields.get("Segmentation_ConversionParameters", "")
+    )
+    with suppress(ValueError):
+        numbers = np.array(found[1].rstrip(";").split(";") if found else (), float)
+        affine, extent = numbers[:16].reshape(4, 4), numbers[16:].reshape(3, 2)
+        if np.isfinite(numbers).all() and np.linalg.matrix_rank(affine) == 4 and np.diff(extent).min() >= 0:
+            affine[:3, 3] += affine[:3, :3] @ extent[:, 0]
+            return Geometry(
+                tuple(int(last - first) + 1 for first, last in extent[::-1]), affine[:, [2, 1, 0, 3]]
+            )
+    return None
+
+
+def _whole_grid(geometry: Geometry, fields: Mapping[str, str], *, empty: bool) -> Geometry:
+    """The grid of the image, if the header gives it and the file's voxels are some of its voxels."""
+    reference = _reference(fields)
+    if reference and empty:
+        return reference
+    if reference and (turn := reference.turn_onto(geometry)):
+        return geometry.spanning(turn.offset, turn.last(reference))
+    return replace(geometry, cropped=True)
+
+
+def read_segments(layers: Array, geometry: Geometry, fields: Mapping[str, str], path: Path) -> Source:
+    """The segments of a file, from its voxels with a first axis of layers."""
+    described: dict[int, dict[str, str]] = {}
+    for key, text in fields.items():
+        if match := _FIELD.fullmatch(key):
+            described.setdefault(int(match[1]), {})[match[2]] = text
+    segments, places, colours = [], [], {}
+    for n, own in sorted(described.items()):
+        # Before layers were shared, each segment had one to itself.
+        layer = int(own.get("Layer", n if "LabelValue" not in own and n < len(layers) else 0))
+        value = int(own.get("LabelValue", 1 if n < len(layers) else n + 1))
+        if not 0 <= layer < len(layers):
+            raise DissensusError(
+                f"{path} puts a segment in a layer that it lacks. Save it again from Slicer."
+            )
+        if "LabelValue" not in own and len(layers) >= len(described):
+            value = int(layers[layer].max()) or 1
+        name = own.get("Name") or own.get("ID") or str(value)
+        segments.append((None if layer else value, name, partial(np.equal, layers[layer], value)))
+        places.append((layer, value))
+        with suppress(KeyError, ValueError):
+            colours[name.strip()] = tuple(round(255 * float(part)) for part in own["Color"].split()[:3])
+    for layer, voxels in enumerate(layers):
+        for value in distinct(voxels).tolist():
+            if value and (layer, value) not in places:
+                segments.append((None if layer else value, value, partial(np.equal, voxels, value)))
+                places.append((layer, value))
+    # Slicer saves a segmentation with nothing in it as one voxel, wherever.
+    empty = layers[0].size == 1 and not layers.any()
+    source = segment_layers(
+        segments,
+        size=geometry.shape,
+        storage=Storage(SLICER, colours=colours),
+        geometry=geometry,
+        placeless=empty,
+    )
+    if len(layers) == 1:
+        values = {key: np.array([value]) for key, (_, value) in zip(source.names, places, strict=True)}
+        source = replace(source, label_map=(layers[0], values))
+    whole = _whole_grid(geometry, fields, empty=empty)
+    check_pixels(whole.shape, path)
+    if whole.cropped:
+        offset = fields.get("Segmentation_ReferenceImageExtentOffset", "0").split()
+        return replace(source, geometry=whole, part_of_scan=any(part != "0" for part in offset))
+    return replace(source, geometry=replace(geometry, cropped=True)).onto(on_geometry(whole), Placing())
+
+
+def _numbers(values: Array, between: str = ",") -> str:
+    return between.join(f"{value + 0.0:.17g}" for value in np.ravel(values))
+
+
+def segments_bytes(segments: list[Segment], geometry: Geometry) -> bytes:
+    """A .seg.nrrd file. A segment goes into the first layer in which it overlaps no other."""
+    kind = np.dtype(np.uint8 if len(segments) < 256 else "<u2")
+    layers, counts, fields = [np.zeros(geometry.shape, kind)], [0], dict[str, object]()
+    for n, segment in enumerate(segments):
+        marked = segment.draw().reshape(geometry.shape)
+        layer = next((k for k, voxels in enumerate(layers) if not voxels[marked].any()), len(layers))
+        if layer == len(layers):
+            layers.append(np.zeros(geometry.shape, kind))
+            counts.append(0)
+        counts[layer] += 1
+        layers[layer][marked] = counts[layer]
+        used = [np.flatnonzero(marked.any(axis=tuple({0, 1, 2} - {axis}))) for axis in (2, 1, 0)]
+        own = {
+            "Color": " ".join(f"{part / 255:.6g}" for part in segment.colour),
+            "ColorAutoGenerated": 0,
+            "Extent": " ".join(f"{ends[0]} {ends[-1]}" if len(ends) else "0 -1" for ends in used),
+            "ID": f"Segment_{n + 1}",
+            "LabelValue": counts[layer],
+            "Layer": layer,
+            "Name": " ".join(segment.name.split()).replace("\\", "\\\\"),
+            "NameAutoGenerated": 0,
+        }
+        fields |= {f"Segment{n}_{key}": value for key, value in own.items()}
+    ras = geometry.affine[:, [2, 1, 0, 3]]
+    extent = [end for size in geometry.shape[::-1] for end in (0, size - 1)]
+    reference = _numbers(np.append(ras, extent), ";")
+    fields |= {
+        "Segmentation_ContainedRepresentationNames": "Binary labelmap|",
+        "Segmentation_ConversionParameters": f"Reference image geometry|{reference};|&",
+        "Segmentation_MasterRepresentation": "Binary labelmap",
+        "Segmentation_ReferenceImageExtentOffset": "0 0 0",
+    }
+    *steps, origin = (f"({_numbers(column)})" for column in (LPS_TO_RAS @ ras)[:3].T)
+    axes = [(str(size), step, "domain") for size, step in zip(geometry.shape[::-1], steps, strict=True)]
+    if len(layers) > 1:
+        axes.insert(0, (str(len(layers)), "none", "list"))
+    sizes, directions, kinds = map(" ".join, zip(*axes, strict=True))
+    lines = [
+        "NRRD0004",
+        f"type: unsigned {'char' if kind.itemsize == 1 else 'short'}",
+        f"dimension: {len(axes)}",
+        "space: left-posterior-superior",
+        f"sizes: {sizes}",
+        f"space directions: {directions}",
+        f"kinds: {kinds}",
+        "endian: little",
+        "encoding: gzip",
+        f"space origin: {origin}",
+        *(f"{key}:={value}" for key, value in fields.items()),
+    ]
+    header = "\n".join([*lines, "", ""]).encode(errors="replace")
+    return header + gzip.compress(np.stack(layers, axis=-1).tobytes(), 6, mtime=0)

@@ -1,0 +1,113 @@
+"""Reads the masks of one file into packed regions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dissensus.data import bits
+from dissensus.data.geometry import squeezed
+from dissensus.data.grid import Grid, Storage
+from dissensus.data.polarity import border_share
+from dissensus.data.regions import Region, joined, regions_by_value
+from dissensus.data.rules import Rules
+from dissensus.data.sources import Array, Layers, Picture, Source
+from dissensus.data.views.marks import SeveralLabelsError
+from dissensus.data.views.masks import find_marks
+from dissensus.io.file_facts import FileFacts
+from dissensus.io.formats.source import Entry, decoding
+from dissensus.io.formats.table import decode
+from dissensus.runtime.errors import DissensusError
+
+
+@dataclass(frozen=True, eq=False)
+class Marked:
+    """One mask's packed regions, by stored label, and what was learnt in reading it."""
+
+    regions: Mapping[str, Region]
+    roi: bits.Words | None
+    grid: Grid
+    storage: Storage
+    facts: FileFacts
+    #: The share of the outermost pixels that is foreground, if brightness chose it.
+    border: float | None
+    named_labels: bool
+    placeless: bool
+    part_of_scan: bool
+
+    def remarking(self, *remarks: str) -> "Marked":
+        """The same, with more to say of it."""
+        return replace(self, facts=replace(self.facts, remarks=(*self.facts.remarks, *remarks)))
+
+    @property
+    def words(self) -> bits.Words:
+        """All that it marks, packed."""
+        words, region = bits.new_words((), self.grid.shape), joined(list(self.regions.values()))
+        words.reshape(-1)[region.places] = region.words
+        return words
+
+
+def marked_of(entry: Entry, source: Source, rules: Rules) -> Marked:
+    """The mask that `rules` make of an entry's source."""
+    if isinstance(source, Picture) and source.values.dtype.kind not in "biuf":
+        raise DissensusError(f"{entry} is not an array of real numbers. Save the mask as plain numbers.")
+    if len(shape := squeezed(source.shape)) not in (2, 3):
+        raise DissensusError(
+            f"{entry} has the shape {source.shape}, but a mask is a 2D or 3D grid. Save one mask to each "
+            "array."
+        )
+    marks, regions, border = find_marks(source, rules, entry), {}, None
+    if marks.label_map is not None and marks.regions:
+        codes, levels = marks.label_map
+        found = regions_by_value(codes, np.concatenate(list(levels.values())))
+        regions = {
+            label: joined([found[n] for n in own.tolist() if n in found]) for label, own in levels.items()
+        }
+    else:
+        for label, draw in marks.regions.items():
+            regions[label] = Region.of(bits.pack(pixels := draw().reshape(shape)))
+            border = border_share(pixels) if marks.by_brightness else None
+    colours = {rules.renamed(name): colour for name, colour in source.storage.colours.items()}
+    return Marked(
+        regions,
+        None if marks.void is None else bits.pack(~marks.void.reshape(shape)),
+        source.grid,
+        replace(source.storage, dark=rules.dark and marks.by_brightness, colours=colours),
+        FileFacts(
+            marks.how,
+            marks.labels,
+            source.remarks + marks.remarks,
+            soft=marks.soft is not None,
+            names=dict(marks.names),
+            colours=dict(marks.colours),
+            renamed=marks.renamed,
+        ),
+        border,
+        isinstance(source, Layers),
+        isinstance(source, Layers) and source.placeless,
+        source.part_of_scan,
+    )
+
+
+def read_marked(entries: Sequence[Entry], rules: Rules, grid: Grid | None = None) -> list[Marked]:
+    """The masks of `entries`, which are all in one file. Each is packed before the next is drawn."""
+    with decoding(entries[0].path):
+        sources = decode(entries, rules, grid)
+        return [marked_of(entry, source, rules) for entry, source in zip(entries, sources, strict=True)]
+
+
+def read_soft(entry: Entry, rules: Rules, grid: Grid) -> Array:
+    """The probabilities of a soft map, on the grid of its case."""
+    with decoding(entry.path):
+        view = find_marks(next(decode([entry], rules, grid)), rules, entry).soft
+    if view is None:
+        raise DissensusError(f"{entry} has changed while it was being read. Run again.")
+    return view().reshape(grid.shape)
+
+
+def read_any(entry: Entry, rules: Rules) -> Marked:
+    """One mask: binary if it is so, and else with each of its labels."""
+    try:
+        return read_marked([entry], rules)[0]
+    except SeveralLabelsError:
+        return read_marked([entry], replace(rules, each=True, found_labels=True))[0]

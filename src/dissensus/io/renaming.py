@@ -1,0 +1,46 @@
+"""The labels that a user calls by other names than their files do."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from dissensus.data.cells import heading_key
+from dissensus.data.rules import label_key, label_text
+from dissensus.runtime.errors import DissensusError, listed
+
+_OLD = {"from", "old", "oldname", "original", "originalname", "source", "alias", "synonym", "label", "name"}
+_NEW = {"to", "new", "newname", "target", "standard", "standardname", "canonical", "structure", "rename"}
+
+
+def rename_table(path: Path, encoding: str | None) -> list[tuple[str, str]]:
+    """The rows of a table with a label and its new name, under a header such as "from,to" or none."""
+    from dissensus.io.tables.reading import read_table
+
+    if not path.is_file():
+        raise DissensusError(f"{path} does not exist. Give --rename a table of two columns, or 'OLD=NEW'.")
+    table = read_table(path, encoding=encoding)
+    if len(table.header) != 2:
+        raise DissensusError(
+            f"{path} has the columns {listed(table.header)}. Give two: a label, and its new name."
+        )
+    if gaps := [n for n, row in enumerate(table.rows) if not all(row)]:
+        raise DissensusError(f"{table.where(gaps[0])} has an empty cell. Fill it in, or delete the row.")
+    first, second = map(heading_key, table.header)
+    if first in _NEW and second in _OLD:
+        return [(old, new) for new, old in table.rows]
+    return [
+        (old, new)
+        for old, new in (table.rows if first in _OLD or second in _NEW else [table.header, *table.rows])
+    ]
+
+
+def rename_pairs(pairs: Iterable[tuple[object, object]]) -> tuple[tuple[str, str], ...]:
+    """The pairs as label texts. A label has one new name."""
+    found: dict[str, tuple[str, str]] = {}
+    for old, new in ((label_text(old), label_text(new)) for old, new in pairs):
+        if not (old and new):
+            raise DissensusError(
+                f"--rename needs a label and its new name, as in 'GTV_1=GTV', not '{old}={new}'."
+            )
+        if label_key((known := found.setdefault(label_key(old), (old, new)))[1]) != label_key(new):
+            raise DissensusError(f"--rename gives {old} two names, {known[1]} and {new}. Keep one.")
+    return tuple(found.values())

@@ -1,0 +1,233 @@
+"""Finds the scan that each case's masks were drawn on, for those that need its grid."""
+
+import hashlib
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from dissensus.data.contours import Contours
+from dissensus.data.geometry import Geometry
+from dissensus.data.rules import Rules
+from dissensus.io.formats.dicom.series import Series, find_series
+from dissensus.io.formats.source import Entry
+from dissensus.io.formats.table import decode, list_entries
+from dissensus.io.images import Image, find_images, is_dicom_image, series_under
+from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.inputs import note_inputs
+from dissensus.runtime.resume import file_checksum
+
+#: A mask's series is looked for this many folders up from it, and from each of those this many down.
+_LEVELS_UP, _LEVELS_DOWN = 2, 2
+#: A folder with more than this is no study, and is not searched.
+_MOST_FOLDERS = 2000
+_FILES_TRIED = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """A DICOM series, or a volume in one file."""
+
+    image: Image
+
+    @property
+    def series(self) -> Series | None:
+        """The series, if it is one."""
+        return self.image if isinstance(self.image, Series) else None
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Its files."""
+        return self.image.files if isinstance(self.image, Series) else (self.image,)
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """What to say of a mask that takes its grid."""
+        return self.series.remarks if self.series else ()
+
+    def is_under(self, path: Path) -> bool:
+        """Whether it is that file, or lies in that folder."""
+        return self.files[0].resolve().is_relative_to(path.expanduser().resolve())
+
+    def fingerprint(self) -> object:
+        """All of it that masks on it depend on."""
+        if not isinstance(self.image, Series):
+            return file_checksum(self.image)
+        return hashlib.sha256(
+            repr((self.image.referent.images, self.image.uid, str(self.geometry))).encode()
+        ).hexdigest()
+
+    @cached_property
+    def geometry(self) -> Geometry | None:
+        """Where it lies."""
+        if isinstance(self.image, Series):
+            return self.image.geometry
+        return next(decode(list_entries(self.image, Rules())[:1])).geometry
+
+
+class _Surroundings:
+    """The series in the folders around masks, each folder being read once."""
+
+    def __init__(self, known: Sequence[Path]) -> None:
+        self._known: dict[Path, list[Path]] = {}
+        for path in known:
+            self._known.setdefault(path.absolute().parent, []).append(path)
+        self._series: dict[Path, list[Series]] = {}
+        self._folders: dict[Path, list[Path]] = {}
+
+    def _in(self, folder: Path) -> list[Series]:
+        if folder not in self._series:
+            files = self._known.get(folder)
+            with suppress(OSError):
+                others = (
+                    sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+                    if not files
+                    else []
+                )
+                tried = others[:: -(-len(others) // _FILES_TRIED) or 1]
+                files = files or (
+                    [*filter(is_dicom_image, others)] if any(map(is_dicom_image, tried)) else []
+                )
+            self._series[folder] = find_series(files or ())
+        return self._series[folder]
+
+    def _below(self, folder: Path) -> list[Path]:
+        if folder not in self._folders:
+            found, level = [folder], [folder]
+            for _ in range(_LEVELS_DOWN):
+                level = [child for parent in level for child in _subfolders(parent)]
+                found += level
+                if len(found) > _MOST_FOLDERS:
+                    found = [folder]
+                    break
+            self._folders[folder] = found
+        return self._folders[folder]
+
+    def rings(self, masks: Sequence[Path]) -> Iterator[list[Series]]:
+        """The series ever further from some masks, and last all those among the files that were given."""
+        for level in range(_LEVELS_UP + 1):
+            tops = dict.fromkeys(
+                parents[level] for path in masks if len(parents := path.absolute().parents) > level + 1
+            )
+            yield [
+                own
+                for folder in dict.fromkeys(f for top in tops for f in self._below(top))
+                for own in self._in(folder)
+            ]
+        yield [own for folder in self._known for own in self._in(folder)]
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    with suppress(OSError):
+        return sorted(path for path in folder.iterdir() if not path.name.startswith(".") and path.is_dir())
+    return []
+
+
+def _voxel(series: Series) -> float:
+    return float(series.geometry.steps.prod()) if series.geometry else np.inf
+
+
+def _suiting(candidates: Sequence[Series], entries: Sequence[Entry], rules: Rules) -> list[Series]:
+    """The series on whose slices the masks lie, and among those the ones that hold them all."""
+    if not candidates:
+        return []
+    source = next(decode(entries[:1], rules))
+
+    def merit(geometry: Geometry | None) -> int:
+        if geometry is None:
+            return 0
+        if isinstance(source, Contours):
+            return source.lies_on(geometry) * (
+                1 + (source.span(geometry, sideways=True).shape == geometry.shape)
+            )
+        return int(bool(source.geometry and rules.placing.turn(source.geometry, geometry)))
+
+    merits = [merit(series.geometry) for series in candidates]
+    return [series for series, own in zip(candidates, merits, strict=True) if own == max(merits) > 0]
+
+
+def _one_grid(candidates: Sequence[Series]) -> bool:
+    first = candidates[0].geometry
+    return all(first and own.geometry and own.geometry.same_as(first) for own in candidates[1:])
+
+
+def _chosen(
+    entries: Sequence[Entry], given: Sequence[Series], around: _Surroundings, rules: Rules, notes: list[str]
+) -> Series | None:
+    """The series that the masks refer to; or else the nearest in their frame of reference that suits them."""
+    frames, wanted = {entry.frame for entry in entries}, {uid for entry in entries for uid in entry.series}
+    referred: dict[str, Series] = {}
+    near: list[Series] = []
+    for ring in itertools.chain([given], around.rings([entry.path for entry in entries])):
+        placed = [series for series in ring if series.geometry]
+        own = [series for series in placed if series.uid in wanted and series.uid not in referred]
+        referred |= {series.uid: series for series in sorted(own, key=lambda series: len(series.slices))}
+        near = near or _suiting([series for series in placed if series.frame in frames], entries, rules)
+        if wanted <= set(referred) and (referred or near):
+            break
+    found = [*referred.values()]
+    if len(frames - {""}) > 1 and not (len(found) == len(wanted) > 1 and _one_grid(found)):
+        names = listed({entry.frame: entry for entry in entries}.values(), 3)
+        if len(found) > 1:
+            raise DissensusError(
+                f"{names} were drawn on different scans, in different frames of reference, but were read as "
+                "one case. Say which case each belongs to with --pattern or a manifest, or register them "
+                "first."
+            )
+        notes.append(
+            f"{names} name different frames of reference, but were read as one case. If they are of "
+            "different scans, say which case each belongs to with --pattern or a manifest."
+        )
+    if found:
+        best = min(found, key=lambda series: (series not in given, _voxel(series)))
+        if not _one_grid(found):
+            notes.append(f"{listed(entries, 3)} were drawn on different series, and take the grid of {best}.")
+        return best
+    if near and not _one_grid(near):
+        raise DissensusError(
+            f"{entries[0]} suits the series {listed(near, 4)}, and refers to none of them. Give the one "
+            "that it was drawn on with --images."
+        )
+    return near[0] if near else None
+
+
+def find_scans(
+    cases: Mapping[str, Sequence[Entry]], images: Path | None, beside: Sequence[Path], rules: Rules
+) -> tuple[dict[str, Scan], list[str]]:
+    """The scan of each case that may need one, and warnings. `beside` are DICOM images among the masks."""
+    scans, notes, around = {}, list[str](), _Surroundings(beside)
+    dicom = {
+        case: own for case, entries in cases.items() if (own := [entry for entry in entries if entry.frame])
+    }
+    given = series_under(images) if images and dicom else []
+    for case, entries in dicom.items():
+        if series := _chosen(entries, given, around, rules, notes):
+            scans[case] = Scan(series)
+    rest = [
+        case
+        for case, entries in cases.items()
+        if case not in scans and any(entry.contours or entry.format in ("DICOM", "NRRD") for entry in entries)
+    ]
+    named = find_images(images, cases, wanted=rest, series=given or None) if images and rest else {}
+    for case, image in named.items():
+        scans[case] = Scan(image)
+        if (
+            case in dicom
+            and isinstance(image, Series)
+            and image.frame not in {own.frame for own in dicom[case]}
+        ):
+            notes.append(
+                f"{dicom[case][0]} names another frame of reference than {image}, whose grid it takes."
+            )
+    note_inputs(dict.fromkeys(file for scan in scans.values() for file in scan.files))
+    return scans, notes
+
+
+def on_scan(entry: Entry, scan: Scan | None) -> Entry:
+    """The entry with what its decoder needs to know of its series."""
+    geometry = scan.geometry if scan and scan.series and entry.frame else None
+    return replace(entry, slice_step=float(geometry.steps[0])) if geometry else entry
