@@ -9,9 +9,9 @@ from dissensus.io.tables.reading import read_table
 from dissensus.io.tables.votes import is_label_table
 from dissensus.runtime.serialize import csv_text
 
-LONG = "item,rater,label\n007,Zoë,1\n007,bo,None\n7,Zoë,2\n7,bo,1\n"
-WIDE = "item,Zoë,bo\n007,1,None\n7,2,1\n"
-ANSWERS = {("007", "Zoë", "1"): 1, ("007", "bo", "None"): 1, ("7", "Zoë", "2"): 1, ("7", "bo", "1"): 1}
+LONG = "item,rater,label\n007,Zoë,1\n007,bo,True\n7,Zoë,2\n7,bo,1\n"
+WIDE = "item,Zoë,bo\n007,1,True\n7,2,1\n"
+ANSWERS = {("007", "Zoë", "1"): 1, ("007", "bo", "True"): 1, ("7", "Zoë", "2"): 1, ("7", "bo", "1"): 1}
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def test_what_spreadsheets_do_changes_nothing(file, text, form):
 
 def test_excel(tmp_path):
     book = openpyxl.Workbook()
-    for row in [["Round 2"], [], ["Item", "Zoë", "bo"], [7, 1.0, "None"], [7, 2, "1"]]:
+    for row in [["Round 2"], [], ["Item", "Zoë", "bo"], [7, 1.0, "True"], [7, 2, "1"]]:
         book.active.append(row)
     book.active["A4"].number_format = "000"
     book.save(path := tmp_path / "really-excel.csv")

@@ -35,7 +35,7 @@ def table_options(
     raters: Annotated[str | None, _option("The raters to read, with commas between them.")] = None,
     separator: Annotated[str | None, _option("What parts several labels in one cell, such as '|'.")] = None,
     missing: Annotated[
-        list[str] | None, _option("A cell that means no answer, such as NA. Repeatable.")
+        list[str] | None, _option("A cell that means no answer, such as NA or -99. Repeatable.")
     ] = None,
     sheet: Annotated[str | None, _option("The sheet of an Excel workbook.")] = None,
     delimiter: Annotated[str | None, _option("What parts the cells, if it is not detected.")] = None,

@@ -1,5 +1,6 @@
 """The answers in a table: its items, raters, labels and questions, and any gold labels."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -9,14 +10,21 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.data import question_column
+from dissensus.data import gap_warnings, no_answer, question_column
 from dissensus.data import table_layouts as layouts
 from dissensus.data.cells import Table, cell_text, frame_table, heading_key
-from dissensus.data.label_text import label_number, label_order, label_text, split_labels, warn_of_spellings
+from dissensus.data.count_tables import check_not_counts
+from dissensus.data.label_text import (
+    JOIN,
+    label_number,
+    label_order,
+    label_text,
+    split_labels,
+    warn_of_spellings,
+)
 from dissensus.runtime.errors import DissensusError, check_choice, holding_warnings, listed, warn
 from dissensus.runtime.wording import counted
 
-_LOOKS_MISSING = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "-", "."}
 #: The names of a question, an item and a rater, and the cell that holds the answer.
 Row = tuple[str, str, str, str]
 Question = str | Literal[False] | None
@@ -68,7 +76,8 @@ class Answers:
 
 
 def _texts(given: Any) -> list[str]:
-    return [cell_text(one) for one in ([given] if isinstance(given, str) else given)]
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return [cell_text(one) for one in (given if several else [given])]
 
 
 def _in_order(source: str, labels: Iterable[str], order: Sequence[str] | None) -> list[str]:
@@ -93,9 +102,31 @@ def _numbered(values: Sequence[Any]) -> tuple[list[Any], NDArray[np.int64]]:
     return list(places), np.fromiter(map(places.__getitem__, values), np.int64, len(values))
 
 
+def _meaning(cell: str, separator: str | None, missing: set[str]) -> list[str]:
+    """The labels in a cell."""
+    if cell in missing:
+        return []
+    parts = split_labels(cell, separator)
+    # N/A stays whole where a slash parts the labels.
+    whole = separator and separator in cell and no_answer.holds_nothing(cell) and JOIN not in cell
+    return [
+        text
+        for text in dict.fromkeys(map(label_text, [cell] if whole and parts else parts))
+        if text not in missing
+    ]
+
+
+def _warn_of_voids(source: str, rows: Sequence[Row], voids: dict[str, list[str]], *, gold: bool) -> None:
+    """Name what was left out of `rows`. `voids` has it for each cell."""
+    if struck := [row for row in rows if row[3] in voids]:
+        times = Counter(text for row in struck for text in voids[row[3]])
+        gap_warnings.warn_of_voids(source, times, (struck[0][1], "" if gold else struck[0][2]))
+
+
 def _collect(
     source: str, rows: Sequence[Row], separator: str | None, missing: set[str], order: Sequence[str] | None
-) -> Answers:
+) -> tuple[Answers, dict[str, list[str]]]:
+    """The answers in `rows`, and for each cell that holds errors or the like, those."""
     (item_names, item), (asked, question) = (_numbered(list(map(itemgetter(n), rows))) for n in (1, 0))
     keys, item = (
         _numbered((item * len(asked) + question).tolist())
@@ -104,11 +135,24 @@ def _collect(
     )
     names, rater = _numbered(list(map(itemgetter(2), rows)))
     cells, cell = _numbered(list(map(itemgetter(3), rows)))
-    given = ([] if text in missing else map(label_text, split_labels(text, separator)) for text in cells)
-    meanings = [[text for text in dict.fromkeys(own) if text not in missing] for own in given]
+    meanings = [_meaning(text, separator, missing) for text in cells]
     labels, label = _numbered([text for own in meanings for text in own])
+    voids = {}
+    if void := set(no_answer.voids(labels)).difference(_texts(() if order is None else order)):
+        voids = {
+            text: sorted(lost)
+            for text, own in zip(cells, meanings, strict=True)
+            if (lost := void.intersection(own))
+        }
+        meanings = [[text for text in own if text not in void] for own in meanings]
+        labels, label = _numbered([text for own in meanings for text in own])
     if not labels:
-        raise DissensusError(f"{source} holds no answers. Give a row for each, or a column for each rater.")
+        cure = (
+            f", only {listed(sorted(void))}. Repair those cells"
+            if void
+            else ". Give a row for each, or a column for each rater"
+        )
+        raise DissensusError(f"{source} holds no answers{cure}.")
     sizes = np.array([*map(len, meanings)])
     row = np.repeat(np.arange(len(rows)), sizes[cell])
     place = (np.cumsum(sizes)[cell] - np.cumsum(sizes[cell]))[row] + np.arange(len(row))
@@ -125,7 +169,7 @@ def _collect(
         warn(f"{source}: these raters gave no answer, and are left out: {listed(names[n] for n in idle)}.")
     for what, texts in {"labels": ordered, "raters": names, "items": named, "questions": questions}.items():
         warn_of_spellings(source, what, dict.fromkeys(texts))
-    return Answers(
+    answers = Answers(
         named,
         tuple(names[n] for n in active),
         tuple(ordered),
@@ -133,6 +177,17 @@ def _collect(
         ordered=order is not None,
         questions=questions if len(set(questions)) > 1 else (),
     )
+    return answers, voids
+
+
+def _warn_of_doubts(answers: Answers, source: str, gold_source: str) -> None:
+    """Name the labels that may mean no answer, in the raters' table and in that of the gold labels."""
+    item, rater, label = answers.triples.T
+    question = _numbered(answers.questions)[1][item] if answers.questions else None
+    doubtful = gap_warnings.doubtful_answers(answers.labels, label, question)
+    golden = answers.has_gold & (rater == len(answers.raters) - 1)
+    for name, own in ((source, ~golden), (gold_source, golden)):
+        gap_warnings.warn_of_doubts(name, answers.labels, label[doubtful & own])
 
 
 @dataclass(frozen=True)
@@ -169,6 +224,15 @@ class _Layout:
             return found
         columns = self.long_columns(table)
         return question_column.unheaded_question(table, columns) if columns else None
+
+    def check_not_counts(self, table: Table, question: int | None) -> None:
+        if self.raters is not None:
+            columns = [table.named(name) for name in self.raters]
+        else:
+            item = self.named(table)["item"]
+            taken = {question, *(table.candidates("item") if item is None else [item])}
+            columns = [n for n in range(len(table.header)) if n not in taken]
+        check_not_counts(table, columns, self.missing, chose=self.raters is not None)
 
     def entries(self, table: Table) -> Iterator[layouts.Entry]:
         if columns := self.long_columns(table):
@@ -270,9 +334,17 @@ def table_answers(
     table, headings = layouts.without_summary(table), {"item": item, "rater": rater, "label": label}
     absent = {label_text(text) for text in _texts(missing)}
     said = _Layout(layout, headings, None if raters is None else _texts(raters), separator, absent)
-    column = said.question(table, question)
-    parts = _by_question(table, column)
-    long = bool(said.long_columns(next(iter(parts.values()))))
+    try:
+        column = said.question(table, question)
+        parts = _by_question(table, column)
+        long = bool(said.long_columns(next(iter(parts.values()))))
+    except DissensusError:
+        # Counts beside a column of true labels look like a long table that lacks its raters.
+        if layout is None and raters is None and not table.candidates("rater"):
+            said.check_not_counts(table, None)
+        raise
+    if not long and layout is None:
+        said.check_not_counts(table, column)
     with holding_warnings() as notes:
         rows = [(name, a, b, c) for name, part in parts.items() for a, b, c in said.entries(part)]
     for note in dict.fromkeys(map(str, notes)):
@@ -293,18 +365,30 @@ def table_answers(
             )
         kept = {check_choice("question", name, parts) for name in _texts(questions)}
         rows, golden = ([row for row in own if row[0] in kept] for own in (rows, golden))
+    own_rows, gold_source = len(rows), "" if gold is None else gold.source
     if gold is not None:
         name = "gold" if all(row[2] != "gold" for row in rows) else "gold labels"
         rows += _matched_gold(gold.source, golden, rows, name)
-    answers = _collect(table.source, rows, separator, absent, order)
+    answers, voids = _collect(table.source, rows, separator, absent, order)
+    if voids:
+        _warn_of_voids(table.source, rows[:own_rows], voids, gold=False)
+        _warn_of_voids(gold_source, rows[own_rows:], voids, gold=True)
+    for what, names in {
+        "item": answers.items,
+        "rater": answers.raters,
+        "question": answers.questions,
+    }.items():
+        joins_rows = long or what == "question"
+        for note in no_answer.name_notes(table, what, names, joins_rows=joins_rows):
+            warn(note)
     if not question_column.are_shared(answers.items, answers.questions):
         answers = replace(answers, items=with_questions(answers), questions=())
-    if not long and (doubtful := sorted(_LOOKS_MISSING.intersection(answers.labels))):
-        warn(
-            f"{table.source}: {doubtful[0]!r} counts as a label. If it means no answer, give it as --missing."
-        )
     has_gold = gold is not None and answers.raters[-1] == name
-    return replace(answers, level=level or (None if order is None else "ordinal"), has_gold=has_gold)
+    answers = replace(answers, level=level or (None if order is None else "ordinal"), has_gold=has_gold)
+    # An order names every label, so it leaves no doubt.
+    if order is None:
+        _warn_of_doubts(answers, table.source, gold_source)
+    return answers
 
 
 def with_questions(answers: Answers) -> tuple[str, ...]:

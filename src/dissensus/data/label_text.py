@@ -20,13 +20,15 @@ _WIDE = {0xFF00 + n: 0x20 + n for n in range(1, 95)} | {0x2212: ord("-")}
 
 def label_text(cell: str) -> str:
     """A label as it is kept: 1.0 and 1E+00 are 1, while 007 stays 007."""
+    if "." in cell and cell[-1] != "0" and "e" not in cell and "E" not in cell:
+        return cell  # The quick way out for scores, of which nearly all differ.
     digits = unicodedata.normalize("NFKC", cell) if cell.isdecimal() else cell
     return str(int(float(digits))) if _COMPUTED.fullmatch(digits) and float(digits).is_integer() else cell
 
 
 def label_number(label: str) -> float | None:
     """The value of a label that is a number."""
-    text = label.translate(_WIDE)
+    text = label if label.isascii() else label.translate(_WIDE)
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 

@@ -7,7 +7,9 @@ from dataclasses import replace
 from operator import itemgetter
 
 from dissensus.data.cells import Table, heading_key
+from dissensus.data.count_tables import COUNT_HEADING, COUNTS_CURE
 from dissensus.data.label_text import label_number, label_text, split_labels
+from dissensus.data.no_answer import holds_nothing, voids
 from dissensus.runtime.errors import DissensusError, listed, warn
 
 ROW_NUMBERS = re.compile(r"|unnamed\d+|index|no|nr|row")
@@ -43,6 +45,16 @@ def long_columns(table: Table, named: dict[str, int | None]) -> list[int]:
             columns[role] = _only(table, role, list(columns.values()))
     unknown = [role for role, position in columns.items() if position is None]
     spare = [n for n, heading in enumerate(table.header) if n not in columns.values()]
+    counting = [n for n in spare if COUNT_HEADING.fullmatch(heading_key(table.header[n]))]
+    if (
+        unknown == ["rater"]
+        and counting
+        and all(label_number(cell or "0") is not None for cell in set(table.column(counting[0])))
+    ):
+        raise DissensusError(
+            f"{table.source} has no column of raters, and {table.header[counting[0]]!r} seems to count them. "
+            f"{COUNTS_CURE} If a column does name the raters, give it as --rater-column (rater=)."
+        )
     if len(unknown) == len(spare) == 1:
         columns[unknown.pop()] = spare[0]
     positions = [position for position in columns.values() if position is not None]
@@ -88,7 +100,7 @@ def _item_column(table: Table, raters: list[int]) -> int | None:
         return 0
     others = {label_text(cell) for row in table.rows for cell in row[1:]}
     given = [label_text(cell) for cell in first if cell]
-    foreign = sum(cell not in others for cell in given)
+    foreign = sum(cell not in others and not holds_nothing(cell) for cell in given)
     if len(set(given)) == len(first) and 2 * foreign > len(first) and len(table.header) > 2:
         return 0
     if raters or not foreign or (len(set(given)) < len(given) and 2 * foreign < len(given)):
@@ -109,6 +121,10 @@ def _rater_columns(
         for n in range(len(table.header))
         if n != item and not (n == 0 and ROW_NUMBERS.fullmatch(heading_key(table.header[0])))
     }
+    distinct = set().union(*values.values())
+    void, gaps = set(voids(distinct)), set(filter(holds_nothing, distinct))
+    if gaps:
+        values = {n: labels - gaps or labels - void for n, labels in values.items()}
     remarks = [n for n in values if heading_key(table.header[n]) in _REMARKS]
     if remarks:
         warn(f"{table.source}: left out, as no rater: {listed(repr(table.header[n]) for n in remarks)}.")

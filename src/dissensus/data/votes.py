@@ -14,10 +14,12 @@ from scipy.sparse import csr_array
 
 from dissensus.data import bits, label_codes
 from dissensus.data.answers import Answers, Question, frame_answers, with_questions
-from dissensus.data.arrays import Arrays, check_names
+from dissensus.data.arrays import Arrays, check_names, named_arrays
+from dissensus.data.gap_warnings import keeping_warnings
 from dissensus.data.label_text import LEVELS
 from dissensus.data.labels import LabelSet, labels_named
 from dissensus.data.masks import Masks, as_masks, uncropped
+from dissensus.data.no_answer import warn_of_codes
 from dissensus.data.patterns import Index, Matrix, Planes, code_planes, distinct_rows, one_hot
 from dissensus.data.segmentation import Segmentation
 from dissensus.runtime.errors import DissensusError, check_choice, check_integer, listed
@@ -78,6 +80,8 @@ class Votes:
         "item/question".
     with_gold : Votes or None
         The same votes with the gold labels as one more rater, the last.
+    warnings : tuple of str
+        What deserved a look when a table was read.
 
     Examples
     --------
@@ -101,6 +105,7 @@ class Votes:
     ordered = False
     by_question: Mapping[str, "Votes"] = MappingProxyType({})
     with_gold: "Votes | None" = None
+    warnings: tuple[str, ...] = ()
     _locate: Callable[[], Index]
 
     def __init__(self, *arguments: object, **options: object) -> None:
@@ -175,7 +180,12 @@ class Votes:
         >>> Votes.from_labels([[[0, 2, 2]], [[0, 2, 255]]], ignore=255).labels
         ('0', '2')
         """
-        return cls._from_codes(label_codes.from_labels(maps, names, roi, ignore))
+        coded = label_codes.from_labels(maps, names, roi, ignore)
+        if len(coded.shape) > 1:
+            return cls._from_codes(coded)
+        with keeping_warnings() as notes:
+            warn_of_codes(np.array(coded.labels, float), "give it as ignore=")
+        return cls._from_codes(coded).replace(warnings=tuple(notes))
 
     @classmethod
     def from_scores(
@@ -198,9 +208,15 @@ class Votes:
         >>> Votes.from_scores([[0.1, 0.5], [0.2, 0.9]], thresholds=[0.3, 0.7]).labels
         ('below 0.3', '0.3 to 0.7', '0.7 or more')
         """
-        votes = cls._from_codes(label_codes.from_scores(scores, names, roi, thresholds, bins))
-        votes.ordered = True
-        return votes
+        given: Any = scores
+        if not (framed := hasattr(given, "columns")):
+            given, names = named_arrays(given, names)
+        coded = label_codes.from_scores(given, names, roi, thresholds, bins)
+        with keeping_warnings() as notes:
+            if len(coded.shape) == 1:
+                values = given.to_numpy(float, na_value=np.nan) if framed else np.column_stack(given)
+                warn_of_codes(values if coded.roi is None else values[coded.roi], "replace it with NaN")
+        return cls._from_codes(coded).replace(ordered=True, warnings=tuple(notes))
 
     @classmethod
     def from_frame(
@@ -230,8 +246,8 @@ class Votes:
         >>> Votes.from_frame(pd.DataFrame({"ann": ["cat", "dog"], "bo": ["cat", None]}))
         <Votes: 2 raters, 2 labels, 2 items in 2 patterns>
         """
-        return cls.from_answers(
-            frame_answers(
+        with keeping_warnings() as notes:
+            answers = frame_answers(
                 frame,
                 layout=layout,
                 item=item,
@@ -245,7 +261,7 @@ class Votes:
                 level=level,
                 order=order,
             )
-        )
+        return cls.from_answers(answers).replace(warnings=tuple(notes))
 
     @classmethod
     def from_answers(cls, answers: Answers) -> "Votes":
@@ -396,7 +412,7 @@ class Votes:
         return totals.astype(np.int64)
 
     def replace(self, **changes: Any) -> "Votes":
-        """A copy with another `level` or `by_question`, which are not checked."""
+        """A copy with other attributes, such as `level` or `by_question`, which are not checked."""
         return self._of(**vars(self) | changes)
 
     def _rater_position(self, rater: str | int) -> int:
@@ -452,6 +468,7 @@ class Votes:
             counts=np.bincount(merged, self.counts).astype(np.int64),
             items=self.items,
             shape=self.shape,
+            warnings=self.warnings,
             _locate=partial(_merged_index, self, merged),
             **attributes,
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from dissensus.data.context import Context
+from dissensus.data.no_answer import name_notes
 from dissensus.io.output import write_files
 from dissensus.io.tables.reading import TABLE_SUFFIXES, read_table
 from dissensus.io.text import decode_text
@@ -118,7 +119,11 @@ def _read_cross_table(path: Path, sheet: str | None, delimiter: str | None, enco
                 "read_votes, or leave out --context."
             )
         crosses[n] = cells
-    return Context(crosses, [row[0] for row in rows] if skipped else None, header[skipped:])
+    context = Context(crosses, [row[0] for row in rows] if skipped else None, header[skipped:])
+    for what, names in {"object": context.objects, "attribute": context.attributes}.items():
+        for note in name_notes(table, what, names, joins_rows=False):
+            warn(note)
+    return context
 
 
 def read_context(

@@ -7,8 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dissensus.data.answers import Question, frame_answers, table_answers
+from dissensus.data.answers import Answers, Question, frame_answers, table_answers
 from dissensus.data.cells import Table, frame_table
+from dissensus.data.gap_warnings import keeping_warnings
+from dissensus.data.no_answer import holds_nothing
 from dissensus.data.votes import Votes
 from dissensus.io.formats.table import has_mask_ending
 from dissensus.io.tables.reading import TABLE_SUFFIXES, read_table
@@ -20,8 +22,8 @@ if TYPE_CHECKING:
 
 
 def _names_masks(cells: Iterable[str]) -> bool:
-    filled = [cell for cell in cells if cell]
-    return bool(filled) and all(map(has_mask_ending, filled))
+    filled = (cell for cell in cells if not holds_nothing(cell))
+    return has_mask_ending(next(filled, "")) and all(map(has_mask_ending, filled))
 
 
 def _is_manifest(table: Table) -> bool:
@@ -64,6 +66,15 @@ def _gold_table(gold: Any, encoding: str | None) -> Table:
     return replace(frame_table(frame)[0], source="The gold labels")
 
 
+def _file_answers(table: Table, options: dict[str, Any]) -> Answers:
+    if options["label"] is None and options["layout"] is None and _is_manifest(table):
+        raise DissensusError(
+            f"{table.source} lists files of masks, not labels. Read it with read_study, or name the column "
+            "of labels with --label-column (label=)."
+        )
+    return table_answers(table, **options)
+
+
 def read_votes(
     source: "str | os.PathLike[str] | pd.DataFrame",
     *,
@@ -87,7 +98,8 @@ def read_votes(
 
     A long table has a row for each answer (item, rater, label). A wide one has a row for each item
     and a column for each rater. Cells stay text, except that ``1.0`` is the label ``1``. An empty
-    cell is no answer. The options are needed only where the table leaves a doubt.
+    cell is no answer, and nor is a spreadsheet error. Labels such as NA or -99 are kept, with a warning.
+    The options are needed only where the table leaves a doubt.
 
     Parameters
     ----------
@@ -133,13 +145,12 @@ def read_votes(
     options: dict[str, Any] = {"layout": layout, "item": item, "rater": rater, "label": label}
     options |= {"raters": raters, "separator": separator, "missing": missing}
     options |= {"question": question, "questions": questions, "level": level, "order": order}
-    options["gold"] = None if gold is None else _gold_table(gold, encoding)
-    if not isinstance(source, str | os.PathLike):
-        return Votes.from_answers(frame_answers(source, **options))
-    table = read_table(source, sheet=sheet, delimiter=delimiter, encoding=encoding)
-    if label is None and layout is None and _is_manifest(table):
-        raise DissensusError(
-            f"{source} lists files of masks, not labels. Read it with read_study, or name the column of "
-            "labels with --label-column (label=)."
-        )
-    return Votes.from_answers(table_answers(table, **options))
+    with keeping_warnings() as notes:
+        options["gold"] = None if gold is None else _gold_table(gold, encoding)
+        if isinstance(source, str | os.PathLike):
+            answers = _file_answers(
+                read_table(source, sheet=sheet, delimiter=delimiter, encoding=encoding), options
+            )
+        else:
+            answers = frame_answers(source, **options)
+    return Votes.from_answers(answers).replace(warnings=tuple(notes))

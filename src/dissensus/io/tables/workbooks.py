@@ -9,6 +9,7 @@ from contextlib import closing
 from typing import Any
 
 from dissensus.data.cells import cell_text
+from dissensus.data.no_answer import is_error
 from dissensus.runtime.errors import DissensusError, listed, warn
 from dissensus.runtime.limits import check_limit
 from dissensus.runtime.memory import require_memory
@@ -21,6 +22,8 @@ _MOST_ROWS = 1 << 20
 
 def _shown(cell: Any) -> str:
     """A cell's text. The number 7 in the format 000 is the id 007."""
+    if cell.data_type == "e" and not is_error(cell_text(cell.value)):
+        return "#ERROR!"
     if type(cell.value) is int and re.fullmatch("00+", cell.number_format or ""):
         return str(cell.value).zfill(len(cell.number_format))
     return unicodedata.normalize("NFC", cell_text(cell.value))

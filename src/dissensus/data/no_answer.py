@@ -1,0 +1,157 @@
+"""Recognises cells that hold no answer: spreadsheet errors, and what is written for a gap."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dissensus.data.cells import Table
+from dissensus.data.label_text import label_number
+from dissensus.runtime.errors import DissensusError, listed, warn
+
+# Errors are translated, but keep their shape. Those with no closing mark are listed, as they look like tags.
+_ERROR = (
+    r"\#[¡¿]?[^\W\d_][\w/. ]*[!?]"
+    r"|\#(?:[^\W\d_]/[^\W\d_](?:\ .*)?|NV|NA|YOK|HIÁNYZIK|NENÍ_K_DISPOZICI|NEDOSTUPNÝ|GETTING_DATA)"
+    r"|\#{4,}"
+    r"|(?:Err|Error|Errore|Erro|Fehler|Fout|Fel|Chyba|Hiba|Błąd|Ошибка)\s?:\s?[57]\d\d"
+)
+_IS_ERROR = re.compile(_ERROR, re.IGNORECASE)
+_IS_VOID = re.compile(rf"(?i:{_ERROR})|[+-]?(?:nan|NaN|NAN)|<NA>|NaT|\\N|-?1\.\#(?:IND|QNAN)0*")
+
+#: These are compared without case, and the words also without spaces, punctuation or brackets.
+_MARKS = r"[-.?_/\u2010-\u2015\u2212\u2026\uff1f]+|\#{2,}|\[\s*\]|\{\s*\}|\(\s*\)|''|\"\""
+_PRINTED = ("na", "nan", "null", "nil", "none", "undefined", "unknown", "missing")
+_UNDONE = (
+    "rated|answered|applicable|available|assessed|assessable|known|given|done|scored|graded|labelled|labeled"
+    "|annotated|coded|recorded|reported|specified|stated|evaluated|evaluable|determined|provided|set|sure"
+)
+_IS_GAP = re.compile(
+    rf"{'|'.join(_PRINTED)}|(?:not|un)(?:{_UNDONE})|no(?:answer|response|data|label|rating|value|opinion|vote)"
+    r"|skip|skipped|abstain|abstained|abstention|refused|declined|omitted|unk|tbd|todo"
+    r"|dk|dkna|idk|i?do(?:nt|not)know|can(?:t|not)(?:tell|say|judge|assess)"
+    r"|prefernotto(?:say|answer)|missing(?:value|data)|sysmis|npnan|inf|infinity"
+    r"|keineangabe|fehlt|fehlend|unbekannt|inconnu|manquant|nsp|desconocido|nsnc|sconosciuto|onbekend"
+)
+#: Without their points or slash, as in n.d. and k.A., these are ordinary codes.
+_IS_SHORT_GAP = re.compile(
+    rf"{_MARKS}|n[./] ?[dkrvc]\.?|k\. ?a\.?|n\.v\.t\.?|s/o|\u043d/\u0434|loading[.\u2026]+"
+    r"|[<(\[#](?:blank|empty|void|error|invalid|deleted)[>)\]]?"
+)
+_IS_NO_NAME = re.compile(
+    rf"{_MARKS}|{_ERROR}|[<(]?(?:{'|'.join(_PRINTED)}|n/a|n\.a\.?)[>)]?|(?-i:NaT|\\N)", re.IGNORECASE
+)
+_PUNCTUATION = re.compile(r"[\W_]+")
+#: Beside these, "none" is the lowest step of a scale.
+_AMOUNTS = {
+    "mild",
+    "slight",
+    "minimal",
+    "minor",
+    "low",
+    "weak",
+    "little",
+    "few",
+    "some",
+    "partial",
+    "moderate",
+}
+#: These are ordinary classes among words, but not on a scale of numbers, nor in brackets.
+_STRAYS = {"x", "blank", "empty", "void", "error", "err", "invalid", "failed", "pending", "pass", "absent"}
+_HIGH_CODES = [9, 66, 77, 88, 97, 98, 99, 255, 666, 777, 888, 997, 998, 999, 8888, 9997, 9998]
+_HIGH_CODES += [10**digits - 1 for digits in range(4, 10)]
+_CODES = np.array([-1, -7, -8, -100, -1000, -32768, *_HIGH_CODES, *(-code for code in _HIGH_CODES)], float)
+
+
+def is_error(cell: str) -> bool:
+    """Whether a cell is a spreadsheet's error, in any language."""
+    return _IS_ERROR.fullmatch(cell) is not None
+
+
+def voids(cells: Iterable[str]) -> list[str]:
+    """The cells that surely hold no answer: errors, and what only programs print for a gap."""
+    return list(filter(_IS_VOID.fullmatch, cells))
+
+
+def may_be_gap(cell: str) -> bool:
+    """Whether people write this for no answer. It may be a label all the same."""
+    if cell[-1:].isdigit():
+        return False
+    text = cell.casefold()
+    # An allele or a grade such as NA+ is no gap.
+    return bool(
+        _IS_SHORT_GAP.fullmatch(text) or ("+" not in text and _IS_GAP.fullmatch(_PUNCTUATION.sub("", text)))
+    )
+
+
+def holds_nothing(cell: str) -> bool:
+    """Whether a cell is empty, void or may be a gap, and so says nothing of what its column is."""
+    return not cell or bool(_IS_VOID.fullmatch(cell)) or may_be_gap(cell)
+
+
+def far_codes(numbers: NDArray[Any]) -> list[float]:
+    """Those of the usual codes for no answer that lie off the scale of the other numbers."""
+    coded = np.isin(numbers, _CODES)
+    # Surveys count down from -1, but a scale that does so also has a 0, or ends as high as it starts low.
+    if (low := np.isin(numbers, (-2, -3))).any():
+        rest = set(numbers[~coded & ~low & np.isfinite(numbers)].tolist())
+        coded |= low & (rest >= {1, 2, 3, 4} and min(rest) == 1)
+    if not coded.any() or not len(scale := np.unique(numbers[~coded & np.isfinite(numbers)])):
+        return []
+    steps = np.array_equal(scale, np.arange(len(scale)) + round(scale[0]))
+
+    def is_far(code: float) -> bool:
+        if code == -1:  # Beside 0 and 1 alone, it completes a scale.
+            return bool(scale[0] >= 0 and not (steps and scale[-1] <= 1))
+        if code == 255 and scale[-1] == 0:  # Black and white.
+            return False
+        if code == 9:
+            return bool(steps and len(scale) > 1 and scale[-1] <= 5)
+        return bool(code < 0 <= scale[0] or abs(code) > 2 * np.abs(scale).max())
+
+    return list(filter(is_far, np.unique(numbers[coded]).tolist()))
+
+
+def doubtful_labels(labels: Collection[str]) -> list[str]:
+    """The labels of one question that may mean no answer."""
+    numbers = {label: label_number(label) for label in labels}
+    words = [label for label, number in numbers.items() if number is None]
+    gaps = set(filter(may_be_gap, words))
+    if any(not word.strip("+/-") and "+" in word for word in words):
+        gaps = {gap for gap in gaps if gap.strip("-\N{MINUS SIGN}\N{EN DASH}")}
+    if not _AMOUNTS.isdisjoint(map(str.casefold, words)):
+        gaps = {gap for gap in gaps if gap.casefold() not in ("none", "nil")}
+    values = np.array([number for number in numbers.values() if number is not None])
+    if len(values) > 1 and all(word in gaps or word.casefold() in _STRAYS for word in words):
+        gaps = set(words)
+    among_words = len(words) > len(gaps) and np.isin(values, _CODES).all()
+    codes = set(values.tolist() if among_words else far_codes(values))
+    return [label for label, number in numbers.items() if label in gaps or number in codes]
+
+
+def warn_of_codes(numbers: NDArray[Any], cure: str) -> None:
+    """Warn of numbers in a list of answers that may mean no answer."""
+    if codes := far_codes(numbers):
+        warn(
+            f"These values lie off the scale of the others, and count as answers: {listed(map(int, codes))}. "
+            f"If one means no answer, {cure}."
+        )
+
+
+def name_notes(table: Table, what: str, names: Iterable[str], *, joins_rows: bool) -> Iterator[str]:
+    """A note on names that stand for no name. An error that `joins_rows` of the table is refused."""
+    if not (found := list(filter(_IS_NO_NAME.fullmatch, names))):
+        return
+    found = list(dict.fromkeys(found))
+    for error in filter(is_error, found if joins_rows else ()):
+        if (row := next((n for n, cells in enumerate(table.rows) if error in cells), None)) is not None:
+            raise DissensusError(
+                f"{table.where(row)} has the spreadsheet error {error!r} in place of its {what}. "
+                "Repair the cell, or delete the row."
+            )
+    yield (
+        f"{table.source}: {listed(map(repr, found), 5)} may stand for a missing name, but "
+        f"{'each ' if found[1:] else ''}counts as one {what}. If the name was lost, fill it in."
+    )
