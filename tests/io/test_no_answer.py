@@ -25,7 +25,7 @@ def file(tmp_path):
 
 
 @pytest.mark.parametrize("long", [False, True])
-@pytest.mark.parametrize("cell", [*VOID.split(), *GAPS.split()])
+@pytest.mark.parametrize("cell", [*VOID.split(), *GAPS.split(), "99 = no answer", "(99)"])
 def test_no_answer_is_never_a_label_unnoticed(file, cell, long):
     frame = RATINGS.copy()
     frame.loc[1, "bo"] = cell

@@ -38,11 +38,13 @@ _IS_GAP = re.compile(
 #: Without their points or slash, as in n.d. and k.A., these are ordinary codes.
 _IS_SHORT_GAP = re.compile(
     rf"{_MARKS}|n[./] ?[dkrvc]\.?|k\. ?a\.?|n\.v\.t\.?|s/o|\u043d/\u0434|loading[.\u2026]+"
-    r"|[<(\[#](?:blank|empty|void|error|invalid|deleted)[>)\]]?"
+    r"|\(9{2,}\)|9{2,}-|[<(\[#](?:blank|empty|void|error|invalid|deleted)[>)\]]?"
 )
 _IS_NO_NAME = re.compile(
     rf"{_MARKS}|{_ERROR}|[<(]?(?:{'|'.join(_PRINTED)}|n/a|n\.a\.?)[>)]?|(?-i:NaT|\\N)", re.IGNORECASE
 )
+#: As in "99 = no answer". A step such as "0 - none" has no such code.
+_LEADING_CODE = re.compile(r"^(-\d+|\d*[789])\W+(?=\w)")
 _PUNCTUATION = re.compile(r"[\W_]+")
 #: Beside these, "none" is the lowest step of a scale.
 _AMOUNTS = {
@@ -79,7 +81,7 @@ def may_be_gap(cell: str) -> bool:
     """Whether people write this for no answer. It may be a label all the same."""
     if cell[-1:].isdigit():
         return False
-    text = cell.casefold()
+    text = _LEADING_CODE.sub("", cell.casefold())
     # An allele or a grade such as NA+ is no gap.
     return bool(
         _IS_SHORT_GAP.fullmatch(text) or ("+" not in text and _IS_GAP.fullmatch(_PUNCTUATION.sub("", text)))
