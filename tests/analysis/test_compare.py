@@ -192,7 +192,7 @@ EYE = np.eye(3, dtype=bool)
         (lambda: ds.compare(ds.Masks([EYE], spacing=2), EYE, 3), "Leave out spacing"),
         (lambda: ds.compare(EYE, EYE, penalty=0), "penalty"),
         (lambda: ds.compare(EYE, EYE, label=1), "no labels"),
-        (lambda: ds.compare([EYE], [EYE]).drd, "2D"),
+        (lambda: ds.compare([EYE] * 2, [EYE] * 2).drd, "2D"),
         (lambda: ds.compare(EYE, EYE).hausdorff_percentile(101), "0 to 100"),
         (lambda: ds.compare(EYE, EYE).scores("dise"), "Unknown score"),
         (lambda: ds.compare(EYE, EYE).scores("dice:2"), "takes no number"),

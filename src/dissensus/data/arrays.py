@@ -10,6 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 from dissensus.runtime.errors import DissensusError, check_number, listed
 
 Arrays = Iterable[ArrayLike] | Mapping[str, ArrayLike]
+_NOISE = 1e-3
+
+
+class NotBinaryError(DissensusError):
+    """An array that was taken for a binary mask holds other values."""
 
 
 def size_text(shape: Sequence[int]) -> str:
@@ -17,10 +22,33 @@ def size_text(shape: Sequence[int]) -> str:
     return "x".join(map(str, shape))
 
 
+def _from_library(array: Any) -> NDArray[Any]:
+    """A tensor may track gradients, lie on a GPU, be sparse, or have a type that NumPy lacks."""
+    if isinstance(array, np.ndarray):
+        return np.asarray(array)
+    for step in (
+        "detach",
+        "cpu",
+        "toarray",
+        *(["float"] if "bfloat" in str(getattr(array, "dtype", "")) else []),
+    ):
+        array = getattr(array, step)() if hasattr(array, step) else array
+    values = np.asarray(array.get() if hasattr(array, "__cuda_array_interface__") else array)
+    return values.astype(np.float32) if "bfloat" in values.dtype.name else values
+
+
+def is_nearly_whole(levels: NDArray[Any]) -> bool:
+    """Whether some floats are whole numbers but for the noise of arithmetic, which some of them have."""
+    if levels.dtype.kind != "f" or not np.isfinite(levels).all():
+        return False
+    errors = np.abs(levels - levels.round())
+    return bool(errors.any() and errors.max() <= _NOISE and levels.round().any())
+
+
 def as_numbers(array: ArrayLike, name: str) -> NDArray[Any]:
     """`array` as a plain array of numbers."""
     try:
-        values = np.asarray(array)
+        values = _from_library(array)
     except ValueError:
         raise DissensusError(f"{name} has rows of unequal length. Give a rectangular array.") from None
     if values.dtype.kind not in "biuf":
@@ -38,7 +66,9 @@ def as_binary(array: ArrayLike, name: str) -> NDArray[np.bool_]:
     marked: NDArray[np.bool_] = values != 0
     top = values.max(initial=0)
     if top not in (0, 1, 255) or ((values != top) & marked).any() or (top == 0 and marked.any()):
-        raise DissensusError(
+        if is_nearly_whole(values):
+            return as_binary(values.round(), name)
+        raise NotBinaryError(
             f"{name} is not binary: it holds {listed(np.unique(values), 6)}. "
             "Threshold it (array > t), pick a label (array == n), or use Masks.from_labels."
         )

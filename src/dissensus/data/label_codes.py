@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dissensus.data.answers import Answers
+from dissensus.data.array_reading import label_values
 from dissensus.data.arrays import Arrays, as_binary, as_numbers, check_names, named_arrays, size_text
 from dissensus.data.cells import cell_text
 from dissensus.runtime.errors import DissensusError, check_integer
@@ -40,10 +41,12 @@ class Coded:
 
 
 def _on_one_grid(
-    arrays: Arrays, names: Iterable[str] | None, roi: ArrayLike | None
+    arrays: Arrays, names: Iterable[str] | None, roi: ArrayLike | None, *, labels: bool = False
 ) -> tuple[list[NDArray[Any]], tuple[str, ...], NDArray[np.bool_] | None]:
     members, raters = named_arrays(arrays, names)
     grids = [as_numbers(member, f"Array {name!r}") for member, name in zip(members, raters, strict=True)]
+    if labels:
+        grids = [label_values(grid, f"Array {name!r}") for grid, name in zip(grids, raters, strict=True)]
     shape = grids[0].shape
     if len(shape) not in (1, 2, 3) or 0 in shape:
         raise DissensusError(
@@ -73,7 +76,7 @@ def from_labels(
     maps: Arrays, names: Iterable[str] | None, roi: ArrayLike | None, ignore: float | None
 ) -> Coded:
     """One label for each whole number that occurs inside `roi`."""
-    grids, raters, region = _on_one_grid(maps, names, roi)
+    grids, raters, region = _on_one_grid(maps, names, roi, labels=True)
     found = [np.unique(grid if region is None else grid[region]) for grid in grids]
     found = [values[~np.isnan(values) & (values != ignore)] for values in found]
     for name, values in zip(raters, found, strict=True):

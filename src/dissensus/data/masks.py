@@ -5,7 +5,9 @@ import dataclasses
 import hashlib
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,8 +15,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dissensus.data import bits
+from dissensus.data.array_reading import Draw, ReadArrays, as_given, by_content, is_one_hot, label_values
 from dissensus.data.arrays import (
     Arrays,
+    NotBinaryError,
     as_binary,
     as_numbers,
     check_names,
@@ -24,7 +28,11 @@ from dissensus.data.arrays import (
 )
 from dissensus.data.grid import Grid, Storage, needs_turning
 from dissensus.data.labels import LabelSet, labels_named
-from dissensus.runtime.errors import DissensusError, check_integer, listed
+from dissensus.data.polarity import border_share, polarity_remarks
+from dissensus.data.views.marks import remark_notes
+from dissensus.runtime.errors import DissensusError, check_integer, listed, warn
+
+Spacing = float | Iterable[float] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +49,8 @@ class Masks:
     Parameters
     ----------
     arrays : arrays, one stacked array, or a mapping from names to arrays
-        Boolean, or holding only 0 and 1, or only 0 and 255.
+        Boolean, or holding only 0 and 1, or only 0 and 255. Tensors will do. One-hot arrays get a channel
+        for each class but the background.
     names : strings, optional
         Distinct names. By default "0", "1", ...
     spacing : float or floats, optional
@@ -64,7 +73,7 @@ class Masks:
         The pixels as (mask, channel, z, y, word), the first in the lowest bit. A 2D image is a stack of
         one-line slices. Read it, but do not change it. `roi_words` is the region of interest, likewise.
     notes : tuple of str
-        The warnings that reading these masks from files gave.
+        The warnings that reading these masks gave.
     skipped : tuple of (Path, str)
         The files that were not read, each with the reason.
 
@@ -77,6 +86,7 @@ class Masks:
 
     notes: tuple[str, ...] = ()
     skipped: tuple[tuple[Path, str], ...] = ()
+    cases: tuple[str, ...] | None = None
     storage = Storage()
     #: Set where these are a box cut from larger masks.
     crop: Crop | None = None
@@ -93,36 +103,46 @@ class Masks:
         unit: str | None = None,
     ) -> None:
         members, self.names = named_arrays(arrays, names)
-        self.labels = (
-            None if channels is None else labels_named(check_names(channels, len(channels), "channels"))
+        given, titles = _numbers(members, self.names)
+        labels = None if channels is None else labels_named(check_names(channels, len(channels), "channels"))
+        counts = (len(array) for array in given if labels and array.ndim > 2)
+        if wrong := [count for count in counts if count != len(channels or ())]:
+            raise DissensusError(f"There are {len(channels or ())} channel names for {wrong[0]} channels.")
+        if labels and given[0].ndim < 3:
+            raise _no_grid(titles[0], given[0].shape)
+        one_hot = labels is None and any(map(is_one_hot, given))
+        self._fill(
+            by_content(given, titles) if one_hot else as_given(given, titles, labels), spacing, roi, unit
         )
-        full_shape = as_numbers(members[0], f"Mask {self.names[0]!r}").shape
-        shape = full_shape if channels is None else full_shape[1:]
-        if len(shape) not in (2, 3) or 0 in full_shape:
-            raise DissensusError(
-                f"Mask {self.names[0]!r} has the shape {full_shape}, but a mask is a 2D or 3D grid. "
-                "Put a single mask in a list, and name a leading axis of channels with channels=."
-            )
-        if channels is not None and len(channels) != full_shape[0]:
-            raise DissensusError(f"There are {len(channels)} channel names for {full_shape[0]} channels.")
-        self.grid = Grid(shape, check_spacing(spacing, len(shape)), unit)
         self.cases = None if cases is None else tuple(map(str, cases))
         if self.cases is not None and len(self.cases) != len(members):
             raise DissensusError(
                 f"There are {len(self.cases)} cases for {len(members)} masks. Give one each."
             )
+
+    def _fill(self, read: ReadArrays, spacing: Spacing, roi: ArrayLike | None, unit: str | None) -> None:
+        """Pack arrays under `names`, and warn of what looks wrong in them."""
+        shape, self.labels = read.shapes[0], read.labels
+        if len(shape) not in (2, 3) or 0 in shape or not read.draws[0]:
+            raise _no_grid(f"Mask {self.names[0]!r}", shape)
+        self.grid = Grid(shape, check_spacing(spacing, len(shape)), unit)
         self.roi_words = None if roi is None else self._packed_roi(roi)
-        self.words = bits.new_words((len(members), 1 if channels is None else len(channels)), self.shape)
-        for name, member, words in zip(self.names, members, self.words, strict=True):
-            pixels = as_binary(member, f"Mask {name!r}")
-            if pixels.shape != full_shape:
+        self.words = bits.new_words((len(self.names), len(read.draws[0])), shape)
+        for name, own, draws, words in zip(self.names, read.shapes, read.draws, self.words, strict=True):
+            if own != shape:
                 raise DissensusError(
-                    f"Mask {name!r} is {size_text(pixels.shape)} but {self.names[0]!r} is "
-                    f"{size_text(full_shape)}. Resample or crop them to one grid."
+                    f"Mask {name!r} is {size_text(own)} but {self.names[0]!r} is {size_text(shape)}. "
+                    "Resample or crop them to one grid."
                 )
-            bits.pack_into(words, pixels)
+            for channel, draw in enumerate(draws):
+                bits.pack_into(words[channel : channel + 1], draw())
         if self.roi_words is not None:
             self.words &= self.roi_words
+        polarity = {} if self.labels else inversions(self)
+        said = [(*own, *filter(None, [polarity.get(n)])) for n, own in enumerate(read.remarks)]
+        self.notes = tuple(remark_notes(zip(self.names, said, strict=True)).values())
+        for note in self.notes:
+            warn(note)
 
     def _packed_roi(self, roi: ArrayLike) -> bits.Words:
         pixels = as_binary(roi, "The region of interest")
@@ -148,7 +168,7 @@ class Masks:
     ) -> "Masks":
         """Masks with one channel for each label: by default every value but 0 that any map holds."""
         members, names = named_arrays(maps, names)
-        arrays = [as_numbers(member, f"Map {name!r}") for member, name in zip(members, names, strict=True)]
+        arrays = [label_values(*own) for own in zip(*_numbers(members, names, "Map {!r}"), strict=True)]
         for name, array in zip(names, arrays, strict=True):
             if array.dtype.kind == "f" and not (np.isfinite(array) & (array == np.round(array))).all():
                 raise DissensusError(f"Map {name!r} holds fractions or NaN, not labels. Use Masks.from_grey.")
@@ -173,7 +193,7 @@ class Masks:
         radius 0 the heterogeneity is then the mean range of the images over the number of levels.
         """
         members, names = named_arrays(images, names)
-        arrays = [as_numbers(member, f"Image {name!r}") for member, name in zip(members, names, strict=True)]
+        arrays = _numbers(members, names, "Image {!r}")[0]
         for name, array in zip(names, arrays, strict=True):
             if np.isnan(array).any():
                 raise DissensusError(
@@ -197,12 +217,13 @@ class Masks:
     ) -> "Masks":
         if not values:
             raise DissensusError("There are no channels. Give at least one label or level.")
-        spacing = check_spacing(spacing, arrays[0].ndim)
-        layers = [cls([test(array, value) for array in arrays], names, spacing, roi=roi) for value in values]
-        return layers[0].replace(
-            words=np.concatenate([layer.words for layer in layers], axis=1),
-            labels=labels_named(check_names(values, len(values), "channels"), ordered=test is not np.equal),
+        read = ReadArrays(
+            [array.shape for array in arrays],
+            [[partial(test, array, value) for value in values] for array in arrays],
+            [()] * len(arrays),
+            labels_named(check_names(values, len(values), "channels"), ordered=test is not np.equal),
         )
+        return _packed(read, names, spacing, roi)
 
     @classmethod
     def from_words(
@@ -272,12 +293,12 @@ class Masks:
 
     def like(self, other: "Masks | Arrays") -> "Masks":
         """`other` as masks, with this collection's spacing and channels if it is plain arrays."""
-        return other if isinstance(other, Masks) else Masks(other, None, self.spacing, channels=self.channels)
+        return other if isinstance(other, Masks) else masks_like(self, other)
 
     def one_like(self, mask: "Masks | ArrayLike") -> "Masks":
         """One more mask, checked to be on this grid and cut to this region of interest."""
         if not isinstance(mask, Masks):
-            mask = Masks([mask], ["candidate"], self.spacing, channels=self.channels)
+            mask = masks_like(self, {"candidate": mask})
         if len(mask) != 1:
             raise DissensusError(f"Expected one mask, not {len(mask)}. Pick it with masks[name].")
         check_same_grid(self, mask)
@@ -430,6 +451,60 @@ def check_same_grid(first: Masks, other: Masks, cure: str = "Resample or crop th
         )
 
 
+def inversions(masks: Masks) -> dict[int, str]:
+    """What to say of each binary mask that looks inverted."""
+    return polarity_remarks(
+        masks.areas,
+        masks.pixel_count,
+        lambda n: bits.count_rows(masks.words & masks.words[n]),
+        lambda n: border_share(masks.unpack(masks.words[n])),
+    )
+
+
+def _no_grid(title: str, shape: tuple[int, ...]) -> DissensusError:
+    return DissensusError(
+        f"{title} has the shape {shape}, but a mask is a 2D or 3D grid. Put a single mask in a list, and "
+        "name a leading axis of channels with channels=."
+    )
+
+
+def _numbers(
+    members: Sequence[ArrayLike], names: Sequence[str], title: str = "Mask {!r}"
+) -> tuple[list[NDArray[Any]], list[str]]:
+    """Some arrays, and what messages call them."""
+    titles = [title.format(name) for name in names]
+    return [as_numbers(*own) for own in zip(members, titles, strict=True)], titles
+
+
+def _packed(read: ReadArrays, names: Sequence[str], spacing: Spacing, roi: ArrayLike | None = None) -> Masks:
+    masks = Masks.__new__(Masks)
+    masks.names = tuple(names)
+    masks._fill(read, spacing, roi, None)
+    return masks
+
+
+def read_arrays(
+    arrays: Arrays, spacing: Spacing = None, labels: LabelSet | None = None, title: str = "Mask {!r}"
+) -> tuple[Masks, dict[str, Draw]]:
+    """Arrays as the same data in files would be read, and the probabilities of those that are soft."""
+    members, names = named_arrays(arrays, None)
+    given, titles = _numbers(members, names, title)
+    if labels is None:
+        with suppress(NotBinaryError):
+            return Masks(given, names, spacing), {}
+    read = by_content(given, titles, labels)
+    return _packed(read, names, spacing), {names[n]: draw for n, draw in read.soft.items()}
+
+
+def masks_like(model: Masks, arrays: Arrays) -> Masks:
+    """Arrays with the spacing and the channels of `model`."""
+    members, names = named_arrays(arrays, None)
+    first, labels = _numbers(members[:1], names[:1])[0][0], model.labels
+    if labels and (labels.ordered or first.shape == (len(labels.names), *model.shape)):
+        return Masks(members, names, model.spacing, channels=model.channels)
+    return read_arrays(dict(zip(names, members, strict=True)), model.spacing, labels)[0]
+
+
 def as_masks(masks: Masks | Arrays) -> Masks:
-    """`masks` itself, or plain arrays wrapped with the default names and spacing."""
-    return masks if isinstance(masks, Masks) else Masks(masks)
+    """`masks` itself, or plain arrays with the default names and spacing."""
+    return masks if isinstance(masks, Masks) else read_arrays(masks)[0]

@@ -129,9 +129,8 @@ class Layers(Source):
     def onto(self, grid: Grid | None, placing: Placing) -> Source:
         """The source on `grid`, if `placing` allows a way there."""
         if grid and self.placeless:
-            return replace(
-                self, size=grid.shape, geometry=grid.geometry, spacing=grid.spacing, placeless=False
-            )
+            place: dict[str, Any] = {"size": grid.shape, "geometry": grid.geometry, "spacing": grid.spacing}
+            return replace(self, regions={}, label_map=None, placeless=False, **place)
         return super().onto(grid, placing)
 
 

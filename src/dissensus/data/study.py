@@ -12,13 +12,12 @@ from typing import Any, Self, TypeVar, get_type_hints
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.data.arrays import Arrays, as_numbers
+from dissensus.data.arrays import Arrays
 from dissensus.data.grid import Grid
 from dissensus.data.labels import FOREGROUND, LabelSet, labels_named
-from dissensus.data.masks import Masks, as_masks
+from dissensus.data.masks import Masks, as_masks, read_arrays
 from dissensus.data.rules import label_key
 from dissensus.data.segmentation import Segmentation, SoftMap, binary_labels
-from dissensus.data.views.marks import SOFT
 from dissensus.runtime.errors import DissensusError, check_choice, holding_warnings, listed, warn
 from dissensus.runtime.execution import run_tasks
 from dissensus.runtime.resume import run_resumably
@@ -63,30 +62,27 @@ def _held(chances: NDArray[np.float32], grid: Grid) -> NDArray[np.float32]:
     return chances
 
 
-def _soft_arrays(given: Masks | Arrays) -> dict[str, NDArray[np.float32]]:
-    """Those of some named arrays that hold probabilities."""
-    arrays = (
-        {str(name): as_numbers(own, f"Mask {name!r}") for name, own in given.items()}
-        if isinstance(given, Mapping)
-        else {}
-    )
-    return {
-        name: own.astype(np.float32)
-        for name, own in arrays.items()
-        if own.dtype.kind == "f" and own.size and own.min() >= 0 and own.max() <= 1 and (own % 1).any()
-    }
-
-
-def _in_memory(case: str, given: Masks | Arrays) -> Part:
-    if (soft := _soft_arrays(given)) and isinstance(given, Mapping):
-        warn(f"{listed(soft)}: {SOFT}")
-        given = {name: soft[str(name)] > 0.5 if str(name) in soft else own for name, own in given.items()}
-    masks = as_masks(given)
+def _in_memory(case: str, given: Masks | Arrays) -> tuple[Part, tuple[str, ...]]:
+    with holding_warnings():
+        masks, drawn = (given, {}) if isinstance(given, Masks) else read_arrays(given)
+    soft = {name: draw().reshape(masks.shape) for name, draw in drawn.items()}
     labels = masks.labels and labels_named(masks.labels.names, ordered=masks.labels.ordered)
     read, inputs = partial(Segmentation.of, masks), partial(_fingerprint, masks, soft)
     maps: dict[str, SoftMap] = {name: partial(_held, own) for name, own in soft.items()}
-    return Part(
+    part = Part(
         case, case, case, masks.names, read, inputs, labels or binary_labels(), labels is not None, soft=maps
+    )
+    return part, masks.notes
+
+
+def _case_notes(notes: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+    """Each warning once, with its cases unless it is of all."""
+    cases: dict[str, list[str]] = {}
+    for case, own in notes.items():
+        for note in own:
+            cases.setdefault(note, []).append(case)
+    return tuple(
+        note if len(own) == len(notes) else f"In case {listed(own, 4)}, {note}" for note, own in cases.items()
     )
 
 
@@ -137,8 +133,8 @@ class Study:
     ----------
     cases : mapping
         From the name of each case to its masks, which are named after their raters. Their channels
-        are the structures: see `Masks.from_labels`. In a mapping of arrays, a model's may hold
-        probabilities from 0 to 1.
+        are the structures: see `Masks.from_labels`. Arrays are read as files are, so they may be
+        label maps or one-hot, and a model's may hold probabilities.
     slots : bool
         Whether a rater's name is only a position, and not the same person from case to case.
     named : strings, optional
@@ -174,10 +170,11 @@ class Study:
         if not cases:
             raise DissensusError("The study has no cases. Give at least one.")
         self.slots, self.named = slots, tuple(named)
-        with holding_warnings() as notes:
-            parts = [_in_memory(str(case), masks) for case, masks in cases.items()]
-        self.notes = tuple(dict.fromkeys(notes))
-        for note in self.notes:
+        read = {str(case): _in_memory(str(case), masks) for case, masks in cases.items()}
+        parts = [part for part, _ in read.values()]
+        self.notes = _case_notes({case: notes for case, (_, notes) in read.items()})
+        fresh = {case: read[str(case)][1] for case, own in cases.items() if not isinstance(own, Masks)}
+        for note in _case_notes(fresh):
             warn(note)
         self._arrange(parts)
         self._given = tuple(parts)

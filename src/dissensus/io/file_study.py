@@ -19,6 +19,7 @@ from dissensus.data.views.marks import SeveralLabelsError
 from dissensus.io.discovery.files import natural
 from dissensus.io.discovery.layout import Layout
 from dissensus.io.file_facts import FileFacts, describe_grids, notes_of
+from dissensus.io.formats.dicom.writing import with_patient
 from dissensus.io.formats.source import Entry
 from dissensus.io.label_matching import go_by_colour, lacking_notes, lacking_raters, number_notes, spellings
 from dissensus.io.label_names import LabelNames
@@ -110,6 +111,13 @@ class FileStudy(Study):
     def scans(self) -> dict[str, Scan]:
         """The scan that each case's masks were drawn on, where one was looked for and found."""
         return {self.layout.place(name).case: own.scan for name, own in self.files.items() if own.scan}
+
+    def with_patient(self, case: str, content: bytes) -> bytes:
+        """A DICOM result with the patient of the series of its case, or else of its DICOM masks."""
+        series = (scan := self.scans.get(case)) and scan.series
+        files = (own for name, own in self.files.items() if self.layout.place(name).case == case)
+        masks = [entry.path for own in files for entry in own.entries.values() if entry.format == "DICOM"]
+        return with_patient(content, series.files[0] if series else masks[0])
 
     def _part(self, name: str, labels: LabelSet, facts: Sequence[FileFacts] = ()) -> Part:
         files, place = self.files[name], self.layout.place(name)

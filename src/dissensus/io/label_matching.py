@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from dissensus.data.rules import Rules, is_name, label_key
-from dissensus.data.views.marks import several_labels
+from dissensus.data.views.marks import different_values, several_labels
 from dissensus.io.file_facts import FileFacts
 from dissensus.io.formats.source import Entry
 from dissensus.io.marked import Marked
@@ -124,11 +124,7 @@ def label_remarks(entries: Sequence[Entry], members: Sequence[Marked], rules: Ru
     values = sorted({marking[n]: members[n].facts.labels[0] for n in marking if n not in named}.values())
     if len(values) < 2:
         return {}
-    remark = (
-        f"different values ({listed(values)}) were all read as foreground. "
-        "If they are different labels, give --label each."
-    )
-    return dict.fromkeys(marking, remark)
+    return dict.fromkeys(marking, different_values(values, "give --label each"))
 
 
 def spellings(labels: Iterable[str], preferred: Iterable[str] = ()) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Writes a result that lies on the grid of its input."""
 
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,17 +12,35 @@ from numpy.typing import ArrayLike
 from dissensus.data.arrays import size_text
 from dissensus.data.geometry import LPS_TO_RAS, Geometry
 from dissensus.data.grid import Storage
+from dissensus.data.labels import FOREGROUND
 from dissensus.data.masks import Masks
 from dissensus.data.sources import Array
+from dissensus.io.formats.dicom.files import SEG, Referent
+from dissensus.io.formats.dicom.writing import segmentation_bytes, structure_set_bytes, with_patient
+from dissensus.io.formats.segments import coloured
+from dissensus.io.formats.slicer import SLICER, segments_bytes
 from dissensus.io.formats.source import extra
+from dissensus.io.formats.tiff import write_tiff
 from dissensus.io.formats.volumes import ITK_IO
 from dissensus.io.options import Location
 from dissensus.io.output import Content, write_files
 from dissensus.runtime.errors import DissensusError, listed
 
-_VOLUME_ENDINGS = {"NRRD": ".nrrd", "MetaImage": ".mha"}
+_VOLUME_ENDINGS = {"NRRD": ".nrrd", SLICER: ".nrrd", "MetaImage": ".mha"}
 _PICTURE_ENDINGS = (".png", ".bmp", ".gif", ".pbm", ".pgm")
-_ENDINGS = (*_PICTURE_ENDINGS, ".tif", ".tiff", ".npy", ".nii", ".nii.gz", ".nrrd", ".mha")
+_ENDINGS = (
+    *_PICTURE_ENDINGS,
+    ".tif",
+    ".tiff",
+    ".npy",
+    ".nii",
+    ".nii.gz",
+    ".seg.nrrd",
+    ".nrrd",
+    ".mha",
+    ".dcm",
+)
+Structures = Mapping[str, Callable[[], Array]]
 
 
 def _checked(values: ArrayLike, like: Masks | None) -> tuple[Array, bool]:
@@ -67,7 +86,7 @@ def _write_nifti(channels: Array, like: Masks | None, path: Path) -> None:
 
     geometry = _geometry(channels.shape[1:], like, reverse=False)
     values = np.moveaxis(channels.reshape(-1, *geometry.shape), 0, -1)
-    header = like.storage.header if like else None
+    header = like.storage.header if like and like.storage.format == "NIfTI" else None
     if len(channels) == 1:
         values = values.reshape(header.get_data_shape()[:3] if header else geometry.shape)
     image: Any
@@ -104,22 +123,6 @@ def _write_itk(channels: Array, like: Masks | None, format: str, name: Path, pat
         raise OSError(str(error).splitlines()[-1]) from None
 
 
-def _write_tiff(values: Array, like: Masks | None, has_channels: bool, path: Path) -> None:
-    import tifffile
-
-    details: dict[str, Any] = {"axes": "C" * has_channels + "ZYX"[has_channels - values.ndim :]}
-    options: dict[str, Any] = {}
-    if like is not None and has_channels and like.channels:
-        details["channels"] = list(like.channels)
-    elif like is not None and len(like.shape) == 3 and set(like.spacing) != {1} and not has_channels:
-        details["spacing"] = like.spacing[0]
-        options = {
-            "imagej": values.dtype.char in "BHf",
-            "resolution": (1 / like.spacing[2], 1 / like.spacing[1]),
-        }
-    tifffile.imwrite(path, values, photometric="minisblack", compression="zlib", metadata=details, **options)
-
-
 def _write_picture(values: Array, ending: str, path: Path) -> None:
     from PIL import Image
 
@@ -130,6 +133,59 @@ def _write_picture(values: Array, ending: str, path: Path) -> None:
 def _write_npy(values: Array, path: Path) -> None:
     with path.open("wb") as file:
         np.save(file, values)
+
+
+def _channel_names(values: Array, like: Masks | None) -> list[str]:
+    """Probabilities have one channel more than the masks, for the background."""
+    labels = like.labels if like else None
+    names = [labels.background, *labels.names] if labels else []
+    fitting = names and len(names) - len(values) in (0, 1)
+    return names[-len(values) :] if fitting else [str(n + 1) for n in range(len(values))]
+
+
+def _structures(values: Array, has_channels: bool, like: Masks | None) -> Structures:
+    """What draws each structure of a mask, of a label map, or of channels."""
+    labels = like.labels if like else None
+    if has_channels:
+        named = zip(_channel_names(values, like), values, strict=True)
+        return {
+            name: partial(np.not_equal, own, 0) for name, own in named if not labels or name in labels.names
+        }
+    names = dict(zip(labels.numbers, labels.names, strict=True)) if labels else {}
+    held = sorted({*names, *np.unique(values).tolist()} - {0})
+    if values.dtype == np.bool_ or (not names and held in ([], [1], [255])):
+        return {(like.storage.structure if like else "") or FOREGROUND: partial(np.not_equal, values, 0)}
+    return {names.get(number, str(number)): partial(np.equal, values, number) for number in held}
+
+
+def named_bytes(structures: Structures, like: Masks) -> tuple[str, bytes] | None:
+    """The ending and the bytes of a result in the format of `like`, if that is one with names and colours.
+
+    A DICOM file still lacks its patient.
+    """
+    storage = like.storage
+    segments = coloured(structures, storage)
+    if storage.format == SLICER:
+        return ".seg.nrrd", segments_bytes(segments, _geometry(like.shape, like, reverse=True))
+    if not isinstance(storage.header, Referent):
+        return None
+    write = segmentation_bytes if storage.format == SEG else structure_set_bytes
+    return ".dcm", write(segments, like.grid, storage.header)
+
+
+def _named_content(name: Path, ending: str, values: Array, has_channels: bool, like: Masks | None) -> bytes:
+    if values.dtype.kind == "f":
+        raise DissensusError(f"{name} cannot hold probabilities. Write .tif, .npy or .nii.gz.")
+    structures, storage = _structures(values, has_channels, like), like.storage if like else Storage()
+    if ending == ".seg.nrrd":
+        geometry = _geometry(values.shape[has_channels:], like, reverse=True)
+        return segments_bytes(coloured(structures, storage), geometry)
+    if not (like and isinstance(storage.header, Referent) and (made := named_bytes(structures, like))):
+        raise DissensusError(
+            f"{name} must refer to the images of a scan. Give masks that were read from DICOM as like, or "
+            "write .nii.gz."
+        )
+    return with_patient(made[1], storage.header.path)
 
 
 def _content(name: Path, values: Array, has_channels: bool, like: Masks | None) -> Content:
@@ -145,14 +201,17 @@ def _content(name: Path, values: Array, has_channels: bool, like: Masks | None) 
             what = f"{size_text(values.shape)} values of type {values.dtype}"
             raise DissensusError(f"{name} cannot hold {what}. Write .tif, .npy or .nii.gz.")
         return partial(_write_picture, _toned(values, storage, 255), ending)
+    if ending == ".dcm" or (ending == ".seg.nrrd" and values.dtype.kind != "f"):
+        return _named_content(name, ending, values, has_channels, like)
     if ending in (".tif", ".tiff"):
-        return partial(_write_tiff, _toned(values, storage, 255), like, has_channels)
+        names = _channel_names(values, like) if has_channels else None
+        return partial(write_tiff, _toned(values, storage, 255), like.grid if like else None, names)
     if ending == ".npy":
         return partial(_write_npy, ~values if storage.dark and values.dtype == np.bool_ else values)
     channels = _toned(values if has_channels else values[None], storage, 1)
     if ending.startswith(".nii"):
         return partial(_write_nifti, channels, like)
-    return partial(_write_itk, channels, like, "NRRD" if ending == ".nrrd" else "MetaImage", name)
+    return partial(_write_itk, channels, like, "NRRD" if ending.endswith(".nrrd") else "MetaImage", name)
 
 
 def mask_file(stem: str, values: ArrayLike, *, like: Masks) -> tuple[str, Content]:
@@ -179,11 +238,12 @@ def write_mask(path: Location, values: ArrayLike, *, like: Masks | None = None) 
     Parameters
     ----------
     path : path
-        Its ending chooses the format: .png, .bmp, .gif, .pbm, .pgm, .tif, .npy, .nii, .nii.gz, .nrrd, .mha.
+        Its ending chooses the format: .png, .bmp, .gif, .pbm, .pgm, .tif, .npy, .nii, .nii.gz, .nrrd, .mha,
+        3D Slicer's .seg.nrrd, or .dcm for a DICOM SEG or an RT structure set, whichever `like` was read from.
     values : array
         Booleans, labels or probabilities. With `like`, a leading axis of channels may come first.
     like : Masks, optional
-        The masks that the values came from. The file takes their geometry and their polarity.
+        The masks that the values came from. The file takes their geometry, polarity, names and colours.
 
     Examples
     --------

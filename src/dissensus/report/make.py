@@ -174,7 +174,7 @@ def report_of(
             raise DissensusError(f"A table of labels takes no {listed(unused)}. Leave that out.")
         else:
             refuse_resuming()
-            report = report_table(data, source, cast)
+            report = replace(report_table(data, source, cast), warnings=data.warnings)
     return replace(report, warnings=tuple(dict.fromkeys([*report.warnings, *notes])))
 
 

@@ -12,6 +12,7 @@ from dissensus.analysis import tallies
 from dissensus.analysis.agreement.reliability import Reliability, reliability
 from dissensus.analysis.fusion.fusion import Fusing, Fusion, fuse_votes, outcome, rescued_sentence
 from dissensus.analysis.results import Explained, paragraph
+from dissensus.data.labels import FOREGROUND
 from dissensus.data.masks import Masks
 from dissensus.data.segmentation import Segmentation
 from dissensus.data.study import Study
@@ -25,9 +26,13 @@ if TYPE_CHECKING:
 Record = dict[str, Any]
 #: Makes the bytes of a file for values on the grid of some masks, and gives them with the file's ending.
 Encoder = Callable[[NDArray[Any], Masks], tuple[str, bytes]]
+#: The same for what draws each named structure, if the masks came in a format that keeps names.
+NamedEncoder = Callable[[Mapping[str, Callable[[], NDArray[Any]]], Masks], tuple[str, bytes] | None]
 #: What a file shows, its ending and its content.
 Image = tuple[str, str, bytes]
 
+#: The kind of image that is in the format of the input, with its names and colours.
+NATIVE = "native"
 _MOST_COHEN_RATERS = 500
 #: Past both of these, a probability for each label takes more memory and time than all else.
 _MOST_LABELS, _MOST_PROBABILITIES = 16, 50e6
@@ -38,6 +43,7 @@ class Images:
     """How to write fused images. With `probabilities`, every label gets a map however many there are."""
 
     encode: Encoder
+    encode_named: NamedEncoder
     probabilities: bool = False
 
 
@@ -67,6 +73,10 @@ def _structure_record(fusion: Fusion, labels: list[str]) -> Record:
 def _images(fusion: Fusion, like: Masks, images: Images) -> Iterator[Image]:
     votes = fusion.votes
     yield "fused", *images.encode(fusion.labels, like)
+    names = votes.labels[1:] if like.labels else [like.storage.structure or FOREGROUND]
+    draws = (partial(fusion.mask, label) for label in votes.labels[1:])
+    if named := images.encode_named(dict(zip(names, draws, strict=False)), like):
+        yield NATIVE, *named
     if votes.overlapping:
         for label in votes.labels[1:]:
             yield f"structures/{label}", *images.encode(fusion.mask(label), like)

@@ -1,8 +1,8 @@
 """Every usual score of a candidate against one reference."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +13,13 @@ from dissensus.analysis.scores.distortion import distortion
 from dissensus.analysis.scores.names import check_percentile, choose_scores
 from dissensus.analysis.scores.pair import Pair
 from dissensus.analysis.scores.surfaces import Floats, surface_distances
-from dissensus.data.arrays import check_spacing
-from dissensus.data.masks import Masks
+from dissensus.data.array_reading import is_one_hot
+from dissensus.data.arrays import NotBinaryError, as_numbers, check_spacing
+from dissensus.data.channels import axis_doubt
+from dissensus.data.labels import labels_named
+from dissensus.data.masks import Masks, masks_like, read_arrays
+from dissensus.data.polarity import border_share, polarity_remarks
+from dissensus.data.sources import Array
 from dissensus.measures.pairwise import pairwise
 from dissensus.runtime.errors import DissensusError, check_choice, check_number, listed
 
@@ -219,6 +224,11 @@ class Comparison:
         )
 
     @property
+    def by_structure(self) -> Mapping[str, "Comparison"]:
+        """The comparison of each label, where this is the mean over several."""
+        return {}
+
+    @property
     def summary(self) -> str:
         """The overlap in a sentence."""
         if self.empty == "both":
@@ -241,13 +251,47 @@ class Comparison:
         return self.to_frame().to_html()
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class MeanComparison(Comparison):
+    """Arrays with several labels. Each score is the mean over those that either holds; counts are sums."""
+
+    _parts: Mapping[str, Comparison] = field(default_factory=dict)
+
+    def __getattribute__(self, name: str) -> Any:
+        if name not in _SCORES:
+            return super().__getattribute__(name)
+        parts = [part for part in self._parts.values() if part.empty != "both"] or [*self._parts.values()]
+        values = [getattr(part, name) for part in parts]
+        if callable(values[0]):
+            return lambda *given, **named: float(np.mean([score(*given, **named) for score in values]))
+        return float(np.mean(values))
+
+    @property
+    def by_structure(self) -> Mapping[str, Comparison]:
+        return self._parts
+
+    @property
+    def counts(self) -> tuple[int, int, int, int]:
+        tp, fp, fn, tn = np.sum([part.counts for part in self._parts.values()], axis=0).tolist()
+        return tp, fp, fn, tn
+
+    @property
+    def summary(self) -> str:
+        each = listed(f"{part.dice:.4g} for {name}" for name, part in self._parts.items())
+        return f"Dice is {self.dice:.4g}, as the mean over structures: {each}."
+
+
+#: The public members of a comparison that are no scores.
+_OTHERS = ("counts", "empty", "scores", "to_frame", "to_dict", "summary", "by_structure")
+_SCORES = frozenset(name for name in vars(Comparison) if not name.startswith("_") and name not in _OTHERS)
+
+
 def _pooled(candidate: Masks | ArrayLike, reference: Masks | ArrayLike, spacing: Any) -> Masks:
     """Both sides as one collection. At least one of them is `Masks`."""
     sides = {"candidate": candidate, "reference": reference}
     model = next(side for side in sides.values() if isinstance(side, Masks))
     parts = [
-        side if isinstance(side, Masks) else Masks([side], [role], model.spacing, channels=model.channels)
-        for role, side in sides.items()
+        side if isinstance(side, Masks) else masks_like(model, {role: side}) for role, side in sides.items()
     ]
     for role, part in zip(sides, parts, strict=True):
         if len(part) != 1:
@@ -274,6 +318,27 @@ def _channel(channels: tuple[str, ...], label: int | str | None) -> int:
     return channels.index(check_choice("label", str(label), channels))
 
 
+def _plain_pair(candidate: Array, reference: Array, spacing: Any) -> Pair | None:
+    """The quick way, for binary arrays about which there is nothing to say."""
+    if candidate.shape != reference.shape and (is_one_hot(candidate) or is_one_hot(reference)):
+        return None
+    if max(candidate.ndim, reference.ndim) > 3 or axis_doubt(candidate) or axis_doubt(reference):
+        return None
+    try:
+        pair = Pair.from_arrays(candidate, reference, spacing)
+    except NotBinaryError:
+        return None
+    shared, added, missed, _ = pair.counts
+    arrays, areas = (candidate, reference), [shared + added, shared + missed]
+    remarks = polarity_remarks(
+        areas,
+        pair.pixel_count,
+        lambda n: [areas[0], shared] if n == 0 else [shared, areas[1]],
+        lambda n: border_share(arrays[n]),
+    )
+    return None if remarks else pair
+
+
 def compare(
     candidate: Masks | ArrayLike,
     reference: Masks | ArrayLike,
@@ -288,7 +353,8 @@ def compare(
     Parameters
     ----------
     candidate, reference : array, or Masks that hold one mask
-        2D or 3D, on one grid. `Masks` bring their spacing and their region of interest.
+        2D or 3D, on one grid. `Masks` bring their spacing and their region of interest. Arrays and tensors
+        are read as files are: binary, soft, label maps or one-hot.
     spacing : float or floats, optional
         The size of a pixel along each axis. Distances and tolerances are in these units.
     boundaries : bool
@@ -297,7 +363,8 @@ def compare(
     penalty : float or "diagonal", optional
         The distance to give, in place of infinity, when just one mask is empty.
     label : int or str, optional
-        The channel to score, where the masks have several.
+        The channel or label to score. Without it, arrays with several labels get the mean over those,
+        and each one's own scores in `by_structure`.
 
     Returns
     -------
@@ -317,8 +384,16 @@ def compare(
     penalty = check_penalty(penalty)
     if isinstance(candidate, Masks) or isinstance(reference, Masks):
         pool = _pooled(candidate, reference, spacing)
-        pair = Pair.from_masks(pool, 0, 1, _channel(pool.channels or (), label))
     else:
-        _channel((), label)
-        pair = Pair.from_arrays(candidate, reference, spacing)
+        arrays = as_numbers(candidate, "The candidate"), as_numbers(reference, "The reference")
+        if label is None and (pair := _plain_pair(*arrays, spacing)):
+            return Comparison(pair, boundaries, penalty)
+        sides = dict(zip(("candidate", "reference"), arrays, strict=True))
+        binary = label is None or all(array.dtype == np.bool_ and not is_one_hot(array) for array in arrays)
+        pool = read_arrays(sides, spacing, None if binary else labels_named([str(label)]), "The {}")[0]
+        if label is None and len(channels := pool.channels or ()) > 1:
+            pairs = (Pair.from_masks(pool, 0, 1, n) for n in range(len(channels)))
+            parts = [Comparison(pair, boundaries, penalty) for pair in pairs]
+            return MeanComparison(parts[0]._pair, _parts=dict(zip(channels, parts, strict=True)))
+    pair = Pair.from_masks(pool, 0, 1, _channel(pool.channels or (), label))
     return Comparison(pair, boundaries, penalty)

@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from dissensus.data import bits
 from dissensus.data.arrays import as_binary, check_spacing, size_text
+from dissensus.data.geometry import kept_axes, squeezed
 from dissensus.data.masks import Masks
 from dissensus.runtime.errors import DissensusError
 
@@ -37,11 +38,6 @@ def _box_around(first: NDArray[Any], second: NDArray[Any]) -> Box:
     )
 
 
-def _numbers(array: ArrayLike, name: str) -> NDArray[Any]:
-    """An array of numbers, whose values are best checked once it is cropped."""
-    return array if type(array) is np.ndarray and array.dtype.kind in "biuf" else as_binary(array, name)
-
-
 @dataclass(frozen=True, eq=False)
 class Pair:
     """Two packed masks, (2, z, y, word) or (2, y, word), that start at `origin` on a grid of `shape`."""
@@ -55,9 +51,8 @@ class Pair:
     roi: bits.Words | None = None
 
     @classmethod
-    def from_arrays(cls, candidate: ArrayLike, reference: ArrayLike, spacing: Any) -> "Pair":
+    def from_arrays(cls, first: NDArray[Any], second: NDArray[Any], spacing: Any) -> "Pair":
         """Crop two arrays, in any memory order, before anything else reads them."""
-        first, second = _numbers(candidate, "The candidate"), _numbers(reference, "The reference")
         if first.shape != second.shape:
             raise DissensusError(
                 f"The candidate is {size_text(first.shape)} but the reference is {size_text(second.shape)}. "
@@ -70,7 +65,7 @@ class Pair:
         crops = [as_binary(first[box], "The candidate"), as_binary(second[box], "The reference")]
         words = np.stack([bits.pack(crop) for crop in crops]).reshape(2, *crops[0].shape[:-1], -1)
         origin = tuple(side.start for side in box)
-        return cls(words, crops[0].shape[-1], origin, first.shape, steps, first.size)
+        return cls(words, crops[0].shape[-1], origin, first.shape, steps, first.size)._flat()
 
     @classmethod
     def from_masks(cls, masks: Masks, candidate: int, reference: int, channel: int = 0) -> "Pair":
@@ -85,7 +80,22 @@ class Pair:
         if masks.crop is not None:
             whole, origin = masks.crop.whole, tuple(np.add(origin, masks.crop.origin).tolist())
         words = np.stack([first[box], second[box]])
-        return cls(words, width, origin, whole.shape, whole.spacing, count, whole.roi_words)
+        return cls(words, width, origin, whole.shape, whole.spacing, count, whole.roi_words)._flat()
+
+    def _flat(self) -> "Pair":
+        """A volume of one slice as the image that it is, which has no boundary above or below."""
+        if (shape := squeezed(self.shape)) == self.shape:
+            return self
+        pixels, roi = self.whole()
+        return Pair(
+            np.stack([bits.pack(own.reshape(shape)).reshape(shape[0], -1) for own in pixels]),
+            shape[1],
+            (0, 0),
+            shape,
+            tuple(self.spacing[axis] for axis in kept_axes(self.shape)),
+            self.pixel_count,
+            None if roi is None else bits.pack(roi.reshape(shape)),
+        )
 
     @cached_property
     def counts(self) -> tuple[int, int, int, int]:
@@ -111,4 +121,5 @@ class Pair:
     def masks(self) -> Masks:
         """The pair as `Masks`, for the measures that reach beyond its box."""
         pixels, roi = self.whole()
-        return Masks(pixels, spacing=self.spacing, roi=roi)
+        # As a named channel they are taken as they are, with no second look at their content.
+        return Masks(pixels[:, None], spacing=self.spacing, roi=roi, channels=[""]).replace(labels=None)

@@ -89,7 +89,8 @@ def _label_names(study: "ds.Study", output: Path) -> Files:
 def _fuse_study(
     study: "ds.Study", options: "Fusing", level: str, images: "Images | None", body: Record
 ) -> Files:
-    from dissensus.analysis.fusion.study import combine_fusion, fused_parts
+    from dissensus.analysis.fusion.study import NATIVE, combine_fusion, fused_parts
+    from dissensus.io.file_study import FileStudy
 
     records, several = {}, len(study.parts) > 1
     cases, parts = file_stems(study), {part.name: part for part in study.parts}
@@ -100,6 +101,9 @@ def _fuse_study(
         place = [cases[part.case]] if name == part.case else [cases[part.case], stems[part.structures[0]]]
         for kind, ending, content in made:
             folder, _, label = kind.partition("/")
+            folder = "fused" if folder == NATIVE and not several else folder
+            if ending == ".dcm" and isinstance(study, FileStudy):
+                content = study.with_patient(part.case, content)
             path = (
                 "/".join([folder, *(place if several else ()), *([stems[label]] if label else ())]) + ending
             )
@@ -221,7 +225,7 @@ def fuse(
     """Combine the raters' masks or labels into one, and measure how well they agree."""
     from dissensus.analysis.fusion.fusion import Fusing
     from dissensus.analysis.fusion.study import Images
-    from dissensus.io.mask_writer import mask_bytes
+    from dissensus.io.mask_writer import mask_bytes, named_bytes
 
     check_folder(output)
     options, body = Fusing(method, ties, max_iterations), dict[str, Any]()
@@ -232,7 +236,8 @@ def fuse(
         made = _fuse_table(data, options, probabilities, body)
     else:
         data = ds.read_study(paths, **reading)
-        made = _fuse_study(data, options, level, Images(mask_bytes, probabilities) if output else None, body)
+        images = Images(mask_bytes, named_bytes, probabilities) if output else None
+        made = _fuse_study(data, options, level, images, body)
 
     def document() -> str:
         parameters = {"method": body.get("method", method or "staple"), "ties": ties}

@@ -74,3 +74,9 @@ def remark_notes(remarks: Iterable[tuple[object, Iterable[str]]]) -> dict[str, s
         remark: f"{listed(names, _MOST_NAMED if remark == OPPOSITE else 2)}: {remark}"
         for remark, names in about.items()
     }
+
+
+def different_values(values: Sequence[str], cure: str) -> str:
+    """The remark on masks that each hold one label, but not the same one."""
+    read = f"different values ({listed(values)}) were all read as foreground."
+    return f"{read} If they are different labels, {cure}."

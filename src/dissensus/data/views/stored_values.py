@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dissensus.data.arrays import is_nearly_whole
 from dissensus.data.sources import Array, narrowed
 from dissensus.data.views.pixel_values import Tones, distinct, luminance
 
@@ -15,7 +16,6 @@ RIMMED = (
     "some labels run as thin rims between others, as where a label map was resampled with interpolation. "
     "They were read as they are. If they are no labels there, resample it by nearest neighbour."
 )
-_NOISE = 1e-3
 _MOST_LEVELS = 4096
 _SLICES_TRIED = 12
 _SAMPLE_PIXELS = 1 << 20
@@ -23,17 +23,9 @@ _SAMPLE_PIXELS = 1 << 20
 _REACH = 12
 
 
-def is_nearly_whole(levels: Array) -> bool:
-    """Whether a few floats are whole numbers but for the noise of arithmetic, which some of them have."""
-    if levels.dtype.kind != "f" or len(levels) > _MOST_LEVELS or not np.isfinite(levels).all():
-        return False
-    errors = np.abs(levels - levels.round())
-    return bool(errors.any() and errors.max() <= _NOISE and levels.round().any())
-
-
 def without_noise(tones: Tones) -> Tones:
     """The tones as whole numbers, if that is what they are."""
-    if not is_nearly_whole(tones.levels):
+    if len(tones.levels) > _MOST_LEVELS or not is_nearly_whole(tones.levels):
         return tones
     return replace(tones, codes=(codes := narrowed(tones.codes.round())), levels=distinct(codes))
 

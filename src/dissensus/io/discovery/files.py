@@ -29,7 +29,7 @@ _WRITTEN = {
     "agreement": "agreement|per_case|pairs|volumes|icc|bland_altman",
     "comparison": "compare|scores|summary|membership|human_range(_by_structure)?",
     "consensus": "consensus|strong|weak|missed|invented|structures",
-    "fusion": "fusion|fused|probability|confidence|structures|raters|cases|cohen_kappa|by_structure",
+    "fusion": "fusion|fused|native|probability|confidence|structures|raters|cases|cohen_kappa|by_structure",
     "inspect": "inspect",
     "lattice": r"lattice|rules|implications|exceptions_\d+|agreement|labels|disagreements|contested"
     "|ambiguity(_bits)?|raters|matrix",

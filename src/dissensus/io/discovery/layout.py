@@ -160,8 +160,9 @@ def _rater_axis(
     named = by_name is not None and len(columns) == 2 and not naming.are_slots([set(columns[1 - by_name])])
     alike = {axis: likeness(found) for axis, found in pairs.items()}
     if (axis := leader(alike, 0.15)) is not None:
-        # One rater's organs in two patients can be more alike than two raters' of one.
-        axis = by_name if by_name is not None and alike[by_name] > _OTHER_THING else axis
+        # Two patients' organs can be more alike than two raters' of one, and blank masks (0) say nothing.
+        if by_name is not None and (alike[by_name] > _OTHER_THING or alike[by_name] == 0):
+            axis = by_name
         return axis, True if named and axis == by_name else None
     if by_name is not None:
         return by_name, named

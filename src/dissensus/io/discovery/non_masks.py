@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dissensus.data import bits
-from dissensus.data.rules import Rules
+from dissensus.data.rules import Rules, is_name, label_key
 from dissensus.data.segmentation import MARKED
 from dissensus.data.sources import Picture
 from dissensus.data.views.pixel_values import find_tones, has_regions
@@ -37,14 +37,21 @@ class Sampler:
         self._rules = replace(rules, each=False, placing=replace(rules.placing, resample=None))
         self._seen: dict[str, Marked | None] = {}
 
+    def _read(self, entry: Entry) -> Marked | None:
+        if str(entry) not in self._seen:
+            self._seen[str(entry)] = None
+            with suppress(DissensusError):
+                self._seen[str(entry)] = read_any(entry, self._rules)
+        return self._seen[str(entry)]
+
+    def name_one_thing(self, first: Entry, second: Entry) -> bool:
+        """Whether two files themselves give what they mark the same name."""
+        one, other = (own.facts.labels if own else () for own in map(self._read, (first, second)))
+        return not {*map(label_key, filter(is_name, one))}.isdisjoint(map(label_key, other))
+
     def counts(self, first: Entry, second: Entry) -> tuple[int, int, int, int] | None:
         """The pixels in the first, the second, both and the grid; zeros if the grids differ."""
-        for entry in (first, second):
-            if str(entry) not in self._seen:
-                self._seen[str(entry)] = None
-                with suppress(DissensusError):
-                    self._seen[str(entry)] = read_any(entry, self._rules)
-        one, other = self._seen[str(first)], self._seen[str(second)]
+        one, other = self._read(first), self._read(second)
         if one is None or other is None:
             return None
         rules = replace(self._rules, each=MARKED not in one.regions.keys() & other.regions)

@@ -54,7 +54,11 @@ def doubt_raters(layout: Layout, sampler: Sampler | None) -> None:
         reason = "are named like structures"
     else:
         pairs = (pair for own in layout.cases.values() for pair in islice(combinations(own.values(), 2), 3))
-        counts = [sampler.counts(*pair) for pair in islice(pairs, _PAIRS_TRIED)] if sampler else []
+        counts = [
+            sampler.counts(*pair)
+            for pair in islice(pairs, _PAIRS_TRIED)
+            if sampler and not sampler.name_one_thing(*pair)
+        ]
         sizes = [
             (both / min(a, b), min(a, b) / max(a, b)) for a, b, both, _ in filter(None, counts) if a and b
         ]

@@ -9,7 +9,7 @@ import numpy as np
 import tifffile
 
 from dissensus.data.channels import background_channel, channel_layers
-from dissensus.data.grid import Storage
+from dissensus.data.grid import Grid, Storage
 from dissensus.data.rules import Rules
 from dissensus.data.sources import Array, Picture, Source
 from dissensus.data.views.pixel_values import distinct
@@ -29,8 +29,7 @@ _NANOMETRES = {"pm": 1e-3, "Å": 0.1, "nm": 1, "mm": 1e6, "cm": 1e7, "m": 1e9} |
 _Spacing = tuple[tuple[float, ...], str | None]
 _DEFAULT_AXES = (
     "the axes are CYX, as tifffile calls them unless told. The first was read as the {}. If it is {}, save "
-    "the "
-    "file with the axes {}."
+    "the file with the axes {}."
 )
 _WRITTEN_FROM_BOOLEANS = (
     "min-is-white, so True is shown, and was read, as black. Tifffile saves boolean arrays so; "
@@ -227,3 +226,29 @@ def _check_last_page(tiff: Any) -> None:
     link = tiff.filehandle.read(tiff.tiff.offsetsize)
     if any(link):
         raise EOFError("the list of pages breaks off")
+
+
+def write_tiff(values: Array, grid: Grid | None, channels: list[str] | None, path: Path) -> None:
+    """Write values whose first axis may be `channels`. A spacing goes where ImageJ or OME keeps it."""
+    axes = "ZYX"[bool(channels) - values.ndim :]
+    details: dict[str, Any] = {"axes": f"C{axes}" if channels else axes}
+    options: dict[str, Any] = {}
+    if grid is None or (grid.unit is None and set(grid.spacing) == {1}):
+        details |= {"channels": channels} if channels else {}
+    else:
+        unit, steps = (
+            grid.unit if grid.unit in _NANOMETRES else "pixel",
+            dict(zip(axes, grid.spacing, strict=True)),
+        )
+        if channels or values.dtype.char not in "BHf" or unit == "Å":
+            for axis, step in steps.items():
+                details[f"PhysicalSize{axis}"] = step
+                details[f"PhysicalSize{axis}Unit"] = _MICRONS[0] if unit in _MICRONS else unit
+            details |= {"Channel": {"Name": channels}} if channels else {}
+            options = {"ome": True}
+        else:
+            details |= {"unit": "um" if unit in _MICRONS else unit} | (
+                {"spacing": steps["Z"]} if "Z" in steps else {}
+            )
+            options = {"imagej": True, "resolution": (1 / steps["X"], 1 / steps["Y"])}
+    tifffile.imwrite(path, values, photometric="minisblack", compression="zlib", metadata=details, **options)

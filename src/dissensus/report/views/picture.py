@@ -21,7 +21,7 @@ from dissensus.io.images import read_image
 from dissensus.measures.dilation import widened
 from dissensus.measures.window import Window
 from dissensus.plots.consensus import thickest_axis
-from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.errors import DissensusError, holding_warnings
 
 Image = Path | Series | NDArray[Any]
 
@@ -45,7 +45,10 @@ def _part_with_marks(masks: Masks, across: int) -> tuple[Masks, tuple[slice, ...
     keep = slice(max(first - margins[2], 0), min(last + margins[2] + 1, window.width))
     roi = bits.unpack(window.valid, window.width)[..., keep]
     pixels = pixels[:, 0, ..., keep] if masks.channels is None else pixels[..., keep]
-    part = Masks(pixels, masks.names, masks.spacing, channels=masks.channels, roi=roi if roi.any() else None)
+    with holding_warnings():  # A part of a mask may look inverted where the whole does not.
+        part = Masks(
+            pixels, masks.names, masks.spacing, channels=masks.channels, roi=roi if roi.any() else None
+        )
     start = window.box[2].start * 64
     return part, (*window.box[:2], slice(start + keep.start, start + keep.stop))
 

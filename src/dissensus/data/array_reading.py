@@ -1,0 +1,133 @@
+"""Reads arrays from Python by the same rules, and with the same warnings, as files."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from dissensus.data.arrays import as_binary
+from dissensus.data.channels import axis_doubt, background_channel, class_channels, with_classes
+from dissensus.data.geometry import squeezed
+from dissensus.data.grid import Storage
+from dissensus.data.labels import LabelSet, labels_named
+from dissensus.data.rules import Rules
+from dissensus.data.sources import Array, Layers, Picture, narrowed
+from dissensus.data.views.marks import (
+    SOFT,
+    SOFT_CUT,
+    Marks,
+    SeveralLabelsError,
+    different_values,
+    remark_notes,
+)
+from dissensus.runtime.errors import warn
+
+Draw = Callable[[], Array]
+
+
+@dataclass(frozen=True)
+class ReadArrays:
+    """For each array: its grid, what draws each of its channels, and the remarks on it."""
+
+    shapes: Sequence[tuple[int, ...]]
+    draws: Sequence[Sequence[Draw]]
+    remarks: Sequence[tuple[str, ...]]
+    labels: LabelSet | None = None
+    #: By position, the probabilities of those that were cut from a soft map.
+    soft: Mapping[int, Draw] = field(default_factory=dict)
+
+
+def without_batch(array: Array) -> Array:
+    """The array without the axes of length 1 that a network's batch and channel add."""
+    return array.reshape(squeezed(array.shape)) if array.ndim > 3 else array
+
+
+def is_one_hot(array: Array) -> bool:
+    """Whether its first or last axis is one of classes, with a background among them."""
+    channels = class_channels(array)
+    return channels is not None and background_channel(channels) is not None
+
+
+def as_given(arrays: Sequence[Array], titles: Sequence[str], labels: LabelSet | None = None) -> ReadArrays:
+    """Binary arrays, whose first axis is channels if there are `labels`. They are checked when drawn."""
+    arrays = arrays if labels else [without_batch(array) for array in arrays]
+    return ReadArrays(
+        [array.shape[1:] if labels else array.shape for array in arrays],
+        [
+            [partial(as_binary, part, title) for part in (array if labels else [array])]
+            for array, title in zip(arrays, titles, strict=True)
+        ],
+        [() if labels or not (doubt := axis_doubt(array)) else (doubt,) for array in arrays],
+        labels,
+    )
+
+
+def _marks(array: Array, title: str, rules: Rules) -> tuple[tuple[int, ...], Marks, tuple[str, ...]]:
+    """The grid of an array, its marks, and what to say of it."""
+    from dissensus.data.views.masks import find_marks
+
+    array = without_batch(array)
+    if array.ndim not in (2, 3, 4) or not array.size or not np.isfinite([array.min(), array.max()]).all():
+        as_binary(array, title)
+        return array.shape, Marks({}, ""), ()
+    source = with_classes(Picture(values=narrowed(array), storage=Storage()))
+    if len(source.shape) > 3:
+        return source.shape, Marks({}, ""), ()
+    marks = find_marks(source, rules, title)
+    # Nothing says whether 0.5 among zeros is marked, or an even chance.
+    if not (marks.soft or isinstance(source, Layers)) and any("." in label for label in marks.labels):
+        as_binary(array, title)
+    remarks = (SOFT if remark == SOFT_CUT else remark for remark in (*source.remarks, *marks.remarks))
+    return source.shape, marks, tuple(remarks)
+
+
+def _union(regions: Mapping[str, Draw], values: Sequence[str], shape: tuple[int, ...]) -> Array:
+    drawn = [regions[value]().reshape(shape) for value in values if value in regions]
+    return np.asarray(np.logical_or.reduce(drawn)) if drawn else np.zeros(shape, bool)
+
+
+def by_content(arrays: Sequence[Array], titles: Sequence[str], labels: LabelSet | None = None) -> ReadArrays:
+    """Arrays of any kind: binary, soft, label maps or one-hot. Labels are these `labels` if they can be."""
+    given = list(zip(arrays, titles, strict=True))
+    try:
+        found = [_marks(*own, Rules(each=labels is not None)) for own in given]
+        several = labels is not None
+    except SeveralLabelsError:
+        found, several = [_marks(*own, Rules(each=True, found_labels=True)) for own in given], True
+    held = sorted({label for _, marks, _ in found for label in marks.labels}, key=float)
+    remarks = [remarks for *_, remarks in found]
+    if not several and len(held) > 1:
+        remarks = [(*own, different_values(held, "use Masks.from_labels")) for own in remarks]
+    if several and not (labels and set(held) <= {value for own in labels.values for value in own}):
+        labels = labels_named(held)
+    return ReadArrays(
+        [shape for shape, *_ in found],
+        [
+            [partial(_union, marks.regions, own, shape) for own in (labels.values if labels else [("",)])]
+            for shape, marks, _ in found
+        ],
+        remarks,
+        labels,
+        {n: marks.soft for n, (_, marks, _) in enumerate(found) if marks.soft},
+    )
+
+
+def label_values(array: Array, title: str) -> Array:
+    """A label map's whole numbers, from one-hot classes or from floats that stand for them."""
+    from dissensus.data.views.pixel_values import Tones, distinct
+    from dissensus.data.views.stored_values import without_blends, without_noise
+
+    array, remarks = without_batch(array), tuple[str, ...]()
+    if is_one_hot(array):
+        shape, marks, remarks = _marks(array, title, Rules(each=True))
+        array = np.zeros(shape, np.int32)
+        for label, draw in marks.regions.items():
+            array[draw().reshape(shape)] = int(label)
+    elif array.size and array.dtype.kind != "b" and np.isfinite([array.min(), array.max()]).all():
+        tones = without_noise(Tones(array, distinct(array)))
+        tones, remarks = without_blends(tones) if array.ndim in (2, 3) else (tones, ())
+        array = tones.codes
+    for note in remark_notes([(title, remarks)]).values():
+        warn(note)
+    return array

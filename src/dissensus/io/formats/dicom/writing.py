@@ -1,0 +1,312 @@
+"""Writes structures as DICOM SEG or as an RT structure set, on the images that they were drawn on.
+
+A result is made without its patient, so that it can be kept in a resume folder. `with_patient` completes it.
+"""
+
+import hashlib
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dissensus.data.geometry import Geometry
+from dissensus.data.grid import Grid
+from dissensus.data.sources import Array
+from dissensus.io.formats.dicom.files import FLIP, STRUCTURE_SET, Image, Referent, opened
+from dissensus.io.formats.segments import Segment
+from dissensus.runtime.version import __version__
+
+_MAKER = "Dissensus"
+#: What a viewer or a planning system files a result under. They must be present, and may be empty.
+_PATIENT = ("PatientName", "PatientID", "PatientBirthDate", "PatientSex")
+_STUDY = ("StudyDate", "StudyTime", "StudyID", "AccessionNumber", "ReferringPhysicianName")
+_STUDY_CLASS, _SECONDARY_CAPTURE = "1.2.840.10008.3.1.2.3.1", "1.2.840.10008.5.1.4.1.1.7"
+_SERIES_NUMBER = 900
+
+
+@dataclass(frozen=True, eq=False)
+class _Stack:
+    """A grid as slices, rows and columns, and each slice to write: its exact height, and its image."""
+
+    shape: tuple[int, ...]
+    #: In DICOM's axes. A radiograph has none.
+    affine: Array | None
+    slices: Sequence[tuple[float, Image | None]]
+    turned: bool = False
+
+    def pixels(self, segment: Segment) -> Array:
+        """A segment on the slices to write."""
+        marked = segment.draw()
+        volume = marked.reshape(self.shape[::-1]).T if self.turned else marked.reshape(self.shape)
+        return np.asarray(volume[[round(height) for height, _ in self.slices]])
+
+    def points(self, height: float, places: Array) -> Array:
+        """Rows and columns of a slice as points in the patient."""
+        assert self.affine is not None
+        indices = np.column_stack([np.full(len(places), height), places, np.ones(len(places))])
+        return np.asarray((indices @ self.affine.T).round(5) + 0.0)
+
+
+def _heights(points: Array, geometry: Geometry) -> Array:
+    return np.asarray(np.linalg.solve(geometry.affine[:3, :3], (points - geometry.affine[:3, 3]).T)[0])
+
+
+def _stack(grid: Grid, referent: Referent) -> _Stack:
+    if (geometry := grid.geometry) is None:
+        return _Stack((1, *grid.shape), None, [(0, next(iter(referent.images), None))])
+    if turned := not geometry.slices_first:
+        geometry = replace(geometry, shape=geometry.shape[::-1], affine=geometry.affine[:, [2, 1, 0, 3]])
+    heights = np.arange(geometry.shape[0], dtype=float)
+    if geometry.planes is not None:
+        # The grid of an uneven series has more slices than there are images.
+        own = _heights(geometry.planes, geometry)
+        heights = np.sort([*own, *heights[(heights < own.min() - 0.5) | (heights > own.max() + 0.5)]])
+    placed = [image for image in referent.images if image.position]
+    at = _heights(np.array([image.position for image in placed]).reshape(-1, 3), geometry)
+    slices = [
+        (height, next((placed[n] for n in np.flatnonzero(np.abs(at - height) < 0.25)), None))
+        for height in heights.tolist()
+    ]
+    return _Stack(geometry.shape, FLIP[:, None] * geometry.affine[:3], slices, turned)
+
+
+def _item(**values: Any) -> Any:
+    from pydicom import Dataset
+
+    dataset = Dataset()
+    for keyword, value in values.items():
+        setattr(dataset, keyword, value)
+    return dataset
+
+
+def _decimals(values: Any) -> list[str]:
+    return [f"{value + 0.0:.10g}" for value in np.round(values, 9).ravel().tolist()]
+
+
+def _name(segment: Segment) -> str:
+    """A label holds 64 letters, and a backslash would part it in two."""
+    return " ".join(segment.name.replace("\\", "/").split())[:64]
+
+
+def _uids(referent: Referent, segments: Sequence[Segment], *content: bytes) -> Iterator[str]:
+    """New identifiers, which are the same for the same result."""
+    from pydicom.uid import generate_uid
+
+    names = repr([(segment.name, segment.colour) for segment in segments]).encode()
+    digest = hashlib.sha256(b"||".join([names, *content])).hexdigest()
+    return (generate_uid(entropy_srcs=[referent.series, digest, str(n)]) for n in range(3))
+
+
+def _bytes(dataset: Any) -> bytes:
+    dataset.save_as(file := io.BytesIO(), enforce_file_format=True)
+    return file.getvalue()
+
+
+def _stand_in(image: Image, height: float, stack: _Stack, grid: Grid, referent: Referent) -> Any:
+    """As much of a source image as a segmentation takes from it."""
+    dataset = _item(
+        SOPClassUID=image.kind or _SECONDARY_CAPTURE,
+        SOPInstanceUID=image.uid,
+        StudyInstanceUID=referent.study,
+        SeriesInstanceUID=referent.series,
+        Rows=stack.shape[1],
+        Columns=stack.shape[2],
+        **dict.fromkeys((*_PATIENT, *_STUDY), ""),
+    )
+    if stack.affine is None:
+        if grid.unit == "mm":
+            dataset.PixelSpacing = _decimals(grid.spacing)
+        return dataset
+    step, down, across = stack.affine[:, :3].T
+    sizes = np.linalg.norm([down, across], axis=1)
+    dataset.FrameOfReferenceUID = referent.frame
+    dataset.ImagePositionPatient = _decimals(stack.points(height, np.zeros((1, 2))))
+    dataset.ImageOrientationPatient = _decimals([across / sizes[1], down / sizes[0]])
+    dataset.PixelSpacing = _decimals(sizes)
+    (thickness,) = _decimals(abs(step @ np.cross(down, across)) / sizes.prod())
+    dataset.SliceThickness = dataset.SpacingBetweenSlices = thickness
+    return dataset
+
+
+def _description(number: int, segment: Segment) -> Any:
+    import highdicom
+    from pydicom.sr.coding import Code
+    from skimage.color import rgb2lab
+
+    tissue = Code("85756007", "SCT", "Tissue")
+    method = highdicom.AlgorithmIdentificationSequence(
+        _MAKER, Code("123109", "DCM", "Manual Processing"), __version__
+    )
+    described = highdicom.seg.SegmentDescription(
+        number, _name(segment), tissue, tissue, "SEMIAUTOMATIC", method
+    )
+    lab = (rgb2lab(np.array(segment.colour) / 255) + np.array([0, 128, 128])) / [100, 255, 255]
+    described.RecommendedDisplayCIELabValue = (lab.clip(0, 1) * 65535).round().astype(int).tolist()
+    return described
+
+
+def _frames(segments: Sequence[Segment], stack: _Stack) -> Array:
+    """A label map; or where segments overlap, which takes far more memory, a last axis of them."""
+    numbers = np.zeros((len(stack.slices), *stack.shape[1:]), np.uint16)
+    for number, segment in enumerate(segments, 1):
+        if numbers[marked := stack.pixels(segment)].any():
+            return np.stack([stack.pixels(own) for own in segments], axis=-1)
+        numbers[marked] = number
+    return numbers
+
+
+def segmentation_bytes(segments: Sequence[Segment], grid: Grid, referent: Referent) -> bytes:
+    """A DICOM SEG, in which each frame refers to its image where that is known."""
+    import highdicom
+
+    stack = _stack(grid, referent)
+    frames = _frames(segments, stack)
+    series, instance, unknown = _uids(
+        referent, segments, np.flatnonzero(frames).tobytes(), frames[frames > 0].tobytes()
+    )
+    referent = replace(referent, series=referent.series or unknown, study=referent.study or unknown)
+    kept = [n for n, (_, image) in enumerate(stack.slices) if image or frames[n].any()] or [0]
+    images = [stack.slices[n][1] or Image("", f"{unknown[:56]}.{n}", None) for n in kept]
+    sources = [
+        _stand_in(image, stack.slices[n][0], stack, grid, referent)
+        for n, image in zip(kept, images, strict=True)
+    ]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Of an empty result, and of the patient that is still to come.
+        dataset: Any = highdicom.seg.Segmentation(
+            sources,
+            frames[kept],
+            "BINARY",
+            [_description(*own) for own in enumerate(segments, 1)],
+            *(series, _SERIES_NUMBER, instance, 1, _MAKER, _MAKER, __version__, "0"),
+            content_label="FUSED",
+            series_description="Fused",
+        )
+    dataset.SpecificCharacterSet = "ISO_IR 192"
+    _drop_references(dataset, {image.uid for image in images} - {image.uid for image in referent.images})
+    return _bytes(dataset)
+
+
+def _drop_references(dataset: Any, uids: set[str]) -> None:
+    """Highdicom needs an image for every slice. Where none is known, the file must not claim one."""
+
+    def known(references: Any) -> list[Any]:
+        return [own for own in references if own.ReferencedSOPInstanceUID not in uids]
+
+    for frame in dataset.PerFrameFunctionalGroupsSequence if uids else ():
+        derived = frame.get("DerivationImageSequence", ())
+        frame.DerivationImageSequence = [own for own in derived if known(own.SourceImageSequence)]
+    (series,) = dataset.ReferencedSeriesSequence
+    dataset.SourceImageSequence = known(dataset.SourceImageSequence)
+    series.ReferencedInstanceSequence = known(series.ReferencedInstanceSequence)
+    if not series.ReferencedInstanceSequence:
+        del dataset.ReferencedSeriesSequence, dataset.SourceImageSequence
+
+
+def outlines(marked: Array) -> list[Array]:
+    """Polygons half way between the pixels of a slice and their neighbours. A hole has its own."""
+    from skimage.measure import find_contours
+
+    rows, columns = (np.flatnonzero(marked.any(axis=axis)) for axis in (1, 0))
+    if not len(rows):
+        return []
+    box, polygons = np.pad(marked[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], 1), []
+    for closed in find_contours(box, 0.5):
+        steps = np.diff(closed, axis=0)
+        corners = (steps != np.roll(steps, 1, axis=0)).any(axis=1)
+        polygons.append(closed[:-1][corners] + [rows[0] - 1, columns[0] - 1])
+    return polygons
+
+
+def _reference(image: Image) -> Any:
+    return _item(ReferencedSOPClassUID=image.kind, ReferencedSOPInstanceUID=image.uid)
+
+
+def _contours(segment: Segment, stack: _Stack) -> Iterator[Any]:
+    for (height, image), marked in zip(stack.slices, stack.pixels(segment), strict=True):
+        for polygon in outlines(marked):
+            yield _item(
+                ContourGeometricType="CLOSED_PLANAR",
+                NumberOfContourPoints=len(polygon),
+                ContourData=stack.points(height, polygon).ravel().tolist(),
+                **({"ContourImageSequence": [_reference(image)]} if image else {}),
+            )
+
+
+def _frame_of_reference(referent: Referent) -> Any:
+    frame = _item(FrameOfReferenceUID=referent.frame)
+    if referent.series:
+        images = {image.uid: _reference(image) for image in referent.images}
+        series = _item(SeriesInstanceUID=referent.series, ContourImageSequence=[*images.values()])
+        study = _reference(Image(_STUDY_CLASS, referent.study, None))
+        study.RTReferencedSeriesSequence = [series]
+        frame.RTReferencedStudySequence = [study]
+    return frame
+
+
+def structure_set_bytes(segments: Sequence[Segment], grid: Grid, referent: Referent) -> bytes:
+    """An RT structure set whose contours enclose just the centres of the marked voxels."""
+    from pydicom.dataset import FileMetaDataset
+    from pydicom.uid import ImplicitVRLittleEndian
+
+    stack, numbered = _stack(grid, referent), list(enumerate(segments, 1))
+    drawn = [list(_contours(segment, stack)) for segment in segments]
+    points = (b"|".join(np.array(own.ContourData, float).tobytes() for own in its) for its in drawn)
+    series, instance, unknown = _uids(referent, segments, *points)
+    dataset = _item(
+        SpecificCharacterSet="ISO_IR 192",
+        SOPClassUID=STRUCTURE_SET,
+        SOPInstanceUID=instance,
+        Modality="RTSTRUCT",
+        Manufacturer=_MAKER,
+        SoftwareVersions=__version__,
+        StudyInstanceUID=referent.study or unknown,
+        SeriesInstanceUID=series,
+        SeriesNumber=_SERIES_NUMBER,
+        SeriesDescription="Fused",
+        FrameOfReferenceUID=referent.frame,
+        StructureSetLabel="Fused",
+        ApprovalStatus="UNAPPROVED",
+        ReferencedFrameOfReferenceSequence=[_frame_of_reference(referent)],
+        **dict.fromkeys((*_PATIENT, *_STUDY, "StructureSetDate", "StructureSetTime"), ""),
+        **dict.fromkeys(("OperatorsName", "PositionReferenceIndicator"), ""),
+    )
+    dataset.StructureSetROISequence = [
+        _item(
+            ROINumber=number,
+            ReferencedFrameOfReferenceUID=referent.frame,
+            ROIName=_name(segment),
+            ROIGenerationAlgorithm="SEMIAUTOMATIC",
+        )
+        for number, segment in numbered
+    ]
+    dataset.ROIContourSequence = [
+        _item(
+            ReferencedROINumber=n, ROIDisplayColor=[*own.colour], **({"ContourSequence": its} if its else {})
+        )
+        for (n, own), its in zip(numbered, drawn, strict=True)
+    ]
+    dataset.RTROIObservationsSequence = [
+        _item(ObservationNumber=n, ReferencedROINumber=n, RTROIInterpretedType="", ROIInterpreter="")
+        for n, _ in numbered
+    ]
+    # Only the implicit syntax has room for a long contour.
+    dataset.file_meta = FileMetaDataset()
+    dataset.file_meta.TransferSyntaxUID = ImplicitVRLittleEndian
+    return _bytes(dataset)
+
+
+def with_patient(content: bytes, source: Path) -> bytes:
+    """A result with the patient and the study of the file `source`, without which no system would take it."""
+    from pydicom import dcmread
+
+    result = dcmread(io.BytesIO(content))
+    with opened(source, pixels=False) as original, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Pydicom would quote any value that breaks the standard.
+        for keyword in (*_PATIENT, *_STUDY):
+            setattr(result, keyword, str(original.get(keyword) or ""))
+        return _bytes(result)
