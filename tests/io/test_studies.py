@@ -387,3 +387,45 @@ def test_stacks_and_classes_are_not_taken_for_volumes_in_silence(tmp_path, caplo
     np.save(tmp_path / "a.npy", [~drawn(0, 0), drawn(0, 0)])
     with pytest.warns(ds.DissensusWarning, match="one-hot"):
         ds.read_masks(tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["files", "structures", "slots", "arrays"])
+def test_a_written_manifest_gives_the_same_study(tmp_path, cli, kind):
+    folder, options = tmp_path / "=in", []
+    if kind == "arrays":
+        folder.mkdir()
+        for n, case in enumerate(DIGITS):
+            np.savez(folder / f"{case}.npz", ann=drawn(n, 0), bo=drawn(n, 1))
+    elif kind == "structures":
+        for structure in ("cup", "disc"):
+            make(folder, f"{{rater}}/{{case}}/{structure}.png")
+        options = ["--pattern", "{rater}/{case}/{structure}.png"]
+    else:
+        make(folder, "case{case}/annotation-{n}.png" if kind == "slots" else "{case}/{rater}.png")
+    before = cli.json("inspect", folder, "--manifest", manifest := tmp_path / "study.csv", *options)
+    after = cli.json("inspect", manifest)
+    for key in ("cases", "raters", "structures", "slots", "masks"):
+        assert after[key] == before[key]
+    assert (after["slots"], after["warnings"]) == (kind == "slots", [])
+    manifest.write_text(corrected := manifest.read_text().replace(f",{after['raters'][0]},", ",Dr Lee,", 1))
+    assert "Dr Lee" in cli.json("inspect", manifest)["raters"]
+    assert "corrections" in cli.error("inspect", folder, "--manifest", manifest, *options)
+    assert manifest.read_text() == corrected
+
+
+def test_a_manifest_is_written_where_the_masks_do_not_fit(tmp_path, cli):
+    save(tmp_path / "in/ann.png", drawn(0, 0))
+    save(tmp_path / "in/bo.png", drawn(0, 0)[1:])
+    assert "20x40" in cli.error("inspect", tmp_path / "in", "--manifest", tmp_path / "study.csv")
+    assert (tmp_path / "study.csv").read_text().split() == [
+        "case,rater,path",
+        "in,ann,in/ann.png",
+        "in,bo,in/bo.png",
+    ]
+
+
+def test_spreadsheet_errors_in_a_manifest(tmp_path):
+    make(tmp_path, "{case}/{rater}.png")
+    (tmp_path / "study.csv").write_text("case,rater,path\n#REF!,ann,01/ann.png\n#REF!,bo,02/bo.png\n")
+    with pytest.raises(ds.DissensusError, match="spreadsheet error"):
+        ds.read_study(tmp_path / "study.csv")

@@ -248,6 +248,10 @@ class FileStudy(Study):
                         derived=True,
                     )
 
+    def facts_of(self, name: str) -> list[tuple[Entry, FileFacts]]:
+        """The files of a part with their facts, if they can be read."""
+        return list(zip(self.files[name].entries.values(), self._seen[name].facts, strict=False))
+
     def facts(self) -> list[tuple[str, str, Entry, FileFacts]]:
         """The part, the rater, the file and the facts of every mask that can be read."""
         return [

@@ -14,6 +14,7 @@ from dissensus.analysis.ranking.cases import CaseScores
 from dissensus.analysis.resampling import Floats
 from dissensus.data.study import Part
 from dissensus.io.file_study import FileStudy
+from dissensus.io.formats.volumes import CONTRADICTS
 from dissensus.report.case import CaseResult, is_ranked
 from dissensus.report.settings import Settings
 from dissensus.runtime.resume import stored_result
@@ -55,6 +56,20 @@ def _result(values: Mapping[str, Any], part: Part, settings: Settings) -> CaseRe
     )
 
 
+def _read_alike(values: Mapping[str, Any], part: Part, study: FileStudy) -> bool:
+    """Whether the files give the masks that they gave then. Some spacings were misread, and none was kept."""
+    loaded = part.load()
+    masks = loaded.structure(loaded.structures[0], reach=0)
+    respaced = any(
+        entry.format == "DICOM"
+        or (entry.format == "TIFF" and len(facts.shape) == 2 and set(facts.spacing) != {1})
+        or any(remark.startswith(CONTRADICTS) for remark in facts.remarks)
+        for entry, facts in study.facts_of(part.name)
+    )
+    same = np.array_equal(np.diag(values["shared"]), masks.areas) and values["pixels"] == masks.pixel_count
+    return bool(same) and not respaced
+
+
 def first_results(
     folder: Path,
     study: FileStudy,
@@ -79,6 +94,6 @@ def first_results(
             "channels": channels,
         }
         key |= {"sha256": [checksums[file] for file in files], "reading": reading}
-        if (values := stored_result(folder, key)) is not None:
+        if (values := stored_result(folder, key)) is not None and _read_alike(values, part, study):
             results[part.name] = _result(values, part, settings)
     return results

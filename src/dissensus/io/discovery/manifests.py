@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dissensus.data.cells import heading_key
-from dissensus.data.no_answer import name_notes
+from dissensus.data.no_answer import is_error, name_notes
 from dissensus.data.rules import label_key
 from dissensus.io.discovery.files import Finder
 from dissensus.io.discovery.layout import Layout
@@ -150,7 +150,9 @@ def manifest_layout(path: Path, finder: Finder) -> Layout:
             if (earlier := used.setdefault(str(entry), row)) is not row and len(layout.notes) < 5:
                 layout.notes.append(f"{row.where} names the same mask as {earlier.where}: {entry}.")
     for what in ("case", "rater", "structure"):
-        layout.notes += name_notes(table, what, (getattr(row, what) for row in rows), joins_rows=True)
+        # A rater's initials may well be NA.
+        names = [name for row in rows if is_error(name := getattr(row, what)) or what != "rater"]
+        layout.notes += name_notes(table, what, names, joins_rows=True)
     raters = dict.fromkeys(row.rater for row in rows)
     if layout.slots and any(map(is_numbered, raters)):
         layout.named = tuple(rater for rater in raters if not is_numbered(rater))

@@ -93,6 +93,11 @@ def _is_photograph(entry: Entry) -> bool:
         return False
 
 
+def _is_segmentation(entry: Entry) -> bool:
+    """Whether a file is of a kind that its program saves beside the scan."""
+    return entry.format == "DICOM" or entry.path.name.lower().endswith(".seg.nrrd")
+
+
 def set_photographs_aside(
     files: dict[Path, list[Entry]], root: Path, given: Path | None, finder: Finder
 ) -> None:
@@ -105,19 +110,24 @@ def set_photographs_aside(
     extended = {
         (folder, name[: gap.start()]) for folder, name in stems for gap in re.finditer(r"[-_ .]", name)
     }
-    groups = defaultdict(list)
+    groups, segmented = defaultdict(list), any(_is_segmentation(own[0]) for own in files.values())
     for path, entries in files.items():
         name = stem(path.name)
         folders = absolute(path).parent.parts[len(root.parts) :]
         marker = next(filter(_IMAGE.fullmatch, (*folders, *words(name)[-1:], *runs(name)[-1:])), None)
         marker = marker or ("channel" if re.search(r"_000\d$", name) else None)
+        if segmented and not _is_segmentation(entries[0]):
+            marker = marker or "scan"
         if given and absolute(given) != root and absolute(path).is_relative_to(absolute(given)):
             marker = "given"
         if not entries[0].drawing and (marker or name in drawn or (path.parent, name) in extended):
             groups[marker or (path.parent if name in drawn else "")].append(path)
     for paths in groups.values():
         if len(paths) < len(files) and all(_is_photograph(files[path][0]) for path in {paths[0], paths[-1]}):
-            finder.leave_out(paths, "images, not masks. To read them as soft maps, give --pattern.")
+            finder.leave_out(
+                paths,
+                "images, not masks. To draw on them, give --images; to read them as soft maps, --pattern.",
+            )
             for path in paths:
                 del files[path]
 

@@ -66,7 +66,8 @@ class Series:
     identifying: bool
 
     def __str__(self) -> str:
-        return str(self.files[0].parent if len(self.files) > 1 else self.files[0])
+        place = self.files[0].parent if len(self.files) > 1 else self.files[0]
+        return str(place.relative_to(here) if place.is_relative_to(here := Path.cwd()) else place)
 
     @cached_property
     def files(self) -> tuple[Path, ...]:

@@ -1,0 +1,109 @@
+"""The same data gives the same masks and warnings from Python as from files."""
+
+import warnings
+
+import numpy as np
+import pytest
+from scipy import ndimage, sparse
+
+import dissensus as ds
+
+pytestmark = pytest.mark.filterwarnings("error::dissensus.DissensusWarning")
+
+
+def labels(shift):
+    found = np.zeros((40, 44), np.uint8)
+    found[4 + shift : 14 + shift, 4:14], found[20 + shift : 30 + shift, 24:34] = 1, 2
+    return found
+
+
+def one_hot(found):
+    return found == np.arange(3)[:, None, None]
+
+
+class Tensor:
+    """Refuses to become an array until it is detached and moved, as a network's output does."""
+
+    def __init__(self, values, steps=("detach", "cpu", "float")):
+        self.values, self.steps, self.dtype = values, steps, "torch.bfloat16"
+
+    def __getattr__(self, name):
+        if name not in ("detach", "cpu", "float"):
+            raise AttributeError(name)
+        return lambda: Tensor(self.values, tuple(step for step in self.steps if step != name))
+
+    def __array__(self, dtype=None, copy=None):
+        if self.steps:
+            raise RuntimeError(f"Call {self.steps[0]} first")
+        return self.values
+
+
+FORMS = {
+    "binary": (lambda found: found == 1, None),
+    "label map": (lambda found: found, None),
+    "one label": (lambda found: (found == 2) * 2, None),
+    "noisy floats": (lambda found: found * 1.000015, None),
+    "noisy binary": (lambda found: (found == 1) * 0.99997, None),
+    "batch": (lambda found: (found == 1)[None, None], None),
+    "one slice": (lambda found: (found == 1)[..., None], None),
+    "one-hot": (one_hot, "one-hot"),
+    "one-hot last": (lambda found: np.moveaxis(one_hot(found), 0, -1).astype(float), "one-hot"),
+    "softmax": (lambda found: (one_hot(found) * 0.85 + 0.05)[None], "one-hot"),
+    "soft": (lambda found: ndimage.gaussian_filter((found == 1) * 1.0, 1), "cut at mid-range"),
+    "inverted": (lambda found: found != 1, "inverted"),
+    "colour": (lambda found: np.stack([found == 1] * 3, axis=-1) * np.uint8(255), "If it is colour"),
+    "interpolated": (lambda found: ndimage.zoom(found * 1.0, 2.3, order=1), "interpolation"),
+}
+
+
+def said(call):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", ds.DissensusWarning)
+        return call(), " ".join(str(own.message) for own in caught)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("kind", [np.asarray, Tensor])
+def test_both_doors(tmp_path, form, kind):
+    make, warning = FORMS[form]
+    arrays = {"ann": make(labels(0)), "bo": make(labels(4))}
+    for name, array in arrays.items():
+        np.save(tmp_path / f"{name}.npy", array)
+    given = {name: kind(array) for name, array in arrays.items()}
+    masks, of_files = said(lambda: ds.read_masks(tmp_path))
+    expected = [
+        ds.compare(masks.select(["ann"]), masks.select(["bo"]), label=label).scores(["dice", "hd95", "mcc"])
+        for label in masks.channels or [None]
+    ]
+    scores, of_pair = said(lambda: ds.compare(*given.values()).scores(["dice", "hd95", "mcc"]))
+    assert scores == pytest.approx({name: np.mean([own[name] for own in expected]) for name in scores})
+    found, of_study = said(lambda: ds.agreement(given))
+    assert found.per_case["dice"].tolist() == pytest.approx([own["dice"] for own in expected])
+    for words in (of_files, of_pair, of_study):
+        assert warning in words if warning else not words
+
+
+def test_classes_are_not_slices():
+    with pytest.warns(ds.DissensusWarning, match="one-hot"):
+        found = ds.compare(one_hot(labels(4)), labels(0))
+    assert (found.dice, found.hd95, found.by_structure["2"].dice) == (0.6, 4, 0.6)
+    assert found.surface_dice(4) == 1
+    assert "mean over structures" in found.summary
+    assert ds.compare(labels(4), labels(0), label=2).counts[:3] == (60, 40, 40)
+    for make in (ds.Masks, ds.Masks.from_labels):
+        with pytest.warns(ds.DissensusWarning, match="one-hot"):
+            masks = make([one_hot(labels(0))])
+        np.testing.assert_array_equal(masks[0], one_hot(labels(0))[1:])
+    assert [ds.consensus(masks, radius=0).contains(labels(shift)) for shift in (0, 1)] == [True, False]
+
+
+def test_a_sparse_matrix_is_an_array():
+    assert ds.Masks([sparse.csr_array(labels(0) == 1)]).areas.tolist() == [100]
+
+
+def test_a_warning_of_one_case_names_it_and_reaches_the_report():
+    cases = {"a": {"ann": labels(0) == 1, "bo": labels(1) == 1}}
+    cases["b"] = {"ann": labels(0) == 1, "bo": labels(1) != 1, "cy": labels(2) == 1}
+    with pytest.warns(ds.DissensusWarning, match="In case b, bo: the polarity"):
+        study = ds.Study(cases)
+    assert "In case b, bo" in ds.make_report(study).warnings[0]

@@ -1,0 +1,225 @@
+import json
+import shutil
+import warnings
+
+import highdicom
+import numpy as np
+import pydicom
+import pytest
+from oracles.clinic import PATIENT, SHAPE, Scan, box, fill
+from skimage.draw import polygon2mask
+
+import dissensus as ds
+from dissensus.data.contours import enclosed
+from dissensus.io.formats.dicom.writing import outlines
+from dissensus.io.images import find_images, read_image
+
+pytestmark = pytest.mark.filterwarnings("error::dissensus.DissensusWarning")
+
+RING = [(n, own) for n in (1, 2, 4) for own in (box(2, 2, 14, 14), box(5, 5, 9, 9), box(16, 18, 19, 22))]
+BLOCK = [(n, box(4, 4, 12, 16)) for n in (2, 3)]
+TILTS = [(0, 0, 0), (20, -35, 10), (90, 0, 0), (0, 180, 0)]
+
+
+def test_polygons_are_filled_as_scikit_image_fills_them():
+    rng = np.random.default_rng(0)
+    for trial in range(300):
+        points = rng.uniform(-3, 15, (rng.integers(3, 9), 2))
+        found = np.zeros((12, 11), bool)
+        place, inside = enclosed(points, found.shape)
+        found[place] = inside
+        np.testing.assert_array_equal(found, polygon2mask(found.shape, points), str(trial))
+
+
+def test_outlines_enclose_just_the_marked_pixels():
+    for seed in range(20):
+        marked = np.random.default_rng(seed).random(SHAPE[1:]) < 0.05 * seed
+        np.testing.assert_array_equal(fill([(0, own) for own in outlines(marked)], 1)[0], marked)
+
+
+@pytest.mark.parametrize(
+    ("series", "voxels"),
+    [("002_CT", 17090), ("002_MR_T1", 17090), ("002_PET", 555), ("008_MR_T1", 8862), ("025_MR_T1", 9655)],
+)
+def test_real_structure_sets_equal_their_masks(data, tmp_path, series, voxels):
+    folder = data / f"rtstruct/STS_{series}"
+    assert ds.read_masks(folder / "mask/RS.dcm").areas.tolist() == [voxels]
+    # Away from its series, it takes the grid of the other mask.
+    alone = tmp_path / "a/b/c/RS.dcm"
+    alone.parent.mkdir(parents=True)
+    shutil.copy(folder / "mask/RS.dcm", alone)
+    for path in (folder / "mask/RS.dcm", alone):
+        np.testing.assert_array_equal(*ds.read_masks([path, folder / "mask.nii.gz"]))
+
+
+def test_a_real_plan_with_one_image(data):
+    with pytest.warns(ds.DissensusWarning, match="Images may be missing"):
+        masks = ds.read_masks(data / "rtstruct/clinical_breast")
+    sizes = dict(zip(masks.channels, masks[0].sum(axis=(1, 2, 3)), strict=True))
+    assert len(sizes) == 10
+    assert [name for name, size in sizes.items() if not size] == ["Areola"]
+
+
+@pytest.mark.parametrize("tilt", TILTS)
+@pytest.mark.parametrize("refer", [True, False])
+def test_holes_islands_and_empty_structures(tmp_path, tilt, refer):
+    scan = Scan(tmp_path / "CT", tilt)
+    Scan(tmp_path / "other patient", pixel=(1, 1))
+    for rater, structures in {"ann": {"GTV": RING, "Cord": []}, "bo": {"cord": BLOCK, "G T V": RING}}.items():
+        scan.structure_set(tmp_path / f"plans/{rater}.dcm", structures, refer)
+    masks = ds.read_masks(tmp_path / "plans", rename={"gtv": "GTV"})
+    assert masks.channels == ("Cord", "GTV")
+    np.testing.assert_allclose(masks.spacing, (2.5, 0.8, 0.6), 1e-5)
+    np.testing.assert_array_equal(list(masks), [[fill([]), fill(RING)], [fill(BLOCK), fill(RING)]])
+
+
+def test_without_a_series(tmp_path):
+    path = Scan(tmp_path / "far").structure_set(tmp_path / "a/b/c/d/ann.dcm", {"GTV": BLOCK})
+    with pytest.raises(ds.DissensusError, match=r"ann\.dcm holds contours.*--images.*--spacing"):
+        ds.read_masks(path)
+    np.testing.assert_array_equal(ds.read_masks(path, images=tmp_path / "far")[0], fill(BLOCK))
+    with pytest.warns(ds.DissensusWarning, match="only the part of the scan"):
+        masks = ds.read_masks(path, spacing=(2.5, 0.1, 0.1))
+    assert masks.areas[0] * masks.grid.pixel_volume[0] == pytest.approx(2 * 2.5 * 6.4 * 7.2 / 1000, 0.04)
+
+
+def test_scans_of_two_patients_are_not_one_case(tmp_path):
+    paths = [Scan(tmp_path / f"{n}/CT").structure_set(tmp_path / f"{n}/RS.dcm", {"GTV": BLOCK}) for n in "ab"]
+    with pytest.raises(ds.DissensusError, match="different frames of reference"):
+        ds.read_masks(paths, pattern="{rater}/RS.dcm")
+
+
+def test_a_series_is_the_grid_of_a_segmentation_and_its_picture(tmp_path):
+    scan = Scan(tmp_path / "CT", TILTS[1])
+    scan.segmentation(tmp_path / "ann.dcm", {"liver": fill(RING), "cyst": fill(BLOCK)})
+    scan.structure_set(tmp_path / "bo.dcm", {"Cyst": BLOCK, "Liver": RING})
+    masks = ds.read_masks(tmp_path, structure="LIVER")
+    np.testing.assert_array_equal(list(masks), [fill(RING)] * 2)
+    shown = np.broadcast_to(100 * np.arange(6)[:, None, None] + np.arange(24) - 1000, SHAPE)
+    np.testing.assert_array_equal(read_image(tmp_path / "CT", masks.grid), shown)
+    # A picture on a coarser grid is interpolated.
+    Scan(tmp_path / "PET", TILTS[1], frame=scan.frame, pixel=(1.6, 1.2), size=(11, 13))
+    resampled = read_image(tmp_path / "PET", masks.grid)
+    np.testing.assert_allclose(resampled, shown - np.arange(24) / 2, atol=0.51)
+
+
+def test_channels_of_nnunet_are_one_picture(tmp_path):
+    for name in ("a_001_0000", "a_001_0001", "a_002_0000", "a_002_0001"):
+        np.save(tmp_path / f"{name}.npy", np.eye(3))
+    found = find_images(tmp_path, ["a_001", "a_002"])
+    assert [path.stem for path in found.values()] == ["a_001_0000", "a_002_0000"]
+
+
+def two_patients(folder, kind, **details):
+    scans = {}
+    for case in ("p1", "p2"):
+        scans[case] = scan = Scan(folder / f"{case}/CT", **details)
+        for rater in ("rater1", "rater2"):
+            path, structures = folder / f"{case}/{rater}.dcm", {"GTV": RING, "Rückenmark": BLOCK}
+            if kind == "SEG":
+                scan.segmentation(
+                    path, {name.replace("ü", "u"): fill(own) for name, own in structures.items()}
+                )
+            else:
+                scan.structure_set(path, structures)
+    return scans
+
+
+@pytest.mark.parametrize("details", [{}, {"tilt": TILTS[1]}, {"heights": (0, 5, 10, 12.5, 15, 17.5)}])
+def test_a_fused_structure_set_refers_to_its_series(tmp_path, cli, details):
+    scan = two_patients(tmp_path / "in", "RTSTRUCT", **details)["p2"]
+    cli("fuse", tmp_path / "in", "-o", tmp_path / "out", "--resume", tmp_path / "resume")
+    found = scan.filled(path := tmp_path / "out/native/p2.dcm")
+    assert list(found) == ["GTV", "Rückenmark"]
+    np.testing.assert_array_equal(list(found.values()), [fill(RING), fill(BLOCK)])
+    dataset = pydicom.dcmread(path)
+    (study,) = dataset.ReferencedFrameOfReferenceSequence[0].RTReferencedStudySequence
+    assert study.RTReferencedSeriesSequence[0].SeriesInstanceUID == scan.uid
+    assert (dataset.StudyInstanceUID, dataset.FrameOfReferenceUID) == (scan.study, scan.frame)
+    assert {keyword: str(dataset.get(keyword)) for keyword in PATIENT} == PATIENT
+    assert dataset.ROIContourSequence[0].ROIDisplayColor == [200, 30, 30]
+    assert (tmp_path / "out/fused/p2.nii.gz").is_file()
+
+
+def test_rt_utils_reads_a_written_structure_set(tmp_path):
+    from rt_utils import RTStructBuilder
+
+    scan = Scan(tmp_path / "CT", size=(24, 24), pixel=(0.7, 0.7))
+    masks = ds.read_masks(scan.structure_set(tmp_path / "ann.dcm", {"GTV": BLOCK}))
+    ds.write_mask(tmp_path / "fused.dcm", masks[0], like=masks)
+    read = RTStructBuilder.create_from(str(tmp_path / "CT"), str(tmp_path / "fused.dcm"))
+    found = np.moveaxis(read.get_roi_mask_by_name("GTV"), -1, 0)
+    # It rounds a contour to pixel centres, which adds up to one pixel around it.
+    assert found[masks[0]].all()
+    assert found.sum() == found[2:4, 3:13, 3:17].sum()
+
+
+@pytest.mark.parametrize("tilt", TILTS[:2])
+def test_a_fused_segmentation_refers_to_its_series(tmp_path, cli, tilt):
+    scan = two_patients(tmp_path / "in", "SEG", tilt=tilt)["p1"]
+    cli("fuse", tmp_path / "in/p1", "-o", tmp_path / "out")
+    read = highdicom.seg.segread(tmp_path / "out/fused.dcm")
+    assert [own.SegmentLabel for own in read.SegmentSequence] == ["GTV", "Ruckenmark"]
+    assert (read.ReferencedSeriesSequence[0].SeriesInstanceUID, read.PatientID) == (scan.uid, "MRN-5550123")
+    uids = [image.SOPInstanceUID for image in scan.images]
+    found = read.get_pixels_by_source_instance(uids, assert_missing_frames_are_empty=True)
+    np.testing.assert_array_equal(np.moveaxis(found, -1, 0), [fill(RING), fill(BLOCK)])
+
+
+def test_segmentations_without_their_series_go_back_too(tmp_path, data):
+    scan = Scan(tmp_path / "far")
+    made = scan.segmentation(tmp_path / "a/b/c/d/ann.dcm", {"GTV": fill(RING)})
+    radiograph = data.parent / "cases/reading/seg-radiograph/masks/ann.dcm"
+    for path in (made, radiograph, data / "formats/dicom_seg/liver.dcm"):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ds.DissensusWarning)
+            masks = ds.read_masks(path)
+            ds.write_mask(out := tmp_path / "e/f/g/fused.dcm", np.ones(masks.shape, bool), like=masks)
+            again = ds.read_masks([path, out])
+        assert (again.shape, again[1].all()) == (masks.shape, True)
+        assert again.spacing == pytest.approx(masks.spacing)
+        before, after = (
+            {e.value for e in pydicom.dcmread(own).iterall() if e.keyword == "ReferencedSOPInstanceUID"}
+            for own in (path, out)
+        )
+        assert after <= before
+        assert after
+    with pytest.raises(ds.DissensusError, match="read from DICOM"):
+        ds.write_mask(tmp_path / "plain.dcm", np.eye(3, dtype=bool))
+
+
+@pytest.mark.parametrize("kind", ["RTSTRUCT", "SEG"])
+def test_no_patient_field_gets_out(tmp_path, cli, kind):
+    two_patients(tmp_path / "in", kind)
+    out, resume = tmp_path / "out", ("--resume", tmp_path / "out/resume")
+    said = [
+        cli("report", tmp_path / "in", "-o", out / "r.html", "--json", *resume).output,
+        cli("fuse", tmp_path / "in", "-o", out / "fused", *resume).output,
+        cli("inspect", tmp_path / "in", "--json").stdout,
+    ]
+    assert json.loads(said[2])["cases"] == ["p1", "p2"]
+    files = [path for path in out.rglob("*") if path.is_file() and path.suffix != ".dcm"]
+    everything = "".join([*said, *(path.read_bytes().decode("latin-1") for path in files)])
+    assert not [word for word in ("cret^", "5550123", "19470321") if word in everything]
+
+
+@pytest.mark.parametrize("kind", ["RTSTRUCT", "SEG"])
+def test_a_file_that_is_cut_off_is_refused(tmp_path, kind):
+    two_patients(tmp_path, kind)
+    path = tmp_path / "p1/rater1.dcm"
+    whole = path.read_bytes()
+    for size in range(150, len(whole), len(whole) // 40):
+        path.write_bytes(whole[:size])
+        with pytest.raises(ds.DissensusError, match=r"rater1\.dcm.*(cut off|unreadable)") as raised:
+            ds.read_masks(tmp_path / "p1")
+        assert "5550123" not in str(raised.value)
+
+
+def test_the_limit_on_pixels_holds_for_a_series(tmp_path, cli):
+    scan = Scan(tmp_path / "CT")
+    scan.structure_set(tmp_path / "ann.dcm", {"GTV": BLOCK})
+    for path in scan.folder.iterdir():
+        image = pydicom.dcmread(path)
+        image.Rows = image.Columns = 60000
+        image.save_as(path)
+    assert "limit" in cli.error("inspect", tmp_path)

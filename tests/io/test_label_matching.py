@@ -1,0 +1,110 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import dissensus as ds
+
+pytestmark = pytest.mark.filterwarnings("error::dissensus.DissensusWarning")
+
+LABELS = np.zeros((12, 16), np.uint8)
+LABELS[1:5, 1:5], LABELS[6:11, 6:15] = 1, 2
+SWAPPED = np.array([0, 2, 1], np.uint8)[LABELS]
+RED, GREEN = (255, 0, 0), (0, 255, 0)
+
+
+def segments(path, **regions):
+    like = ds.Masks([list(regions.values())], channels=list(regions))
+    ds.write_mask(path.with_suffix(".seg.nrrd"), like[0], like=like)
+
+
+def palette(path, labels, *colours):
+    image = Image.fromarray(labels)
+    image.putpalette([0, 0, 0, *np.ravel(colours).tolist()])
+    image.save(path)
+
+
+def assert_same(masks, channels):
+    assert masks.channels == channels
+    assert masks[0].any(axis=(1, 2)).all()
+    for other in masks:
+        np.testing.assert_array_equal(other, masks[0])
+
+
+def test_case_and_spaces_never_part_names(tmp_path):
+    for case in ("case1", "case2"):
+        segments(tmp_path / case / "rater1", **{"Left Lung": LABELS == 1, "heart": LABELS == 2})
+        segments(tmp_path / case / "rater2", **{"heart": LABELS == 2, "leftlung ": LABELS == 1})
+    segments(tmp_path / "case2/rater3", **{"HEART": LABELS == 2, "Left Lung": LABELS == 1})
+    study = ds.read_study(tmp_path)
+    assert study.structures == ("Left Lung", "heart")
+    assert ds.agreement(study).per_case["dice"].tolist() == [1] * 4
+    assert ds.read_masks(tmp_path / "case1", label="LEFT LUNG").areas.tolist() == [16, 16]
+    whole = ds.read_masks(tmp_path / "case1", regions={"all": ["Heart", "left lung"]}, structure="all")
+    assert whole.areas.tolist() == [61, 61]
+
+
+@pytest.mark.parametrize("table", ["from,to\nGTV_1,GTV\n", "GTV_1;GTV\n", "new,old\nGTV,gtv_1\n"])
+def test_names_are_joined_on_request(tmp_path, cli, table):
+    segments(tmp_path / "in/ann", GTV=LABELS == 1, cord=LABELS == 2)
+    segments(tmp_path / "in/bo", cord=LABELS == 2, GTV_1=LABELS == 1)
+    found = cli.json("inspect", tmp_path / "in")
+    assert "GTV (not bo), GTV_1 (not ann)" in found["warnings"][0]
+    assert [(row["structure"], row["rater"]) for row in found["partly_drawn"]] == [
+        ("GTV", "bo"),
+        ("GTV_1", "ann"),
+    ]
+    (tmp_path / "names.csv").write_text(table)
+    for rename in ("GTV_1=GTV", "gtv*=GTV", tmp_path / "names.csv"):
+        found = cli.json("inspect", tmp_path / "in", "--rename", rename)
+        assert (found["structures"], found["warnings"]) == (["GTV", "cord"], [])
+    with pytest.warns(ds.DissensusWarning, match="No file has the label GVT_1"):
+        ds.read_masks(tmp_path / "in", rename={"GVT_1": "GTV", "GTV_1": "GTV"})
+
+
+def test_structures_in_files_of_their_own_are_joined_too(tmp_path):
+    for rater, names in {"ann": ("GTV", "Cord"), "bo": ("GTV_1", "cord")}.items():
+        for number, name in enumerate(names, 1):
+            ds.write_mask(tmp_path / rater / f"p1/{name}.png", number == LABELS)
+    study = ds.read_study(tmp_path, pattern="{rater}/{case}/{structure}.png", rename={"GTV_1": "GTV"})
+    assert_same(study["p1"], ("Cord", "GTV"))
+
+
+def test_a_number_that_means_two_things_is_refused(tmp_path):
+    segments(tmp_path / "ann", liver=LABELS == 1, tumour=LABELS == 2)
+    segments(tmp_path / "bo", tumour=LABELS == 2, liver=LABELS == 1)
+    with pytest.raises(ds.DissensusError, match=r"The label 1 is liver in .*ann.*, but tumour in .*bo"):
+        ds.read_masks(tmp_path, label=1)
+    ds.write_mask(tmp_path / "cy.nrrd", LABELS)
+    with pytest.raises(ds.DissensusError, match=r"cy\.nrrd does not name it"):
+        ds.read_masks(tmp_path)
+
+
+def test_a_file_without_names_borrows_them_aloud(tmp_path):
+    segments(tmp_path / "ann", liver=LABELS == 1, tumour=LABELS == 2)
+    ds.write_mask(tmp_path / "model.nrrd", LABELS)
+    with pytest.warns(ds.DissensusWarning, match="1 as liver, 2 as tumour"):
+        assert_same(ds.read_masks(tmp_path), ("liver", "tumour"))
+
+
+@pytest.mark.filterwarnings("ignore:.*mark different places")
+def test_palettes_match_by_colour(tmp_path):
+    palette(tmp_path / "ann.png", LABELS, RED, GREEN)
+    palette(tmp_path / "bo.png", LABELS, RED, GREEN)
+    assert_same(ds.read_masks(tmp_path), ("1", "2"))
+    Image.open(tmp_path / "ann.png").convert("RGB").save(tmp_path / "cy.png")
+    assert_same(ds.read_masks(tmp_path), ("#00ff00", "#ff0000"))
+    palette(tmp_path / "cy.png", SWAPPED, GREEN, RED)
+    assert_same(ds.read_masks(tmp_path), ("#00ff00", "#ff0000"))
+    assert_same(ds.read_masks(tmp_path, rename={"#FF0000": "cup", "#00ff00": "disc"}), ("cup", "disc"))
+    with pytest.raises(ds.DissensusError, match="Give its colour"):
+        ds.read_masks(tmp_path, label=1)
+
+
+def test_each_folder_may_have_its_own_dataset(tmp_path):
+    for rater, labels, names in (("rater1", LABELS, ("cup", "disc")), ("rater2", SWAPPED, ("Disc", "cup"))):
+        ds.write_mask(tmp_path / rater / "a.png", labels)
+        document = {"labels": {"background": 0, names[0]: 1, names[1]: 2}}
+        (tmp_path / rater / "dataset.json").write_text(json.dumps(document))
+    assert_same(ds.read_masks(tmp_path), ("Disc", "cup"))
