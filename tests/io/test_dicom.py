@@ -85,8 +85,11 @@ def test_without_a_series(tmp_path):
 
 def test_scans_of_two_patients_are_not_one_case(tmp_path):
     paths = [Scan(tmp_path / f"{n}/CT").structure_set(tmp_path / f"{n}/RS.dcm", {"GTV": BLOCK}) for n in "ab"]
-    with pytest.raises(ds.DissensusError, match="different frames of reference"):
+    with pytest.warns(ds.DissensusWarning, match="different frames of reference"):
         ds.read_masks(paths, pattern="{rater}/RS.dcm")
+    other = Scan(tmp_path / "c/CT", pixel=(1, 1)).structure_set(tmp_path / "c/RS.dcm", {"GTV": BLOCK})
+    with pytest.raises(ds.DissensusError, match="drawn on different scans"):
+        ds.read_masks([paths[0], other], pattern="{rater}/RS.dcm")
 
 
 def test_a_series_is_the_grid_of_a_segmentation_and_its_picture(tmp_path):

@@ -88,7 +88,6 @@ def test_a_file_without_names_borrows_them_aloud(tmp_path):
         assert_same(ds.read_masks(tmp_path), ("liver", "tumour"))
 
 
-@pytest.mark.filterwarnings("ignore:.*mark different places")
 def test_palettes_match_by_colour(tmp_path):
     palette(tmp_path / "ann.png", LABELS, RED, GREEN)
     palette(tmp_path / "bo.png", LABELS, RED, GREEN)
@@ -99,7 +98,7 @@ def test_palettes_match_by_colour(tmp_path):
     assert_same(ds.read_masks(tmp_path), ("#00ff00", "#ff0000"))
     assert_same(ds.read_masks(tmp_path, rename={"#FF0000": "cup", "#00ff00": "disc"}), ("cup", "disc"))
     with pytest.raises(ds.DissensusError, match="Give its colour"):
-        ds.read_masks(tmp_path, label=1)
+        ds.read_masks(sorted(tmp_path.iterdir()), label=1)
 
 
 def test_each_folder_may_have_its_own_dataset(tmp_path):

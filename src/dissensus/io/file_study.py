@@ -277,7 +277,11 @@ class FileStudy(Study):
     def _file_notes(self) -> list[str]:
         files = self._with_entries(self._seen.values())
         rules, by_case = self._rules, [_held([seen]) for seen in self._seen.values()]
-        notes = [*notes_of(files).values(), *number_notes(files, rules), *lacking_notes(self.partly_drawn)]
+        # A dataset's names are the same for all.
+        lacking = {
+            name: own for name, own in self.partly_drawn.items() if name not in self.label_names.declared
+        }
+        notes = [*notes_of(files).values(), *number_notes(files, rules), *lacking_notes(lacking)]
         found = {*self.layout.renamed, *(old for _, facts in files for old in facts.renamed)}
         if (unused := [old for old, _ in rules.rename if old not in found]) and all(
             seen.facts for seen in self._seen.values()

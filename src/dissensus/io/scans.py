@@ -170,9 +170,10 @@ def _chosen(
         if wanted <= set(referred) and (referred or near):
             break
     found = [*referred.values()]
-    if len(frames - {""}) > 1 and not (len(found) == len(wanted) > 1 and _one_grid(found)):
+    if len(frames - {""}) > 1:
         names = listed({entry.frame: entry for entry in entries}.values(), 3)
-        if len(found) > 1:
+        # Each rater's copy of a scan may have been anonymised apart.
+        if len(found) > 1 and not _one_grid(found):
             raise DissensusError(
                 f"{names} were drawn on different scans, in different frames of reference, but were read as "
                 "one case. Say which case each belongs to with --pattern or a manifest, or register them "
