@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from dissensus.data.votes import FOUND
 from dissensus.fca.incidence import Attribute, Incidence
 from dissensus.runtime.errors import listed
 from dissensus.runtime.wording import called, counted, in_words, percent
@@ -37,6 +38,10 @@ def label_lines(incidence: Incidence, intent: Sequence[Attribute], support: int)
     return [(label, camp_text(label, raters[label])) for label in incidence.votes.labels if label in raters]
 
 
+def _of_objects(incidence: Incidence) -> bool:
+    return incidence.votes is not None and incidence.votes.labels == FOUND
+
+
 def _clause(incidence: Incidence, attributes: Sequence[Attribute]) -> str:
     if incidence.votes is None:
         return in_words([f'"{name}"' for name in attributes])
@@ -44,6 +49,8 @@ def _clause(incidence: Incidence, attributes: Sequence[Attribute]) -> str:
     binary = incidence.binary
     for label, raters in sorted(camps(attributes).items(), key=lambda camp: camp[0] != "foreground"):
         verb = f'say{{s}} "{label}"' if not binary else "mark{s}" if label == "foreground" else "leave{s} out"
+        if _of_objects(incidence):
+            verb = "find{s}" if label == "found" else "misses" if len(raters) == 1 else "miss"
         parts.append(
             f"{_title(raters)}{in_words(raters)} {verb.replace('{s}', 's' if len(raters) == 1 else '', 1)}"
         )
@@ -62,9 +69,14 @@ def claim(
             return f"No object has {given}{' together' if len(premise) > 1 else ''}"
         then = _clause(incidence, conclusion)
         return f"Every object with {given} also has {then}" if premise else f"Every object has {then}"
+    if _of_objects(incidence) and not cases:
+        return f"There is no object that {given}"
     if not cases:
         return f"There is no {unit} {'that' if incidence.binary else 'where'} {given}"
     then = _clause(incidence, conclusion)
+    if _of_objects(incidence):
+        too = " too" if len(camps([*premise, *conclusion])) == 1 else ""
+        return f"Every object that {given}, {then}{too}" if premise else f"{then} every object"
     if not premise:
         return (
             f"{then} every pixel" if incidence.binary and len(camps(conclusion)) == 1 else f"Always, {then}"
@@ -83,6 +95,7 @@ def sentence(
 ) -> str:
     """A rule with its evidence: the cases in which it `held` and those in which it `failed`."""
     text, unit = claim(incidence, premise, conclusion, held + failed), incidence.unit
+    unit = "object" if _of_objects(incidence) else unit
     if failed:
         share = f"{percent(held / (held + failed))} of {held + failed:,}"
         if failed < held:

@@ -1,0 +1,1 @@
+"""Who found which object: matching, groups, fusion and what follows from them."""

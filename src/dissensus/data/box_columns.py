@@ -1,0 +1,122 @@
+"""Finds the columns of a table that say where objects are, and who drew them in which image."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dissensus.data.cells import Table, frame_table, heading_key
+from dissensus.runtime.errors import DissensusError, listed
+
+_CORNERS = (
+    *("xmin ymin xmax ymax", "minx miny maxx maxy", "x1 y1 x2 y2", "x0 y0 x1 y1", "left top right bottom"),
+    *("xtl ytl xbr ybr", "xleft ytop xright ybottom", "xstart ystart xend yend", "startx starty endx endy"),
+)
+_CENTRES = ("cx cy", "xc yc", "xcenter ycenter", "xcentre ycentre", "centerx centery", "centrex centrey")
+_FIRST_CORNERS = ("x y", "xmin ymin", "left top", "x1 y1", "x0 y0")
+#: How four columns give a box, with their headings. The first that fits is taken.
+_SPELLINGS = [
+    ("corners", "xmin ymin zmin xmax ymax zmax"),
+    ("corners", "x1 y1 z1 x2 y2 z2"),
+    *(("corners", names) for names in _CORNERS),
+    *(
+        (kind, f"{place} {sides}")
+        for kind, places in (("centre", _CENTRES), ("corner", _FIRST_CORNERS))
+        for place in places
+        for sides in ("w h", "width height")
+    ),
+    *(("point", names) for names in ("x y z", "x y", *_CENTRES, "centroidx centroidy")),
+]
+_PACKED = {"bbox", "box", "boundingbox", "bboxes", "boxes"}
+_OUTLINES = {"polygon", "points", "outline", "segmentation", "wkt", "geometry"}
+_PICTURES = "image img imagefile imagepath filename file filepath picture photo video case scan"
+_CLASSES = "label class category type tag object species"
+_MORE_RATERS = "rad radiologist pathologist completedby createdby"
+NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+
+
+@dataclass(frozen=True)
+class BoxColumns:
+    """The positions of a table's columns. `kind` says how those of `place` are to be read."""
+
+    kind: str
+    place: tuple[int, ...]
+    case: tuple[int, ...]
+    rater: int | None
+    label: int | None
+    size: tuple[int, ...]
+
+
+def _place(keys: Sequence[str]) -> tuple[str, tuple[int, ...]] | None:
+    bare = [re.sub(r"^(bounding|b|bnd)?box|^bb|px$", "", key) for key in keys]
+    # "bbox_width" is the box's where "width" is the image's.
+    places = {key: n for n, key in sorted(enumerate(bare), key=lambda own: own[1] != keys[own[0]])}
+    for kind, names in _SPELLINGS:
+        if places.keys() >= set(names.split()):
+            return kind, tuple(places[name] for name in names.split())
+    return None
+
+
+def _in_one_cell(table: Table, keys: Sequence[str]) -> tuple[str, tuple[int, ...]] | None:
+    for kind, names, fewest in (("polygon", _OUTLINES, 6), ("packed", _PACKED, 4)):
+        for n in (n for n, key in enumerate(keys) if key in names):
+            if any(len(NUMBER.findall(row[n])) >= fewest for row in table.rows[:200]):
+                return kind, (n,)
+    return None
+
+
+def box_columns(
+    table: Table, item: str | None = None, rater: str | None = None, label: str | None = None
+) -> BoxColumns | None:
+    """The columns of a table of boxes, polygons or points, of which the user may name some; else None."""
+    keys = [heading_key(heading) for heading in table.header]
+    if not (found := _place(keys) or _in_one_cell(table, keys)):
+        return None
+    taken = [*found[1], *(table.named(name) for name in (item, rater, label) if name is not None)]
+
+    def column(named: str | None, words: str, role: str = "") -> int | None:
+        if named is not None:
+            return table.named(named)
+        usual = [word + end for word in words.split() for end in ("name", "", "id")]
+        fitting = [keys.index(key) for key in usual if key in keys] + (table.candidates(role) if role else [])
+        taken.append(best := next((n for n in fitting if n not in taken), -1))
+        return None if best < 0 else best
+
+    who = column(rater, "", "rater")
+    who = column(None, _MORE_RATERS) if who is None else who
+    case = [column(item, _PICTURES), None if item else column(None, "frame slice page")]
+    if case == [None, None]:
+        case = [column(None, "", "item")]
+    sides = [column(None, f"image{side} img{side} {side}") for side in ("height", "width")]
+    return BoxColumns(
+        *found,
+        tuple(n for n in case if n is not None),
+        who,
+        column(label, _CLASSES),
+        () if None in sides else tuple(n for n in sides if n is not None),
+    )
+
+
+def drawn_boxes(table: Table, item: str | None = None, rater: str | None = None) -> BoxColumns | None:
+    """`box_columns`, if the raters drew the boxes. Where all label the same box, it only shows the item."""
+    columns = box_columns(table, item, rater)
+    if columns is None or columns.rater is None or not table.rows:
+        return None
+    skipped = [columns.rater, *columns.place]
+    items = [table.named(item)] if item else table.candidates("item", without=skipped)[:1]
+    answers = {(*(row[n] for n in items), row[columns.rater]) for row in table.rows}
+    places = {tuple(row[n] for n in (*items, *columns.place)) for row in table.rows}
+    given = len(places) == len({answer[:-1] for answer in answers}) < len(answers)
+    return None if given and items else columns
+
+
+def refuse_boxes(frame: Any, item: str | None, rater: str | None) -> None:
+    """Raise if a DataFrame holds boxes, which as plain labels would agree wherever they lay."""
+    keys = [heading_key(str(name)) for name in getattr(frame, "columns", ())]
+    if _place(keys) or (_PACKED | _OUTLINES).intersection(keys):
+        table = frame_table(frame, item)[0]
+        if columns := drawn_boxes(table, item, rater):
+            raise DissensusError(
+                f"The DataFrame says where objects are ({listed(table.header[n] for n in columns.place)}), "
+                "so its rows are no plain labels. Use match_objects(frame), or its .votes."
+            )

@@ -1,0 +1,290 @@
+"""Each rater's boxes, polygons or instances in one case."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dissensus.data.grid import Grid
+from dissensus.runtime.wording import counted
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+#: The class of objects that were given none.
+OBJECT = "object"
+_NO_RUNS, _NO_CORNERS = np.zeros((0, 2), np.int64), np.zeros((0, 3))
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """One object as a tool exported it: only its `box`, or also its `rings` of (x, y), or its `runs`."""
+
+    label: str
+    box: tuple[float, ...]
+    rings: Sequence[Floats] = ()
+    runs: Ints | None = None
+
+
+def spans(starts: Ints, counts: Ints) -> Ints:
+    """The numbers from each start on, so many of each, end to end."""
+    return np.asarray(np.arange(counts.sum()) + np.repeat(starts - np.cumsum(counts) + counts, counts))
+
+
+def _ends(counts: Any) -> Ints:
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+
+
+def _measured(runs: Ints, ends: Ints, shape: Sequence[int]) -> tuple[Floats, Floats, Floats]:
+    """The boxes, sizes and centres of objects that each have some runs."""
+    low = np.column_stack(np.unravel_index(runs[:, 0], shape)[::-1]).astype(float)
+    high, lengths = low + 1, (runs[:, 1] - runs[:, 0]).astype(float)
+    high[:, 0] += lengths - 1
+    first = ends[:-1]
+    sizes = np.add.reduceat(lengths, first)
+    boxes = np.hstack([np.minimum.reduceat(low, first), np.maximum.reduceat(high, first)])
+    return boxes, sizes, np.add.reduceat((low + high) / 2 * lengths[:, None], first) / sizes[:, None]
+
+
+def ring_edges(rings: Sequence[Floats]) -> Floats:
+    """The edges of polygons that are not level, as rows of (x, y, x, lower y, ring)."""
+    edges = np.vstack(
+        [np.column_stack([ring, np.roll(ring, -1, 0), np.full(len(ring), n)]) for n, ring in enumerate(rings)]
+    )
+    edges = np.where((edges[:, 1] > edges[:, 3])[:, None], edges[:, [2, 3, 0, 1, 4]], edges)
+    return np.ascontiguousarray(edges[edges[:, 1] < edges[:, 3]])
+
+
+def common_area(first: Floats, second: Floats | None = None) -> tuple[float, float, float]:
+    """The area inside one or both sets of edges, and its moments along x and y."""
+    from dissensus.kernels.shapes import covered, turning_heights
+
+    sides = [first] if second is None else [first, second]
+    if not all(map(len, sides)):
+        return 0.0, 0.0, 0.0
+    top, bottom = max(own[:, 1].min() for own in sides), min(own[:, 3].max() for own in sides)
+    sides = [own[(own[:, 3] > top) & (own[:, 1] < bottom)] for own in sides]
+    if top >= bottom or not all(map(len, sides)):
+        return 0.0, 0.0, 0.0
+    edges = np.vstack(sides)
+    return covered(edges, len(sides[0]), np.unique(turning_heights(edges, top, bottom)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Objects:
+    """Each rater's boxes, polygons or instances in one case, with their classes.
+
+    x runs along the last axis of an array, y along the one before, and z along the first of three.
+    The first pixel reaches from 0 to 1.
+
+    Attributes
+    ----------
+    raters : tuple of str
+        All who saw the case, whether or not they drew anything.
+    rater : array of int
+        For each object, the position in `raters` of the one who drew it.
+    labels : tuple of str
+        The class of each.
+    boxes : array
+        A row of x_min, y_min, x_max, y_max for each; in 3D, z follows each y.
+    sizes, centres : array
+        The area or volume of each in pixels, and its centre of mass.
+    shape : tuple of int
+        That of the image; empty if no file gives it.
+    relative : bool
+        Whether coordinates are shares of the image's sides, as in YOLO files without their pictures.
+    """
+
+    raters: tuple[str, ...]
+    rater: Ints
+    labels: tuple[str, ...]
+    boxes: Floats
+    sizes: Floats
+    centres: Floats
+    #: The (start, stop) in the flat grid of each stretch of a line, and where each object's begin.
+    runs: Ints
+    run_ends: Ints
+    #: The (x, y, ring) of polygons' corners, and where each object's begin.
+    corners: Floats
+    corner_ends: Ints
+    shape: tuple[int, ...] = ()
+    spacing: tuple[float, ...] = (1.0, 1.0)
+    unit: str | None = None
+    relative: bool = False
+    #: The name of the picture's file, where an export gives it.
+    image: str = ""
+    #: Whether these came from masks, to which fused objects are then written back.
+    of_masks: bool = False
+
+    def __post_init__(self) -> None:
+        # An empty table comes back from a resume folder without its width.
+        for name, width in (("boxes", 2 * self.axes), ("centres", self.axes), ("runs", 2), ("corners", 3)):
+            object.__setattr__(self, name, getattr(self, name).reshape(-1, width))
+
+    @classmethod
+    def from_runs(cls, rater: str, label: str, runs: Ints, owner: NDArray[Any], grid: Grid) -> "Objects":
+        """One rater's objects of one class, from sorted runs and a value that tells whose each is."""
+        order = np.argsort(owner, kind="stable")
+        runs, ends = runs[order], _ends(np.unique(owner, return_counts=True)[1])
+        count = len(ends) - 1
+        return cls(
+            (rater,),
+            np.zeros(count, np.int64),
+            (label,) * count,
+            *_measured(runs, ends, grid.shape),
+            runs,
+            ends,
+            _NO_CORNERS,
+            np.zeros(count + 1, np.int64),
+            grid.shape,
+            tuple(map(float, grid.spacing)),
+            grid.unit,
+            of_masks=True,
+        )
+
+    @classmethod
+    def from_shapes(cls, drawn: Mapping[str, Sequence[Shape]], **details: Any) -> "Objects":
+        """The shapes of each rater. `details` are the attributes from `shape` on."""
+        shapes = [shape for own in drawn.values() for shape in own]
+        axes = len(details.get("spacing", "xy"))
+        boxes = np.array([shape.box for shape in shapes], float).reshape(-1, 2 * axes)
+        low, high = boxes[:, :axes], boxes[:, axes:]
+        sizes, centres = np.prod(high - low, axis=1), (low + high) / 2
+        runs, corners = [_NO_RUNS] * len(shapes), [_NO_CORNERS] * len(shapes)
+        for n, shape in enumerate(shapes):
+            if shape.runs is not None:
+                runs[n] = shape.runs
+                _, size, centre = _measured(shape.runs, _ends([len(shape.runs)]), details["shape"])
+                sizes[n], centres[n] = size[0], centre[0]
+            elif shape.rings:
+                corners[n] = np.vstack([np.insert(ring, 2, k, axis=1) for k, ring in enumerate(shape.rings)])
+                sizes[n], *moments = common_area(ring_edges(shape.rings))
+                centres[n] = np.divide(moments, sizes[n]) if sizes[n] else centres[n]
+        return cls(
+            tuple(drawn),
+            np.repeat(np.arange(len(drawn)), [len(own) for own in drawn.values()]),
+            tuple(shape.label for shape in shapes),
+            boxes,
+            sizes,
+            centres,
+            np.concatenate([_NO_RUNS, *filter(len, runs)]),
+            _ends(list(map(len, runs))),
+            np.concatenate([_NO_CORNERS, *filter(len, corners)]),
+            _ends(list(map(len, corners))),
+            **details,
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Objects"]) -> "Objects":
+        """The objects of several parts on one image."""
+        raters = tuple(dict.fromkeys(name for part in parts for name in part.raters))
+        places = [np.array([raters.index(name) for name in part.raters])[part.rater] for part in parts]
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts])
+            for name in ("boxes", "sizes", "centres", "runs", "corners")
+        } | {
+            name: _ends(np.concatenate([np.diff(getattr(part, name)) for part in parts]))
+            for name in ("run_ends", "corner_ends")
+        }
+        labels = tuple(label for part in parts for label in part.labels)
+        return replace(parts[0], raters=raters, rater=np.concatenate(places), labels=labels, **arrays)
+
+    @property
+    def axes(self) -> int:
+        """2 or 3."""
+        return len(self.spacing)
+
+    @property
+    def grid(self) -> Grid:
+        """The grid, which gives sizes their unit."""
+        return Grid(self.shape or (1,) * self.axes, self.spacing, self.unit)
+
+    @cached_property
+    def is_mask(self) -> NDArray[np.bool_]:
+        """Which objects are sets of pixels."""
+        return np.diff(self.run_ends) > 0
+
+    @cached_property
+    def is_box(self) -> NDArray[np.bool_]:
+        """Which objects are no more than their boxes."""
+        return np.asarray(~self.is_mask & (np.diff(self.corner_ends) == 0))
+
+    def take(self, chosen: NDArray[np.integer]) -> "Objects":
+        """Some of the objects, in that order."""
+        runs, corners = (np.diff(ends)[chosen] for ends in (self.run_ends, self.corner_ends))
+        return replace(
+            self,
+            rater=self.rater[chosen],
+            labels=tuple(map(self.labels.__getitem__, chosen.tolist())),
+            boxes=self.boxes[chosen],
+            sizes=self.sizes[chosen],
+            centres=self.centres[chosen],
+            runs=self.runs[spans(self.run_ends[chosen], runs)] if len(self.runs) else self.runs,
+            run_ends=_ends(runs),
+            corners=self.corners[spans(self.corner_ends[chosen], corners)],
+            corner_ends=_ends(corners),
+        )
+
+    def in_order(self, raters: Sequence[str], least: float = 0) -> "Objects":
+        """Those of `raters` that have `least` pixels, sorted by what they are and not by how they came."""
+        names = tuple(name for name in raters if name in self.raters)
+        rater = np.array([names.index(name) if name in names else -1 for name in self.raters])[self.rater]
+        classes = np.unique(np.array(self.labels, str), return_inverse=True)[1]
+        place = self.boxes[:, : self.axes].T
+        order = np.lexsort((rater, classes, *self.centres.T, self.sizes, *self.boxes.T[self.axes :], *place))
+        kept = order[(rater[order] >= 0) & (self.sizes[order] >= least)]
+        return replace(self, raters=names, rater=rater).take(kept)
+
+    def as_boxes(self) -> "Objects":
+        """The box around each object, in its place."""
+        low, high, none = *np.hsplit(self.boxes, 2), np.zeros(len(self) + 1, np.int64)
+        bare = partial(replace, self, runs=_NO_RUNS, run_ends=none, corners=_NO_CORNERS, corner_ends=none)
+        return bare(sizes=np.prod(high - low, axis=1), centres=(low + high) / 2)
+
+    def runs_of(self, n: int) -> Ints:
+        """The runs of one object; none unless it is a set of pixels."""
+        return self.runs[self.run_ends[n] : self.run_ends[n + 1]]
+
+    def rings(self, n: int) -> list[Floats]:
+        """The polygons of one object in 2D, which for a set of pixels are a rectangle for each run."""
+        corners = self.corners[self.corner_ends[n] : self.corner_ends[n + 1]]
+        if len(corners):
+            return np.split(corners[:, :2], np.flatnonzero(np.diff(corners[:, 2])) + 1)
+        boxes = self.boxes[n : n + 1]
+        if len(runs := self.runs_of(n)):
+            y, x = np.divmod(runs[:, 0], self.shape[1])
+            boxes = np.column_stack([x, y, x + runs[:, 1] - runs[:, 0], y + 1]).astype(float)
+        return list(boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
+
+    def pixels(self, n: int) -> Ints:
+        """The flat places in the image of one object's pixels: for a shape, those whose centres it holds."""
+        if len(runs := self.runs_of(n)):
+            return spans(runs[:, 0], runs[:, 1] - runs[:, 0])
+        if self.is_box[n]:
+            low, high = np.clip(np.ceil(self.boxes[n] - 0.5).reshape(2, -1)[:, ::-1], 0, self.shape).astype(int)
+            places = np.meshgrid(*map(np.arange, low, high), indexing="ij")
+            return np.asarray(np.ravel_multi_index(tuple(places), self.shape)).ravel()
+        from skimage.draw import polygon
+
+        inside = [polygon(ring[:, 1] - 0.5, ring[:, 0] - 0.5, self.shape) for ring in self.rings(n)]
+        return np.unique(np.concatenate([np.ravel_multi_index(own, self.shape) for own in inside]))
+
+    def outline(self, n: int) -> list[Floats]:
+        """Closed lines of (x, y) around one object. In 3D they go around it as seen along z."""
+        if not self.is_mask[n]:
+            flat = self.boxes[n].reshape(2, -1)[:, :2].ravel()
+            return [flat[[[0, 1], [2, 1], [2, 3], [0, 3]]]] if self.is_box[n] else self.rings(n)
+        from skimage.measure import find_contours
+
+        y, x = np.unravel_index(self.pixels(n), self.shape)[-2:]
+        patch = np.zeros((np.ptp(y) + 3, np.ptp(x) + 3), bool)
+        patch[y - y.min() + 1, x - x.min() + 1] = True
+        return [line[:-1, ::-1] + (x.min() - 0.5, y.min() - 0.5) for line in find_contours(patch, 0.5)]
+
+    def __len__(self) -> int:
+        return len(self.rater)
+
+    def __repr__(self) -> str:
+        return f"<Objects: {len(self):,} by {counted(len(self.raters), 'rater')}>"

@@ -1,0 +1,76 @@
+"""The connected pieces of a packed mask, found on its runs of pixels and not on the pixels."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dissensus.kernels.jit import kernel
+
+Array = NDArray[Any]
+
+
+@kernel
+def runs_of_words(places: Array, words: Array, across: int, width: int) -> Array:
+    """The (start, stop) of each run in the flat grid, from the words at rising `places`."""
+    one, count = np.uint64(1), 0
+    for word in words:
+        opens = word & ~(word << one)
+        while opens:
+            opens &= opens - one
+            count += 1
+    runs, count = np.empty((count, 2), np.int64), 0
+    for n in range(len(words)):
+        line, column = divmod(places[n], across)
+        changes, start = words[n] ^ (words[n] << one), -1
+        first = line * width + 64 * column
+        while changes or start >= 0:
+            bit = 64
+            if changes:
+                bit = round(np.log2(np.float64(changes & (~changes + one))))
+                changes &= changes - one
+            if start < 0:
+                start = first + bit
+                continue
+            if count and column and runs[count - 1, 1] == start:
+                count -= 1
+            else:
+                runs[count, 0] = start
+            runs[count, 1], start = first + bit, -1
+            count += 1
+    return runs[:count]
+
+
+@kernel
+def _root(parent: Array, n: int) -> int:
+    while parent[n] != n:
+        parent[n] = parent[parent[n]]
+        n = parent[n]
+    return n
+
+
+@kernel
+def connect_runs(runs: Array, height: int, width: int, connectivity: int) -> Array:
+    """For each of the sorted runs, the first run of its piece. A slice has `height` lines."""
+    parent, lines = np.arange(len(runs)), runs[:, 0] // width
+    for back_z, back_y in ((0, 1), (1, 0), (1, 1), (1, -1)):
+        steps = back_z + abs(back_y)
+        if steps > connectivity:
+            continue
+        slack, back, first = int(steps < connectivity), back_z * height + back_y, 0
+        for n in range(len(runs)):
+            line = lines[n] - back
+            if line < 0 or not 0 <= lines[n] % height - back_y < height:
+                continue
+            start = max(runs[n, 0] - back * width - slack, line * width)
+            stop = min(runs[n, 1] - back * width + slack, (line + 1) * width)
+            while runs[first, 1] <= start:
+                first += 1
+            other = first
+            while runs[other, 0] < stop:
+                a, b = _root(parent, n), _root(parent, other)
+                parent[max(a, b)] = min(a, b)
+                other += 1
+    for n in range(len(runs)):
+        parent[n] = parent[parent[n]]
+    return parent

@@ -1,0 +1,124 @@
+"""Exact areas that boxes, polygons and runs of pixels share, for only the pairs whose boxes meet."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dissensus.kernels.jit import kernel
+
+Array = NDArray[Any]
+
+
+@kernel
+def meeting_boxes(boxes: Array, member: Array, strip: Array, first_strip: Array) -> tuple[Array, Array]:
+    """The pairs of boxes that overlap, and by how much.
+
+    Each box is a `member` of every `strip` of the image that it reaches. Members are sorted by strip and
+    then from the left, and a pair is taken in the first strip that has both.
+    """
+    axes, count = boxes.shape[1] // 2, 0
+    pairs, shared = np.empty((0, 2), np.int64), np.empty(0)
+    for filling in (False, True):
+        if filling:
+            pairs, shared, count = np.empty((count, 2), np.int64), np.empty(count), 0
+        for n in range(len(member)):
+            a = member[n]
+            for m in range(n + 1, len(member)):
+                b = member[m]
+                if strip[m] != strip[n] or boxes[b, 0] >= boxes[a, axes]:
+                    break
+                size = 1.0
+                for k in range(axes):
+                    size *= max(min(boxes[a, axes + k], boxes[b, axes + k]) - max(boxes[a, k], boxes[b, k]), 0)
+                if size > 0 and max(first_strip[a], first_strip[b]) == strip[n]:
+                    if filling:
+                        pairs[count, 0], pairs[count, 1], shared[count] = min(a, b), max(a, b), size
+                    count += 1
+    return pairs, shared
+
+
+@kernel
+def shared_pixels(runs: Array, ends: Array, pairs: Array) -> Array:
+    """The pixels that each pair of objects shares. Object n has the sorted runs from ``ends[n]`` on."""
+    shared = np.zeros(len(pairs))
+    for n in range(len(pairs)):
+        few, many = pairs[n, 0], pairs[n, 1]
+        if ends[few + 1] - ends[few] > ends[many + 1] - ends[many]:
+            few, many = many, few
+        low = ends[many]
+        for run in range(ends[few], ends[few + 1]):
+            high = ends[many + 1]
+            while low < high:
+                middle = (low + high) // 2
+                if runs[middle, 1] <= runs[run, 0]:
+                    low = middle + 1
+                else:
+                    high = middle
+            for other in range(low, ends[many + 1]):
+                if runs[other, 0] >= runs[run, 1]:
+                    break
+                shared[n] += min(runs[run, 1], runs[other, 1]) - max(runs[run, 0], runs[other, 0])
+    return shared
+
+
+@kernel
+def _x_at(edges: Array, n: int, y: float) -> float:
+    return float(edges[n, 0] + (y - edges[n, 1]) * (edges[n, 2] - edges[n, 0]) / (edges[n, 3] - edges[n, 1]))
+
+
+@kernel
+def _insert(keys: Array, items: Array, count: int, key: float, item: int) -> None:
+    """Add to the first `count` sorted keys."""
+    while count and keys[count - 1] > key:
+        keys[count], items[count] = keys[count - 1], items[count - 1]
+        count -= 1
+    keys[count], items[count] = key, item
+
+
+@kernel
+def turning_heights(edges: Array, top: float, bottom: float) -> Array:
+    """The heights at which an edge ends or two cross. Edges are rows of (x, y, x, lower y, ring)."""
+    heights = [top, bottom]
+    for n in range(len(edges)):
+        for y in (edges[n, 1], edges[n, 3]):
+            if top < y < bottom:
+                heights.append(y)
+        for m in range(n):
+            start, stop = max(edges[n, 1], edges[m, 1], top), min(edges[n, 3], edges[m, 3], bottom)
+            if start < stop:
+                before = _x_at(edges, n, start) - _x_at(edges, m, start)
+                after = _x_at(edges, n, stop) - _x_at(edges, m, stop)
+                if before * after < 0:
+                    heights.append(start + (stop - start) * before / (before - after))
+    return np.array(heights)
+
+
+@kernel
+def covered(edges: Array, split: int, heights: Array) -> tuple[float, float, float]:
+    """The area inside both the edges before `split` and the rest, and its moments along x and y.
+
+    With no rest, it is the area of the first. Between two sorted `heights` every width is linear, so two
+    Gauss points are exact. A ring that crosses itself is filled by the even-odd rule, and rings unite.
+    """
+    area = along_x = along_y = 0.0
+    xs, crossed = np.empty(len(edges)), np.empty(len(edges), np.int64)
+    inside, depth = np.zeros((2, int(edges[:, 4].max()) + 1), np.bool_), np.zeros(2, np.int64)
+    depth[1] = split == len(edges)
+    for slab in range(len(heights) - 1):
+        step = heights[slab + 1] - heights[slab]
+        for share in (0.21132486540518713, 0.7886751345948129):
+            y, count = heights[slab] + share * step, 0
+            for n in range(len(edges)):
+                if edges[n, 1] <= y < edges[n, 3]:
+                    _insert(xs, crossed, count, _x_at(edges, n, y), n)
+                    count += 1
+            for n in range(count):
+                if depth[0] and depth[1]:
+                    part = (xs[n] - xs[n - 1]) * step / 2
+                    area, along_y = area + part, along_y + part * y
+                    along_x += part * (xs[n] + xs[n - 1]) / 2
+                side, ring = int(crossed[n] >= split), int(edges[crossed[n], 4])
+                depth[side] += -1 if inside[side, ring] else 1
+                inside[side, ring] = not inside[side, ring]
+    return area, along_x, along_y
