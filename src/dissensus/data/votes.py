@@ -15,7 +15,6 @@ from scipy.sparse import csr_array
 from dissensus.data import bits, label_codes
 from dissensus.data.answers import Answers, Question, frame_answers, with_questions
 from dissensus.data.arrays import Arrays, check_names
-from dissensus.data.box_columns import refuse_boxes
 from dissensus.data.label_text import LEVELS
 from dissensus.data.labels import LabelSet, labels_named
 from dissensus.data.masks import Masks, as_masks, uncropped
@@ -28,8 +27,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BINARY = ("background", "foreground")
-#: The labels of votes on objects of one class.
-FOUND = ("missed", "found")
 _BLOCK = 1 << 16
 
 
@@ -233,7 +230,6 @@ class Votes:
         >>> Votes.from_frame(pd.DataFrame({"ann": ["cat", "dog"], "bo": ["cat", None]}))
         <Votes: 2 raters, 2 labels, 2 items in 2 patterns>
         """
-        refuse_boxes(frame, item, rater)
         return cls.from_answers(
             frame_answers(
                 frame,
