@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from dissensus.data import gap_warnings, no_answer, question_column
 from dissensus.data import table_layouts as layouts
+from dissensus.data.box_columns import refuse_boxes
 from dissensus.data.cells import Table, cell_text, frame_table, heading_key
 from dissensus.data.count_tables import check_not_counts
 from dissensus.data.label_text import (
@@ -331,6 +332,8 @@ def table_answers(
         check_choice("layout", layout, ("long", "wide"))
     if not table.rows:
         raise DissensusError(f"{table.source} has no rows under its header. Give a table of answers.")
+    if layout != "wide":
+        refuse_boxes(table, item, rater)
     table, headings = layouts.without_summary(table), {"item": item, "rater": rater, "label": label}
     absent = {label_text(text) for text in _texts(missing)}
     said = _Layout(layout, headings, None if raters is None else _texts(raters), separator, absent)

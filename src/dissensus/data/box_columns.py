@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from dissensus.data.cells import Table, frame_table, heading_key
+from dissensus.data.cells import Table, heading_key
+from dissensus.data.no_answer import holds_nothing
 from dissensus.runtime.errors import DissensusError, listed
 
 _CORNERS = (
@@ -32,6 +32,8 @@ _OUTLINES = {"polygon", "points", "outline", "segmentation", "wkt", "geometry"}
 _PICTURES = "image img imagefile imagepath filename file filepath picture photo video case scan"
 _CLASSES = "label class category type tag object species"
 _MORE_RATERS = "rad radiologist pathologist completedby createdby"
+_SCORES = "confidence conf probability prob score"
+_ABOUT_A_BOX = r"|(box|object|annotation|class|category|label|image|track)?id|index|area|size|support|raters|fused|[xyz]"
 NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 
@@ -44,7 +46,10 @@ class BoxColumns:
     case: tuple[int, ...]
     rater: int | None
     label: int | None
+    score: int | None
     size: tuple[int, ...]
+    #: Every column that has a known meaning.
+    used: tuple[int, ...]
 
 
 def _place(keys: Sequence[str]) -> tuple[str, tuple[int, ...]] | None:
@@ -88,35 +93,46 @@ def box_columns(
     if case == [None, None]:
         case = [column(None, "", "item")]
     sides = [column(None, f"image{side} img{side} {side}") for side in ("height", "width")]
+    kind, score = column(label, _CLASSES), column(None, _SCORES)
+    taken += [n for n, key in enumerate(keys) if re.fullmatch(_ABOUT_A_BOX, key)]
     return BoxColumns(
         *found,
         tuple(n for n in case if n is not None),
         who,
-        column(label, _CLASSES),
+        kind,
+        score,
         () if None in sides else tuple(n for n in sides if n is not None),
+        tuple(n for n in taken if n >= 0),
     )
 
 
 def drawn_boxes(table: Table, item: str | None = None, rater: str | None = None) -> BoxColumns | None:
-    """`box_columns`, if the raters drew the boxes. Where all label the same box, it only shows the item."""
-    columns = box_columns(table, item, rater)
-    if columns is None or columns.rater is None or not table.rows:
+    """`box_columns`, if the table is about where objects are, and not about labels for given items."""
+    if not table.rows or not (_place(keys := [*map(heading_key, table.header)]) or _in_one_cell(table, keys)):
         return None
-    skipped = [columns.rater, *columns.place]
-    items = [table.named(item)] if item else table.candidates("item", without=skipped)[:1]
+    columns = box_columns(table, item, rater)
+    assert columns is not None
+    cells = [cell for row in table.rows[:200] for n in columns.place if not holds_nothing(cell := row[n])]
+    if 2 * sum(bool(NUMBER.search(cell)) for cell in cells) < len(cells):
+        return None
+    if columns.rater is None:
+        # A wide table of labels may show each item's box, or call its raters x and y.
+        rest = len(table.header) - len({*columns.used})
+        return columns if columns.kind != "point" and rest < 2 else None
+    items = [table.named(item)] if item else table.candidates("item", without=[columns.rater, *columns.place])
     answers = {(*(row[n] for n in items), row[columns.rater]) for row in table.rows}
     places = {tuple(row[n] for n in (*items, *columns.place)) for row in table.rows}
+    # Where all label the same box, it only shows the item. One point an answer may be a mouse click.
     given = len(places) == len({answer[:-1] for answer in answers}) < len(answers)
-    return None if given and items else columns
+    clicked = columns.kind == "point" and columns.label is not None and len(answers) == len(table.rows)
+    return None if clicked or (given and items) else columns
 
 
-def refuse_boxes(frame: Any, item: str | None, rater: str | None) -> None:
-    """Raise if a DataFrame holds boxes, which as plain labels would agree wherever they lay."""
-    keys = [heading_key(str(name)) for name in getattr(frame, "columns", ())]
-    if _place(keys) or (_PACKED | _OUTLINES).intersection(keys):
-        table = frame_table(frame, item)[0]
-        if columns := drawn_boxes(table, item, rater):
-            raise DissensusError(
-                f"The DataFrame says where objects are ({listed(table.header[n] for n in columns.place)}), "
-                "so its rows are no plain labels. Use match_objects(frame), or its .votes."
-            )
+def refuse_boxes(table: Table, item: str | None, rater: str | None) -> None:
+    """Raise if a table holds boxes, which as plain labels would agree wherever they lay."""
+    if columns := drawn_boxes(table, item, rater):
+        raise DissensusError(
+            f"{table.source} says where objects are ({listed(table.header[n] for n in columns.place)}), so its "
+            "rows are no plain labels. Use `dissensus objects` (match_objects), whose votes then serve as a "
+            "table of labels. If the places do not matter, delete those columns."
+        )

@@ -9,23 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dissensus.data.grid import Grid
+from dissensus.data.shapes import Floats, Ints, Shape
 from dissensus.runtime.wording import counted
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-#: The class of objects that were given none.
-OBJECT = "object"
 _NO_RUNS, _NO_CORNERS = np.zeros((0, 2), np.int64), np.zeros((0, 3))
-
-
-@dataclass(frozen=True, eq=False)
-class Shape:
-    """One object as a tool exported it: only its `box`, or also its `rings` of (x, y), or its `runs`."""
-
-    label: str
-    box: tuple[float, ...]
-    rings: Sequence[Floats] = ()
-    runs: Ints | None = None
 
 
 def spans(starts: Ints, counts: Ints) -> Ints:
@@ -117,6 +104,8 @@ class Objects:
     image: str = ""
     #: Whether these came from masks, to which fused objects are then written back.
     of_masks: bool = False
+    #: Whether viewers call the first axis of the array x, as they do for NIfTI files.
+    x_first: bool = False
 
     def __post_init__(self) -> None:
         # An empty table comes back from a resume folder without its width.

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BINARY = ("background", "foreground")
+#: The labels of votes on objects of one class.
+FOUND = ("missed", "found")
 _BLOCK = 1 << 16
 
 

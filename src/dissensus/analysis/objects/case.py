@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from dissensus.analysis.objects.fusion import fuse_groups, usual_support
 from dissensus.analysis.objects.links import AT_DISTANCE, Links, overlaps
-from dissensus.data.objects import Floats, Ints, Objects
+from dissensus.data.objects import Objects
+from dissensus.data.shapes import Floats, Ints
 from dissensus.runtime.errors import DissensusError, check_integer, check_number
 
 #: The thresholds of the curve.

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from dissensus.analysis.objects.links import Links
-from dissensus.data.objects import Floats, Ints, Objects
+from dissensus.data.objects import Objects
+from dissensus.data.shapes import Floats, Ints
 
 FUSED = "fused"
 

@@ -16,7 +16,7 @@ from dissensus.analysis.resampling import Bootstrap, Floats
 from dissensus.analysis.scores.names import Score
 from dissensus.analysis.scores.scoring import Scoring
 from dissensus.analysis.tallies import ratio
-from dissensus.data.objects import OBJECT
+from dissensus.data.shapes import OBJECT
 from dissensus.data.study import ByStructure, Study
 from dissensus.runtime.errors import DissensusError, listed
 

@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.data.objects import Floats, Ints, Objects, common_area, ring_edges, spans
+from dissensus.data.objects import Objects, common_area, ring_edges, spans
+from dissensus.data.shapes import Floats, Ints
 from dissensus.kernels.assignment import best_matchings, link_groups
 from dissensus.kernels.shapes import meeting_boxes, shared_pixels
 

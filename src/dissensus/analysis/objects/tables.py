@@ -11,7 +11,8 @@ import pandas as pd
 from dissensus.analysis.objects.case import STEPS, CaseMatches, Matching
 from dissensus.analysis.objects.fusion import group_labels, group_medians
 from dissensus.analysis.tallies import ratio
-from dissensus.data.objects import Ints, Objects
+from dissensus.data.objects import Objects
+from dissensus.data.shapes import Ints
 
 Results = Mapping[str, CaseMatches]
 _COUNTS = ["objects_a", "objects_b", "matched", "splits", "merges", "confused"]

@@ -9,7 +9,7 @@ from dissensus.analysis.agreement.reliability import reliability
 from dissensus.analysis.resampling import Bootstrap, Floats
 from dissensus.analysis.tallies import ratio
 from dissensus.data.answers import Answers
-from dissensus.data.objects import Ints
+from dissensus.data.shapes import Ints
 from dissensus.data.votes import FOUND, Votes
 
 

@@ -1,0 +1,120 @@
+"""The shapes in a table that has a row for each box, polygon or point."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from dissensus.data.box_columns import NUMBER, BoxColumns
+from dissensus.data.cells import Table
+from dissensus.data.label_text import doubtful_comma, label_number, label_text, warn_of_spellings
+from dissensus.data.no_answer import holds_nothing, is_error, name_notes
+from dissensus.data.shapes import OBJECT, Shape, ShapeError, box_shape, point_shape, polygon_shape
+from dissensus.runtime.errors import DissensusError, warn
+
+#: If fewer boxes than this share contradict two corners, they may as well be slips.
+_PLAINLY_SIDES = 0.1
+
+
+@dataclass
+class Rows:
+    """What one rater drew on one image, and the size of that image if the table gives it."""
+
+    shapes: list[Shape] = field(default_factory=list)
+    size: tuple[int, ...] = ()
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        if (number := label_number(cell)) is None:
+            raise ShapeError(f"the coordinate {cell!r} is no number" if cell else "a coordinate is empty") from None
+        return number
+
+
+def _check_commas(table: Table, columns: BoxColumns) -> None:
+    cells = [row[n] for row in table.rows for n in columns.place]
+    if len(columns.place) > 1 and (cell := doubtful_comma(cells)):
+        raise DissensusError(
+            f"{table.where(cells.index(cell) // len(columns.place))}: the comma in {cell!r} may part "
+            "thousands or decimals. Save the table without thousands separators, or with decimal points."
+        )
+
+
+def _form(table: Table, columns: BoxColumns) -> str:
+    """How the numbers give a box. Where the headings leave that open, it says what it chose."""
+    names = [table.header[n] for n in columns.place]
+    if columns.kind == "corner" and names[0].casefold()[-1] == "x":
+        warn(
+            f"{table.source}: {names[0]} and {names[1]} were taken as a box's top left corner. If they are its "
+            "centre, head them x_center and y_center; if not, x_min and y_min."
+        )
+    if columns.kind != "packed":
+        return columns.kind
+    boxes = [own for cell in table.column(columns.place[0]) if len(own := [*map(float, NUMBER.findall(cell))]) == 4]
+    sides = sum(box[2] <= box[0] or box[3] <= box[1] for box in boxes) > _PLAINLY_SIDES * len(boxes)
+    warn(
+        f"{table.source}: {names[0]} was read as {'x, y, width, height' if sides else 'two corners'}. If it is "
+        "not, give the columns x_min, y_min, x_max and y_max instead."
+    )
+    return "corner" if sides else "corners"
+
+
+def _shape(label: str, cells: Sequence[str], form: str) -> Shape:
+    if len(cells) > 1:
+        numbers = [*map(_number, cells)]
+        return point_shape(label, numbers) if form == "point" else box_shape(label, numbers, form)
+    if stray := re.search(r"(?i)\b(nan|inf(inity)?|null|none)\b", cells[0]):
+        raise ShapeError(f"the coordinate {stray[0]} is not finite")
+    if form != "polygon":
+        return box_shape(label, NUMBER.findall(cells[0]), form)
+    if re.search(r"(?<!\))\)\s*,\s*\(", cells[0]) and cells[0][0].isalpha():
+        raise ShapeError("the polygon has a hole, which only a mask can hold")
+    rings = [NUMBER.findall(ring) for ring in re.split(r"[])]\s*,\s*[\[(]", cells[0])]
+    # Brackets stand either around each ring, or around each corner.
+    return polygon_shape(label, [[n for ring in rings for n in ring]] if len(rings[0]) == 2 else rings)
+
+
+def _names(table: Table, row: int, columns: Sequence[int]) -> str:
+    for n in columns:
+        if not table.rows[row][n]:
+            raise DissensusError(f"{table.where(row)} has no {table.header[n]}. Fill it in, or delete the row.")
+    return "#".join(table.rows[row][n] for n in columns)
+
+
+def table_shapes(table: Table, columns: BoxColumns) -> dict[tuple[str, str], Rows]:
+    """The shapes by image and rater. A row with no coordinates says that its rater saw nothing there."""
+    _check_commas(table, columns)
+    form, raters = _form(table, columns), [] if columns.rater is None else [columns.rater]
+    found: dict[tuple[str, str], Rows] = {}
+    blank: dict[tuple[str, str], int] = {}
+    short = set(table.short)
+    for n, row in enumerate(table.rows):
+        if tuple(row) == table.header:
+            continue
+        key, cells = (_names(table, n, columns.case), _names(table, n, raters)), [row[k] for k in columns.place]
+        rows = found.get(key) or found.setdefault(key, Rows())
+        if sides := [side for k in columns.size if (side := label_number(row[k])) and side >= 1]:
+            rows.size = tuple(map(round, sides)) if len(sides) == 2 else rows.size
+        if not cells[0][:1].isdigit() and all(cell == "[]" or holds_nothing(cell) for cell in cells):
+            if not (any(map(is_error, cells)) or table.lines[n] in short and n == len(table.rows) - 1):
+                blank[key] = n
+                continue
+        label = OBJECT if columns.label is None else label_text(row[columns.label]) or "unlabelled"
+        try:
+            shape = _shape(label, cells, form)
+        except ShapeError as error:
+            raise DissensusError(f"{table.where(n)}: {error}. Correct the row, or delete it.") from None
+        score = None if columns.score is None else label_number(row[columns.score])
+        rows.shapes.append(shape if score is None else replace(shape, score=score))
+    for key, n in blank.items():
+        if found[key].shapes:
+            raise DissensusError(
+                f"{table.where(n)} has no coordinates, which says that nothing was drawn, but other rows of that "
+                "image and rater have some. Fill them in, or delete the row."
+            )
+    for what, names in zip(("item", "rater"), zip(*found, strict=True), strict=False):
+        warn_of_spellings(table.source, f"{what}s", dict.fromkeys(names))
+        for note in name_notes(table, what, filter(None, dict.fromkeys(names)), joins_rows=True):
+            warn(note)
+    return found

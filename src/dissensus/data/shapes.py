@@ -1,0 +1,151 @@
+"""The objects that annotation tools export, one by one, each checked as it is made."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+#: The class of objects that were given none.
+OBJECT = "object"
+#: Beyond this, areas lose all their digits.
+_LARGEST = 1e12
+_ELLIPSE_CORNERS = 64
+_PIXELS_AT_ONCE = 1 << 22
+
+
+class ShapeError(ValueError):
+    """A shape that is no object. The message follows its place in a file."""
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """One object: only its `box`, or also its `rings` of (x, y), or its `runs`. A point has an empty box."""
+
+    label: str
+    box: tuple[float, ...]
+    rings: Sequence[Floats] = ()
+    runs: Ints | None = None
+    #: How sure a model is of it.
+    score: float | None = None
+
+    @property
+    def kind(self) -> str:
+        """One of "outline", "box" and "point"."""
+        if self.rings or self.runs is not None:
+            return "outline"
+        return "point" if self.box[0] == self.box[len(self.box) // 2] else "box"
+
+
+def _text(values: Iterable[float]) -> str:
+    return f"({', '.join(f'{value:g}' for value in values)})"
+
+
+def _numbers(values: Iterable[Any], what: str) -> tuple[float, ...]:
+    try:
+        numbers = tuple(map(float, values))
+    except (TypeError, ValueError):
+        raise ShapeError(f"the {what} has a coordinate that is no number") from None
+    for number in numbers:
+        if not abs(number) < _LARGEST:
+            cause = "far too large" if math.isfinite(number) else "not finite"
+            raise ShapeError(f"the {what} has the coordinate {number:g}, which is {cause}")
+    return numbers
+
+
+def box_shape(label: str, values: Iterable[Any], form: str = "corners") -> Shape:
+    """A box from its two "corners", or from a first "corner" or a "centre" and then its sides."""
+    box = _numbers(values, "box")
+    if len(box) not in (4, 6):
+        raise ShapeError(f"the box has {len(box)} numbers, and needs four")
+    low, high = box[: len(box) // 2], box[len(box) // 2 :]
+    if form != "corners":
+        low = tuple(at - side / 2 * (form == "centre") for at, side in zip(low, high, strict=True))
+        high = tuple(at + side for at, side in zip(low, high, strict=True))
+    if (least := min(map(float.__sub__, high, low))) <= 0:
+        fault = "is inverted" if least else "has no area"
+        raise ShapeError(f"the box from {_text(low)} to {_text(high)} {fault}")
+    return Shape(label, low + high)
+
+
+def point_shape(label: str, values: Iterable[Any]) -> Shape:
+    """A point, which only `distance` can match."""
+    return Shape(label, _numbers(values, "point") * 2)
+
+
+def _has_area(ring: Floats) -> bool:
+    x, y = (ring[1:] - ring[:1]).T
+    return bool((x[1:] * y[:-1] != x[:-1] * y[1:]).any())
+
+
+def polygon_shape(label: str, outlines: Iterable[ArrayLike]) -> Shape:
+    """The union of some polygons. One upright rectangle is a box, since tools export boxes so."""
+    rings = [np.reshape(_numbers(np.ravel(own).tolist(), "polygon"), -1) for own in outlines]
+    if any(len(ring) % 2 for ring in rings):
+        raise ShapeError("the polygon has an x without its y")
+    if not (rings := [ring for own in rings if _has_area(ring := own.reshape(-1, 2))]):
+        raise ShapeError("the polygon has no area")
+    corners = np.vstack(rings)
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    upright = (
+        len(rings) == 1
+        and ((corners == low) | (corners == high)).all()
+        and (corners == np.roll(corners, 1, axis=0)).any(axis=1).all()
+    )
+    return Shape(label, (*low.tolist(), *high.tolist()), () if upright else rings)
+
+
+def _turned(offsets: Floats, pivot: ArrayLike, degrees: float) -> Floats:
+    """Offsets from a pivot, turned clockwise as an image is seen."""
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return np.asarray(np.add(pivot, offsets @ [[cos, sin], [-sin, cos]]))
+
+
+def turned_box(box: Shape, degrees: float, *, about_centre: bool) -> Shape:
+    """A box turned about its centre, or else about its first corner."""
+    if not degrees:
+        return box
+    corners = np.array(box.box)[[[0, 1], [2, 1], [2, 3], [0, 3]]]
+    pivot = corners.mean(axis=0) if about_centre else corners[0]
+    return polygon_shape(box.label, [_turned(corners - pivot, pivot, degrees)])
+
+
+def ellipse_shape(label: str, values: Iterable[Any], degrees: float = 0) -> Shape:
+    """An ellipse from its centre and its two radii, as a polygon."""
+    x, y, *radii = _numbers(values, "ellipse")
+    if min(radii) <= 0:
+        raise ShapeError("the ellipse has no area")
+    angles = np.linspace(0, 2 * np.pi, _ELLIPSE_CORNERS, endpoint=False)
+    offsets = np.column_stack([np.cos(angles), np.sin(angles)]) * radii
+    return polygon_shape(label, [_turned(offsets, (x, y), degrees)])
+
+
+def value_runs(values: NDArray[Any]) -> tuple[Ints, NDArray[Any]]:
+    """The (start, stop) of the runs of equal values other than 0 along an array's lines, and their values."""
+    runs, owners, step = [], [], max(1, _PIXELS_AT_ONCE // values[0].size)
+    for first in range(0, len(values), step):
+        lines = np.ascontiguousarray(values[first : first + step]).reshape(-1, values.shape[-1])
+        opens = np.ones(lines.shape, bool)
+        np.not_equal(lines[:, 1:], lines[:, :-1], out=opens[:, 1:])
+        starts = np.flatnonzero(opens)
+        owner = lines.reshape(-1)[starts]
+        spans = np.column_stack([starts, np.append(starts[1:], lines.size)])
+        runs.append(spans[owner != 0] + first * values[0].size)
+        owners.append(owner[owner != 0])
+    return np.concatenate(runs), np.concatenate(owners)
+
+
+def mask_shape(label: str, patch: NDArray[np.bool_], left: int, top: int, size: Sequence[int]) -> Shape | None:
+    """The pixels of a patch that lie on an image of this size. None if it marks none, as erased ones do."""
+    patch = patch[max(0, -top) : max(0, size[0] - top), max(0, -left) : max(0, size[1] - left)]
+    if not patch.any():
+        return None
+    runs = value_runs(patch)[0]
+    y, x = np.divmod(runs[:, 0], patch.shape[1])
+    y, x, lengths = y + max(top, 0), x + max(left, 0), runs[:, 1] - runs[:, 0]
+    box = tuple(map(float, (x.min(), y[0], (x + lengths).max(), y[-1] + 1)))
+    return Shape(label, box, runs=np.column_stack([y * size[1] + x, y * size[1] + x + lengths]))

@@ -1,0 +1,92 @@
+"""The shapes that one rater drew on one image, and how several raters' become the objects of a case."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+
+from dissensus.data.arrays import check_spacing, size_text
+from dissensus.data.objects import Objects
+from dissensus.data.shapes import Shape
+from dissensus.runtime.errors import DissensusError
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """One rater's `shapes` on an image of `size`, if that is known. `source` names it in messages."""
+
+    source: str
+    shapes: Sequence[Shape]
+    size: tuple[int, ...] = ()
+    #: Whether coordinates are shares of the image's sides.
+    relative: bool = False
+    image: str = ""
+
+    def in_pixels(self, size: tuple[int, ...]) -> "Sheet":
+        """The same on an image whose size has become known."""
+        if not (self.relative and size):
+            return self
+        sides = np.array(size[::-1], float)
+        shapes = [
+            replace(own, box=(*(own.box * np.tile(sides, 2)).tolist(),), rings=[r * sides for r in own.rings])
+            for own in self.shapes
+        ]
+        return replace(self, shapes=shapes, size=size, relative=False)
+
+    def checksum(self) -> str:
+        """A digest of all that it holds."""
+        digest = sha256(repr((self.size, self.relative, self.image)).encode())
+        for own in self.shapes:
+            digest.update(repr((own.label, own.box, [*map(len, own.rings)])).encode())
+            for array in (*own.rings, *([] if own.runs is None else [own.runs])):
+                digest.update(array.tobytes())
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class CaseSheets:
+    """Every rater's sheet of one image, and what reads the objects of any raters who gave masks instead."""
+
+    sheets: Mapping[str, Sheet]
+    spacing: float | tuple[float, ...] | None = None
+    unit: str | None = None
+    masks: Callable[[], Objects] | None = None
+
+    def _size(self, of_masks: Objects | None) -> tuple[int, ...]:
+        sizes = {own.size: own.source for own in self.sheets.values() if own.size}
+        if of_masks is not None:
+            sizes[of_masks.shape] = f"the mask of {of_masks.raters[0]}"
+        if len(sizes) > 1:
+            (size, source), (other, another) = [*sizes.items()][:2]
+            raise DissensusError(
+                f"The image is {size_text(size)} in {source} but {size_text(other)} in {another}. Export both "
+                "at one size, or if they are different images, name them apart."
+            )
+        return next(iter(sizes), ())
+
+    def read(self) -> Objects:
+        """Their objects, in pixels wherever the size of the image is known."""
+        of_masks = self.masks() if self.masks else None
+        size = self._size(of_masks)
+        sheets = {rater: own.in_pixels(size) for rater, own in self.sheets.items()}
+        kinds = {(own.relative, len(own.shapes[0].box) // 2): own for own in sheets.values() if own.shapes}
+        if len(kinds) > 1:
+            (_, one), (_, other) = sorted(kinds.items())[:2]
+            raise DissensusError(
+                f"{other.source} gives shares of the image's sides, and {one.source} gives pixels. Give the "
+                "pictures with --images, so that their size is known."
+                if one.relative != other.relative
+                else f"{other.source} is in 3D, and {one.source} in 2D. Give all objects the same axes."
+            )
+        relative, axes = next(iter(kinds), (any(own.relative for own in sheets.values()), len(size) or 2))
+        if of_masks is not None and axes != of_masks.axes:
+            raise DissensusError(f"The masks are in {of_masks.axes}D, but {[*sheets.values()][0].source} is not.")
+        details: dict[str, Any] = {"shape": size if len(size) == axes else (), "relative": relative}
+        details |= {"spacing": check_spacing(1 if self.spacing is None else self.spacing, axes), "unit": self.unit}
+        image = next((own.image for _, own in sorted(sheets.items()) if own.image), "")
+        drawn = Objects.from_shapes({rater: own.shapes for rater, own in sheets.items()}, image=image, **details)
+        if of_masks is None:
+            return drawn
+        return Objects.joined([replace(of_masks, image=image, of_masks=False), drawn])
