@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dissensus.data.grid import Grid
+from dissensus.data.label_text import label_order
 from dissensus.data.shapes import Floats, Ints, Shape
 from dissensus.runtime.wording import counted
 
@@ -106,6 +107,8 @@ class Objects:
     of_masks: bool = False
     #: Whether viewers call the first axis of the array x, as they do for NIfTI files.
     x_first: bool = False
+    #: Whether they are as `in_order` leaves them.
+    ordered: bool = False
 
     def __post_init__(self) -> None:
         # An empty table comes back from a resume folder without its width.
@@ -178,7 +181,7 @@ class Objects:
             for name in ("run_ends", "corner_ends")
         }
         labels = tuple(label for part in parts for label in part.labels)
-        return replace(parts[0], raters=raters, rater=np.concatenate(places), labels=labels, **arrays)
+        return replace(parts[0], raters=raters, rater=np.concatenate(places), labels=labels, ordered=False, **arrays)
 
     @property
     def axes(self) -> int:
@@ -200,37 +203,44 @@ class Objects:
         """Which objects are no more than their boxes."""
         return np.asarray(~self.is_mask & (np.diff(self.corner_ends) == 0))
 
-    def take(self, chosen: NDArray[np.integer]) -> "Objects":
-        """Some of the objects, in that order."""
-        runs, corners = (np.diff(ends)[chosen] for ends in (self.run_ends, self.corner_ends))
-        return replace(
-            self,
-            rater=self.rater[chosen],
-            labels=tuple(map(self.labels.__getitem__, chosen.tolist())),
-            boxes=self.boxes[chosen],
-            sizes=self.sizes[chosen],
-            centres=self.centres[chosen],
-            runs=self.runs[spans(self.run_ends[chosen], runs)] if len(self.runs) else self.runs,
-            run_ends=_ends(runs),
-            corners=self.corners[spans(self.corner_ends[chosen], corners)],
-            corner_ends=_ends(corners),
-        )
+    @cached_property
+    def classes(self) -> Ints:
+        """For each object, the place of its label among those that the objects have."""
+        places = {label: n for n, label in enumerate(sorted(set(self.labels)))}
+        return np.fromiter(map(places.__getitem__, self.labels), np.int64, len(self))
 
-    def in_order(self, raters: Sequence[str], least: float = 0) -> "Objects":
-        """Those of `raters` that have `least` pixels, sorted by what they are and not by how they came."""
-        names = tuple(name for name in raters if name in self.raters)
-        rater = np.array([names.index(name) if name in names else -1 for name in self.raters])[self.rater]
-        classes = np.unique(np.array(self.labels, str), return_inverse=True)[1]
-        place = self.boxes[:, : self.axes].T
-        order = np.lexsort((rater, classes, *self.centres.T, self.sizes, *self.boxes.T[self.axes :], *place))
+    def take(self, chosen: NDArray[np.integer], **changes: Any) -> "Objects":
+        """Some of the objects, in that order, with `changes` to any attributes."""
+        kept: dict[str, Any] = {name: getattr(self, name)[chosen] for name in ("rater", "boxes", "sizes", "centres")}
+        for name in ("run", "corner"):
+            values, ends = getattr(self, f"{name}s"), getattr(self, f"{name}_ends")
+            if len(values):
+                counts = np.diff(ends)[chosen]
+                kept |= {f"{name}s": values[spans(ends[chosen], counts)], f"{name}_ends": _ends(counts)}
+            else:
+                kept[f"{name}_ends"] = np.zeros(len(chosen) + 1, np.int64)
+        labels = tuple(map(self.labels.__getitem__, chosen.tolist()))
+        return replace(self, **{"labels": labels, "ordered": False} | kept | changes)
+
+    def in_order(self, raters: Sequence[str] | None = None, least: float = 0) -> "Objects":
+        """Those of `raters` that have `least` pixels: from the left, and never by how they came.
+
+        Raters are sorted by name.
+        """
+        wanted = self.raters if raters is None else set(raters).intersection(self.raters)
+        if self.ordered and len(wanted) == len(self.raters) and not least:
+            return self
+        places = {name: n for n, name in enumerate(sorted(wanted, key=label_order))}
+        rater = np.array([places.get(name, -1) for name in self.raters], np.int64)[self.rater]
+        order = np.lexsort((rater, self.classes, *self.centres.T, self.sizes, *self.boxes.T[::-1]))
         kept = order[(rater[order] >= 0) & (self.sizes[order] >= least)]
-        return replace(self, raters=names, rater=rater).take(kept)
+        return self.take(kept, raters=(*places,), rater=rater[kept], ordered=True)
 
     def as_boxes(self) -> "Objects":
         """The box around each object, in its place."""
         low, high, none = *np.hsplit(self.boxes, 2), np.zeros(len(self) + 1, np.int64)
         bare = partial(replace, self, runs=_NO_RUNS, run_ends=none, corners=_NO_CORNERS, corner_ends=none)
-        return bare(sizes=np.prod(high - low, axis=1), centres=(low + high) / 2)
+        return bare(sizes=np.prod(high - low, axis=1), centres=(low + high) / 2, ordered=False)
 
     def runs_of(self, n: int) -> Ints:
         """The runs of one object; none unless it is a set of pixels."""

@@ -39,7 +39,7 @@ def label_lines(incidence: Incidence, intent: Sequence[Attribute], support: int)
 
 
 def _of_objects(incidence: Incidence) -> bool:
-    return incidence.votes is not None and incidence.votes.labels == FOUND
+    return incidence.votes is not None and set(incidence.votes.labels) == set(FOUND)
 
 
 def _clause(incidence: Incidence, attributes: Sequence[Attribute]) -> str:

@@ -11,39 +11,57 @@ Array = NDArray[Any]
 
 
 @kernel
-def meeting_boxes(boxes: Array, member: Array, strip: Array, first_strip: Array) -> tuple[Array, Array]:
-    """The pairs of boxes that overlap, and by how much.
+def meeting_boxes(boxes: Array) -> tuple[Array, Array, Array]:
+    """The first and the second of each two boxes that overlap, and by how much. Boxes come from the left.
 
-    Each box is a `member` of every `strip` of the image that it reaches. Members are sorted by strip and
-    then from the left, and a pair is taken in the first strip that has both.
+    The image is cut into level strips, each of which is swept. A pair is taken in the first that has both.
     """
-    axes, count = boxes.shape[1] // 2, 0
-    pairs, shared = np.empty((0, 2), np.int64), np.empty(0)
+    count, axes = len(boxes), boxes.shape[1] // 2
+    top, bottom, height = np.inf, -np.inf, 1e-300
+    for n in range(count):
+        top, bottom = min(top, boxes[n, 1]), max(bottom, boxes[n, axes + 1])
+        height += 2 * (boxes[n, axes + 1] - boxes[n, 1]) / count
+    height = max(height, (bottom - top) / max(count, 1))
+    high, low, ends = np.empty(count, np.int64), np.empty(count, np.int64), np.zeros(count + 3, np.int64)
+    for n in range(count):
+        high[n], low[n] = int((boxes[n, 1] - top) / height), int((boxes[n, axes + 1] - top) / height)
+        for strip in range(high[n], low[n] + 1):
+            ends[strip + 2] += 1
+    for strip in range(count + 2):
+        ends[strip + 1] += ends[strip]
+    members = np.empty(ends[-1], np.int64)
+    for n in range(count):
+        for strip in range(high[n], low[n] + 1):
+            members[ends[strip + 1]] = n
+            ends[strip + 1] += 1
+    first, second, shared, found = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), 0
     for filling in (False, True):
         if filling:
-            pairs, shared, count = np.empty((count, 2), np.int64), np.empty(count), 0
-        for n in range(len(member)):
-            a = member[n]
-            for m in range(n + 1, len(member)):
-                b = member[m]
-                if strip[m] != strip[n] or boxes[b, 0] >= boxes[a, axes]:
-                    break
-                size = 1.0
-                for k in range(axes):
-                    size *= max(min(boxes[a, axes + k], boxes[b, axes + k]) - max(boxes[a, k], boxes[b, k]), 0)
-                if size > 0 and max(first_strip[a], first_strip[b]) == strip[n]:
-                    if filling:
-                        pairs[count, 0], pairs[count, 1], shared[count] = min(a, b), max(a, b), size
-                    count += 1
-    return pairs, shared
+            first, second, shared = np.empty(found, np.int64), np.empty(found, np.int64), np.empty(found)
+            found = 0
+        for strip in range(count + 1):
+            for n in range(ends[strip], ends[strip + 1]):
+                a = members[n]
+                for m in range(n + 1, ends[strip + 1]):
+                    b, size = members[m], 1.0
+                    if boxes[b, 0] >= boxes[a, axes]:
+                        break
+                    if max(high[a], high[b]) != strip:
+                        continue
+                    for k in range(axes):
+                        size *= max(min(boxes[a, axes + k], boxes[b, axes + k]) - max(boxes[a, k], boxes[b, k]), 0)
+                    if filling and size > 0:
+                        first[found], second[found], shared[found] = a, b, size
+                    found += size > 0
+    return first, second, shared
 
 
 @kernel
-def shared_pixels(runs: Array, ends: Array, pairs: Array) -> Array:
+def shared_pixels(runs: Array, ends: Array, first: Array, second: Array) -> Array:
     """The pixels that each pair of objects shares. Object n has the sorted runs from ``ends[n]`` on."""
-    shared = np.zeros(len(pairs))
-    for n in range(len(pairs)):
-        few, many = pairs[n, 0], pairs[n, 1]
+    shared = np.zeros(len(first))
+    for n in range(len(first)):
+        few, many = first[n], second[n]
         if ends[few + 1] - ends[few] > ends[many + 1] - ends[many]:
             few, many = many, few
         low = ends[many]

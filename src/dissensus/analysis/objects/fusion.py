@@ -2,15 +2,25 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dissensus.analysis.objects.case import CaseMatches, Matching
 from dissensus.analysis.objects.links import Links
 from dissensus.data.objects import Objects
 from dissensus.data.shapes import Floats, Ints
 
 FUSED = "fused"
+
+
+@dataclass(frozen=True, eq=False)
+class CaseFusion:
+    """The fused `objects` of a case and their `support`. `of` has the one behind each drawn object, or -1."""
+
+    objects: Objects
+    support: Ints
+    of: Ints
 
 
 def usual_support(raters: int) -> int:
@@ -54,14 +64,14 @@ def _majority(members: Objects, group: Ints) -> tuple[Ints, Ints]:
     return places - places[:, :1] // (width + 1), owner[:, 0]
 
 
-def fuse_groups(links: Links, group: Ints) -> Objects:
+def _fuse_groups(links: Links, group: Ints) -> Objects:
     """Boxes get the median of each side, and masks the pixels that half of them mark.
 
     Any other group is given by its most typical outline, since polygons have no corners in common.
     """
     objects, chosen = links.objects, np.flatnonzero(group >= 0)
-    within = group[links.pairs[:, 0]] == group[links.pairs[:, 1]]
-    typical = np.bincount(links.pairs[within].ravel(), np.repeat(links.closeness[within], 2), len(objects))
+    within = links.closeness * (group[links.first] == group[links.second])
+    typical = np.bincount(np.append(links.first, links.second), np.tile(within, 2), len(objects)).round(9)
     chosen = chosen[np.lexsort((-typical[chosen], objects.is_box[chosen], group[chosen]))]
     members, group = objects.take(chosen), group[chosen]
     fused = members.take(np.flatnonzero(np.diff(group, prepend=-1)))
@@ -75,3 +85,12 @@ def fuse_groups(links: Links, group: Ints) -> Objects:
         parts.append(Objects.from_runs(FUSED, "", runs, owner, objects.grid))
         source[np.unique(owner)] = 2 * len(fused) + np.arange(len(parts[-1]))
     return replace(Objects.joined(parts).take(source), labels=tuple(group_labels(members.labels, group)))
+
+
+def fuse_case(found: CaseMatches, matching: Matching) -> CaseFusion:
+    """Groups first go on joining down to half of the threshold: two loose outlines of a thing are one thing."""
+    wider = found.links.grouped(found.group, np.ones_like(found.matched), matching.cut / 2)
+    support = np.bincount(wider[wider >= 0])
+    kept = support >= (matching.support or usual_support(len(found.voters)))
+    fused = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[wider]
+    return CaseFusion(_fuse_groups(found.links, fused), support[kept], fused)

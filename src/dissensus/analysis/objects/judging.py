@@ -4,11 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from dissensus.analysis.candidate.of_masks import CaseRange, Trial, without_careless
 from dissensus.analysis.candidate.panel import Panel
 from dissensus.analysis.candidate.verdict import HumanRange, Rule
-from dissensus.analysis.objects.case import CaseMatches
+from dissensus.analysis.objects.case import CaseMatches, Matching, match_case
+from dissensus.analysis.objects.fusion import FUSED, CaseFusion
+from dissensus.analysis.objects.pair_counts import f1_matrix
 from dissensus.analysis.ranking.cases import MOST_REFERENCES, Basis, CaseScores
 from dissensus.analysis.ranking.rank import combine_ranking
 from dissensus.analysis.ranking.result import Ranking, estimate_caveat
@@ -16,9 +19,11 @@ from dissensus.analysis.resampling import Bootstrap, Floats
 from dissensus.analysis.scores.names import Score
 from dissensus.analysis.scores.scoring import Scoring
 from dissensus.analysis.tallies import ratio
+from dissensus.data.objects import Objects
 from dissensus.data.shapes import OBJECT
 from dissensus.data.study import ByStructure, Study
 from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.memory import require_memory
 
 _BY_AGREEMENT = (
     "With no reference, raters are ranked by how well they match the others, so one who alone finds real "
@@ -36,16 +41,6 @@ class _ObjectScore(Score):
 _F1 = _ObjectScore("f1", 1, 0)
 
 
-def _f1_matrix(found: CaseMatches, empty: float) -> Floats:
-    """Raters by raters, with NaN on the diagonal, and `empty` for two who drew nothing."""
-    count = len(found.objects.raters)
-    drawn, matched = np.bincount(found.objects.rater, minlength=count), np.zeros((count, count))
-    matched[np.triu_indices(count, 1)] = found.matched
-    scores = ratio(2 * (matched + matched.T), np.add.outer(drawn, drawn), empty)
-    np.fill_diagonal(scores, np.nan)
-    return scores
-
-
 def _row_means(scores: Floats) -> Floats:
     return ratio(np.nansum(scores, axis=1), np.isfinite(scores).sum(axis=1), np.nan)
 
@@ -61,7 +56,7 @@ def rank_objects(
     cases = {}
     for case, found in results.items():
         # As with masks, drawing nothing where the other drew nothing is right, unless nobody drew at all.
-        names, scores = found.objects.raters, _f1_matrix(found, 1 if len(found.objects) else np.nan)
+        names, scores = found.objects.raters, f1_matrix(found, 1 if len(found.objects) else np.nan)
         tried = [n for n, name in enumerate(names) if name in reference or len(names) <= MOST_REFERENCES]
         more = {} if reference else {_F1.name: _row_means(scores[:, [name not in apart for name in names]])}
         against = {names[n]: scores[:, n] for n in tried if reference}
@@ -76,10 +71,10 @@ def _case_range(found: CaseMatches, candidate: str, humans: Sequence[str]) -> Ca
     people = [n for n, name in enumerate(names) if name in humans]
     if candidate not in names or len(people) < 2:
         return CaseRange()
-    scores, own = _f1_matrix(found, 1), names.index(candidate)
+    scores, own = f1_matrix(found, 1), names.index(candidate)
     theirs, ours = _row_means(scores[np.ix_(people, people)]), scores[own, people]
     # Objects that are put anywhere match none, so F1 is itself the agreement beyond chance.
-    agreement = _row_means(_f1_matrix(found, np.nan)[np.ix_(people, people)])
+    agreement = _row_means(f1_matrix(found, np.nan)[np.ix_(people, people)])
     return CaseRange(
         tuple((ours.sum() - ours) / (len(people) - 1)),
         tuple(theirs),
@@ -103,3 +98,64 @@ def object_range(
             f"raters are: {listed(study.raters)}. Against one rater, name that as the reference."
         )
     return replace(Trial(study, candidate, checked, _F1, rule, {}).combine(ranges), by_structure={})
+
+
+def _fused_counts(found: CaseMatches, fused: Objects, reference: str, matching: Matching) -> tuple[int, int]:
+    """The matches between the fused objects of a case and a reference, and the objects of both."""
+    theirs = replace(found.objects.in_order([reference]), raters=(f"not {FUSED}",))
+    both = Objects.joined([fused, theirs])
+    matched = match_case(both, raters=None, matching=Matching(matching.iou, matching.distance)).matched
+    return int(matched.sum()), len(both)
+
+
+def reference_table(
+    results: Mapping[str, CaseMatches],
+    fusions: Mapping[str, CaseFusion],
+    pairs: pd.DataFrame,
+    references: Sequence[str],
+    matching: Matching,
+) -> pd.DataFrame:
+    """See `ObjectMatching.against_reference`."""
+    rows = []
+    for name in references:
+        cases = [case for case in fusions if name in results[case].objects.raters]
+        counts = [_fused_counts(results[case], fusions[case].objects, name, matching) for case in cases]
+        matched, drawn = np.reshape(counts, (-1, 2)).sum(axis=0)
+        names = pairs[["a", "b"]]
+        own = pairs[(names == name).any(axis=1) & ~names.isin(matching.apart).all(axis=1)]
+        single = 2 * own["matched"].sum(), own["objects_a"].sum() + own["objects_b"].sum()
+        rows.append((len(cases), float(ratio(2 * matched, drawn, np.nan)), float(ratio(*single, np.nan))))
+    return pd.DataFrame(rows, pd.Index(references, name="reference"), ["cases", "fused_f1", "raters_f1"])
+
+
+def rater_means(pairs: pd.DataFrame) -> "pd.Series[float]":
+    """Each rater's F1 against the others: the mean over cases of the mean over them."""
+    both = pairs.melt(["case", "f1"], ["a", "b"], value_name="rater")
+    return both.groupby(["rater", "case"])["f1"].mean().groupby("rater").mean()
+
+
+def pair_distances(pairs: pd.DataFrame, raters: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """1 - F1 between each two raters as a mean over cases, and the number of those cases."""
+    require_memory(32 * len(raters) ** 2, f"Comparing {len(raters):,} raters", "Select fewer raters.")
+    index, scored = pd.Index(raters, name="rater"), pairs.dropna(subset="f1")
+    sums, cases = np.zeros((2, len(raters), len(raters)))
+    cells = index.get_indexer(pd.Index(scored["a"])), index.get_indexer(pd.Index(scored["b"]))
+    np.add.at(sums, cells, 1 - scored["f1"].to_numpy())
+    np.add.at(cases, cells, 1)
+    distances = ratio(sums + sums.T, cases + cases.T, np.nan)
+    np.fill_diagonal(distances, 0)
+    return pd.DataFrame(distances, index, list(raters)), pd.DataFrame(cases + cases.T, index, list(raters))
+
+
+def share_interval(
+    figure: tuple[float, float, float], cases: int, objects: int, bootstrap: Bootstrap
+) -> tuple[float, float]:
+    """The interval of a mean score over cases, widened for a miss or a match that was not yet seen.
+
+    Where a few cases happen to agree on every object, resampling them shows no doubt at all.
+    """
+    mean, low, high = figure
+    if np.isnan(low):
+        return np.nan, np.nan
+    least, most = bootstrap.bounded(mean, 0, cases, (0, 1), telling=np.sqrt(objects / cases))
+    return max(mean - float(np.hypot(mean - low, mean - least)), 0), min(mean + float(np.hypot(high - mean, most - mean)), 1)

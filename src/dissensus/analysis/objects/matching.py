@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from dissensus.analysis.objects.case import Matching, match_case
-from dissensus.analysis.objects.result import ObjectMatching, combine_matches
+from dissensus.analysis.objects.result import ObjectMatching
 from dissensus.analysis.resampling import Bootstrap
 from dissensus.analysis.results import check_raters
 from dissensus.data.label_text import label_order
@@ -34,6 +34,9 @@ def match_study(
     apart = tuple(dict.fromkeys([*references, *candidates]))
     chosen = {*apart, *(_named("rater", raters, everyone) or everyone)}
     names = tuple(name for name in everyone if name in chosen)
+    if len(apart) == len(names) > 1:
+        # A candidate and a reference alone: there are no others to keep them apart from.
+        apart = references if candidates else ()
     if not any(len(chosen.intersection(study.raters_of(case))) > 1 for case in study):
         raise DissensusError(
             f"No case was seen by two raters, so there is nothing to match. The raters are: {listed(names)}. "
@@ -41,7 +44,7 @@ def match_study(
             "names for the same images, or say how they are laid out with --pattern."
         )
     matching = replace(matching, apart=apart)
-    found = study.each_case("objects", partial(match_case, raters=names, matching=matching), label="Matching")
-    by_case = sorted(zip(study.cases, found, strict=True), key=lambda own: label_order(own[0]))
-    results = {case: own for case, own in by_case if own.objects.raters}
-    return combine_matches(results, study, names, matching, bootstrap, references)
+    step = partial(match_case, raters=None if names == everyone else names, matching=matching)
+    found = dict(zip(study.cases, study.each_case("objects", step, label="Matching"), strict=True))
+    results = {case: found[case] for case in sorted(found, key=label_order) if found[case].objects.raters}
+    return ObjectMatching(names, references, study, matching, results, bootstrap)

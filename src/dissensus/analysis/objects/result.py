@@ -1,4 +1,4 @@
-"""The result of `match_objects`, and how the cases are combined into it."""
+"""The result of `match_objects`."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
@@ -10,20 +10,28 @@ import pandas as pd
 
 from dissensus.analysis.candidate.panel import choose_panel
 from dissensus.analysis.candidate.verdict import HumanRange, Rule
-from dissensus.analysis.objects import tables, wording
+from dissensus.analysis.objects import judging, tables, wording
+from dissensus.analysis.objects.alpha import AlphaSums
 from dissensus.analysis.objects.case import CaseMatches, Matching
-from dissensus.analysis.objects.judging import object_range, rank_objects
+from dissensus.analysis.objects.fusion import CaseFusion, fuse_case
 from dissensus.analysis.objects.sizes import MissedSizes, missed_sizes
-from dissensus.analysis.objects.votes import object_alpha, object_answers
+from dissensus.analysis.objects.votes import object_answers
 from dissensus.analysis.ranking.result import Ranking
 from dissensus.analysis.resampling import Bootstrap
 from dissensus.analysis.results import Explained, check_raters
 from dissensus.data.answers import Answers
 from dissensus.data.object_study import ObjectStudy
 from dissensus.data.objects import Objects
+from dissensus.data.shapes import Ints
 from dissensus.data.votes import FOUND, Votes
+from dissensus.fca import rules as implications
+from dissensus.fca.lattice import concept_lattice
+from dissensus.hierarchy.evidence import tree_from_evidence
+from dissensus.hierarchy.tree import Tree
 from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.serialize import frame_records
+
+_RULES, _LEAST_EVIDENCE = 6, 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +39,7 @@ class ObjectMatching(Explained):
     """Who found which object. See `match_objects`.
 
     Places are in pixels, as in `Objects`, and sizes are in `unit`. The pairs include a reference and
-    candidates. All else is about the other raters.
+    candidates. All else is about the other raters. Each attribute is worked out when it is first used.
 
     Attributes
     ----------
@@ -55,8 +63,8 @@ class ObjectMatching(Explained):
         A row for each object, however many drew it: its case, group, label, support, drawn_by, missed_by,
         median box, centre and size. Its `dispute` is "one drew", "one missed", "divided", "class" or "".
     members : DataFrame
-        A row for each rater's own object, with its `group`, its `fused` object (-1 for none), its
-        `best_iou` with any other rater's, and its `index` among the `objects` of its case.
+        A row for each rater's own object, with its `group`, its `best_iou` with any other rater's, and its
+        `position` among the `objects` of its case.
     disputed : DataFrame
         The groups that only one rater drew or missed, with that rater.
     missed_sizes : optional
@@ -69,37 +77,125 @@ class ObjectMatching(Explained):
         A row for each fused object: case, label, x_min, y_min, x_max, y_max, support and more.
     objects, fused_objects : mapping
         The `Objects` of each case, which have the outlines.
+    distances : DataFrame
+        1 - F1 between each two raters, as a mean over cases. `tree` joins the raters by it.
+    rules : list of Rule
+        The strongest rules on who finds which objects.
+    findings : mapping
+        The sentences of `summary`, by topic.
     raters : tuple of str
     unit : str
-    summary : str
     """
 
-    pairs: pd.DataFrame
-    f1: float
-    pq: float
-    alpha: float
-    intervals: Mapping[str, tuple[float, float]]
-    per_case: pd.DataFrame
-    per_rater: pd.DataFrame
-    curve: pd.DataFrame
-    confused: pd.DataFrame
-    groups: pd.DataFrame
-    members: pd.DataFrame
-    disputed: pd.DataFrame
-    missed_sizes: MissedSizes | None
-    votes: Votes
-    fused: pd.DataFrame
-    objects: Mapping[str, Objects]
-    fused_objects: Mapping[str, Objects]
     raters: tuple[str, ...]
-    unit: str
-    summary: str
-    _answers: Answers
+    #: The raters who were named as the reference.
+    reference: tuple[str, ...]
+    #: What was read, and the options that matched it.
+    study: ObjectStudy
+    options: Matching
     _results: Mapping[str, CaseMatches]
-    _study: ObjectStudy
-    _matching: Matching
     _bootstrap: Bootstrap
-    _reference: tuple[str, ...]
+
+    @cached_property
+    def objects(self) -> Mapping[str, Objects]:
+        return {case: own.objects for case, own in self._results.items()}
+
+    @cached_property
+    def unit(self) -> str:
+        units = {"image areas" if own.relative else own.grid.pixel_volume[1] for own in self.objects.values()}
+        return units.pop() if len(units) == 1 else "in each case's own unit"
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        return tables.pair_table(self._results, self.options)
+
+    @cached_property
+    def _among(self) -> pd.DataFrame:
+        return self.pairs[~self.pairs[["a", "b"]].isin(self.options.apart).any(axis=1)]
+
+    @cached_property
+    def _voters(self) -> dict[str, tuple[str, ...]]:
+        return {case: own.voters for case, own in self._results.items()}
+
+    @cached_property
+    def _sums(self) -> AlphaSums:
+        return AlphaSums.of(self._results)
+
+    @property
+    def alpha(self) -> float:
+        return self._sums.alpha
+
+    @cached_property
+    def per_case(self) -> pd.DataFrame:
+        return tables.case_table(self._among, self.groups, self._voters, self._sums.by_case)
+
+    @cached_property
+    def _means(self) -> dict[str, tuple[float, float, float]]:
+        means = self._among.groupby("case")[["f1", "pq"]].mean()
+        values = {name: dict(zip(means.index, means[name], strict=True)) for name in ("f1", "pq")}
+        return {n: self._bootstrap.over_structures([own], self.study.patients, -1) for n, own in values.items()}
+
+    @property
+    def f1(self) -> float:
+        return self._means["f1"][0]
+
+    @property
+    def pq(self) -> float:
+        return self._means["pq"][0]
+
+    @cached_property
+    def intervals(self) -> Mapping[str, tuple[float, float]]:
+        groups = self.per_case["objects"][self.per_case["raters"] > 1]
+        return {
+            name: judging.share_interval(own, int((groups > 0).sum()), int(groups.sum()), self._bootstrap)
+            for name, own in self._means.items()
+        } | {"alpha": self._sums.interval(self.study.patients, self._bootstrap)}
+
+    @cached_property
+    def curve(self) -> pd.DataFrame:
+        return tables.curve_table(self._results, self.options)
+
+    @cached_property
+    def confused(self) -> pd.DataFrame:
+        return tables.confusion_table(self._results)
+
+    @cached_property
+    def members(self) -> pd.DataFrame:
+        return tables.member_table(self._results)
+
+    @cached_property
+    def _grouped(self) -> tuple[pd.DataFrame, pd.DataFrame, Ints]:
+        """The groups, their members, and the row of each member's group."""
+        voting = self.members[self.members["group"] >= 0]
+        groups, row = tables.group_table(voting, self._voters)
+        return groups, voting, row
+
+    @property
+    def groups(self) -> pd.DataFrame:
+        return self._grouped[0]
+
+    @cached_property
+    def disputed(self) -> pd.DataFrame:
+        return tables.disputed_table(*self._grouped)
+
+    @cached_property
+    def per_rater(self) -> pd.DataFrame:
+        table = tables.rater_table(self._grouped[1], self.groups, self._voters, self.raters)
+        return table.assign(f1=judging.rater_means(self._among))
+
+    @cached_property
+    def missed_sizes(self) -> MissedSizes | None:
+        return missed_sizes(self.groups[self.groups["raters"] > 1], self.study.patients, self._bootstrap)
+
+    @cached_property
+    def _answers(self) -> Answers:
+        if self.groups.empty:
+            raise DissensusError("Nobody drew an object, so there are no votes.")
+        return object_answers(*self._grouped, [name for name in self.raters if name not in self.options.apart])
+
+    @cached_property
+    def votes(self) -> Votes:
+        return Votes.from_answers(self._answers)
 
     @cached_property
     def found(self) -> Votes:
@@ -108,21 +204,74 @@ class ObjectMatching(Explained):
         triples[:, 2] = triples[:, 2] > 0
         return Votes.from_answers(replace(self._answers, labels=FOUND, triples=triples))
 
+    def vote_frame(self) -> pd.DataFrame:
+        """`votes` as a table of labels: item, rater and label."""
+        answers = self._answers
+        triples = answers.triples[np.lexsort(answers.triples.T[::-1])]
+        names = {"item": answers.items, "rater": answers.raters, "label": answers.labels}
+        return pd.DataFrame({key: np.array(own, object)[triples[:, n]] for n, (key, own) in enumerate(names.items())})
+
+    @cached_property
+    def rules(self) -> list[implications.Rule]:
+        if self.groups.empty or self.study.are_slots(self.raters):
+            return []
+        lattice = concept_lattice(self.found, top=1, labels=FOUND[1])
+        return lattice.rules(top=_RULES, min_support=_LEAST_EVIDENCE, min_confidence=0.8, max_premise=1)
+
+    @cached_property
+    def _evidence(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return judging.pair_distances(self.pairs, self.raters)
+
+    @property
+    def distances(self) -> pd.DataFrame:
+        return self._evidence[0]
+
+    @cached_property
+    def tree(self) -> Tree:
+        distances, cases = (own.to_numpy() for own in self._evidence)
+        return tree_from_evidence(distances, cases, self.raters, "average", unit="cases")
+
+    @cached_property
+    def _fusions(self) -> dict[str, CaseFusion]:
+        return {case: fuse_case(own, self.options) for case, own in self._results.items() if own.voters}
+
+    @cached_property
+    def fused_objects(self) -> Mapping[str, Objects]:
+        return {case: own.objects for case, own in self._fusions.items()}
+
+    @cached_property
+    def fused(self) -> pd.DataFrame:
+        return tables.fused_table(self._results, self._fusions)
+
+    @cached_property
+    def against_reference(self) -> pd.DataFrame:
+        """For each reference: the F1 of the fused objects and of the single raters, each pooled over cases."""
+        return judging.reference_table(self._results, self._fusions, self.pairs, self.reference, self.options)
+
+    @cached_property
+    def findings(self) -> Mapping[str, str]:
+        return wording.findings(self, self._among, self._bootstrap)
+
+    @property
+    def summary(self) -> str:  # type: ignore[override]
+        """The findings as one paragraph."""
+        return " ".join(self.findings.values())
+
     def rank(self, *, reference: str | Iterable[str] | None = None) -> Ranking:
         """The raters by their object F1: against the reference, or else against all the others."""
-        named = self._reference if reference is None else check_raters("reference", reference, self.raters)
+        named = self.reference if reference is None else check_raters("reference", reference, self.raters)
         if len(named) == len(self.raters):
             raise DissensusError("Every rater is a reference, so there is none to rank. Name fewer.")
-        return rank_objects(self._results, self._study, named, self._matching.apart, self._bootstrap)
+        return judging.rank_objects(self._results, self.study, named, self.options.apart, self._bootstrap)
 
     def human_range(
         self, candidate: str, *, raters: Iterable[str] | None = None, delta: float | None = None
     ) -> HumanRange:
         """As `dissensus.human_range`, by object F1."""
         check_raters("candidate", [candidate], self.raters)
-        apart = self._matching.apart if raters is None else ()
-        panel = choose_panel(self.raters, [candidate, *apart], raters)
-        return object_range(self._results, self._study, candidate, panel, Rule(self._bootstrap, delta))
+        others = [name for name in self.options.apart if name not in self.reference]
+        panel = choose_panel(self.raters, [candidate, *others], raters)
+        return judging.object_range(self._results, self.study, candidate, panel, Rule(self._bootstrap, delta))
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each two raters, from the objects of all the cases that both saw."""
@@ -136,79 +285,7 @@ class ObjectMatching(Explained):
         return (
             {name: getattr(self, name) for name in figures}
             | {"missed_sizes": sizes and asdict(sizes) | {"verdict": sizes.verdict}}
-            | {"by_pair": frame_records(self.to_frame())}
-            | {name: frame_records(getattr(self, name)) for name in ("per_case", "per_rater")}
+            | {"by_pair": frame_records(self.to_frame()), "rules": [*map(str, self.rules)]}
+            | {name: frame_records(getattr(self, name)) for name in ("per_case", "per_rater", "against_reference")}
             | {name: getattr(self, name).to_dict("records") for name in plain}
         )
-
-
-def _unit(results: Mapping[str, CaseMatches]) -> str:
-    units = {
-        "image areas" if own.objects.relative else own.objects.grid.pixel_volume[1] for own in results.values()
-    }
-    return units.pop() if len(units) == 1 else "each case's own unit"
-
-
-def combine_matches(
-    results: Mapping[str, CaseMatches],
-    study: ObjectStudy,
-    raters: tuple[str, ...],
-    matching: Matching,
-    bootstrap: Bootstrap,
-    reference: tuple[str, ...] = (),
-) -> ObjectMatching:
-    """The answer of `match_objects` from its cases."""
-    voters = {
-        case: [name for name in own.objects.raters if name not in matching.apart] for case, own in results.items()
-    }
-    pairs, members = tables.pair_table(results), tables.member_table(results)
-    voting = members[members["group"] >= 0]
-    groups, row = tables.group_table(voting, voters)
-    answers = object_answers(groups, voting, row, [name for name in raters if name not in matching.apart])
-    votes, fused = Votes.from_answers(answers), tables.fused_table(results, voters)
-    alpha, interval, alphas = object_alpha(answers, votes, groups["case"].tolist(), study.patients, bootstrap)
-
-    among = pairs[~(pairs["a"].isin(matching.apart) | pairs["b"].isin(matching.apart))]
-    index, means = pd.Index([*results], name="case"), among.groupby("case")[["f1", "pq"]].mean()
-    counted = {"groups": groups, "found_by_all": groups[groups["support"] == groups["raters"]], "fused": fused}
-    per_case = pd.DataFrame(
-        {"raters": [len(own) for own in voters.values()]}
-        | {name: own["case"].value_counts().reindex(index, fill_value=0) for name, own in counted.items()}
-        | {"f1": means["f1"], "pq": means["pq"], "alpha": pd.Series(alphas, dtype=float)},
-        index,
-    )
-    figures = {
-        name: bootstrap.over_structures([per_case[name].to_dict()], study.patients, tail=-1)  # type: ignore[list-item]
-        for name in ("f1", "pq")
-    }
-    intervals = {name: tuple(np.clip(own[1:], 0, 1).tolist()) for name, own in figures.items()}
-    result = ObjectMatching(
-        pairs=pairs,
-        f1=figures["f1"][0],
-        pq=figures["pq"][0],
-        alpha=alpha,
-        intervals=intervals | {"alpha": interval},
-        per_case=per_case,
-        per_rater=tables.rater_table(voting, groups, voters, raters),
-        curve=tables.curve_table(results, matching),
-        confused=tables.confusion_table(results),
-        groups=groups,
-        members=members,
-        disputed=tables.disputed_table(groups, voting, row),
-        missed_sizes=missed_sizes(groups[groups["raters"] > 1], study.patients, bootstrap),
-        votes=votes,
-        fused=fused,
-        objects={case: own.objects for case, own in results.items()},
-        fused_objects={case: own.fused for case, own in results.items()},
-        raters=raters,
-        unit=_unit(results),
-        summary="",
-        _answers=answers,
-        _results=results,
-        _study=study,
-        _matching=matching,
-        _bootstrap=bootstrap,
-        _reference=reference,
-    )
-    slots = study.are_slots(raters)
-    return replace(result, summary=wording.summary(result, among, matching, bootstrap, slots=slots))

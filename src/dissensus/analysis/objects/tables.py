@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dissensus.analysis.objects.case import STEPS, CaseMatches, Matching
-from dissensus.analysis.objects.fusion import group_labels, group_medians
+from dissensus.analysis.objects.case import CaseMatches, Matching
+from dissensus.analysis.objects.fusion import CaseFusion, group_labels, group_medians
+from dissensus.analysis.objects.pair_counts import STEPS, confusing, drawn_counts, f1_curve, link_sums, split_counts
 from dissensus.analysis.tallies import ratio
 from dissensus.data.objects import Objects
 from dissensus.data.shapes import Ints
@@ -30,54 +31,44 @@ def _texts(names: Sequence[str]) -> Any:
     return np.array(names, object)
 
 
-def _scored(table: pd.DataFrame) -> pd.DataFrame:
+def _scored(counts: Mapping[str, Any]) -> dict[str, Any]:
     """Counts and sums of IoU with the scores that follow. Two raters who drew nothing have none."""
-    drawn, matched = (table["objects_a"] + table["objects_b"]).to_numpy(), table["matched"].to_numpy()
-    iou = table.pop("iou_sum").to_numpy()
+    drawn, matched, iou = counts["objects_a"] + counts["objects_b"], counts["matched"], counts["iou_sum"]
     scores = {"f1": (2 * matched, drawn), "pq": (2 * iou, drawn), "mean_iou": (iou, matched)}
-    for place, (name, terms) in enumerate(scores.items(), list(table).index("matched") + 1):
-        table.insert(place, name, ratio(*terms, np.nan))
-    return table
+    return (
+        {name: counts[name] for name in _COUNTS[:3]}
+        | {name: ratio(*terms, np.nan) for name, terms in scores.items()}
+        | {name: counts[name] for name in _COUNTS[3:]}
+    )
 
 
-def _drawn(found: CaseMatches) -> tuple[Ints, Ints, Ints]:
-    """The two raters of each pair, and each rater's number of objects."""
-    a, b = np.triu_indices(len(found.objects.raters), 1)
-    return a, b, np.bincount(found.objects.rater, minlength=len(found.objects.raters))
-
-
-def pair_table(results: Results) -> pd.DataFrame:
+def pair_table(results: Results, matching: Matching) -> pd.DataFrame:
     """A row for each case and each two raters who saw it."""
 
     def columns(found: CaseMatches) -> dict[str, Any]:
-        (a, b, drawn), names = _drawn(found), _texts(found.objects.raters)
-        confused = np.zeros((len(names), len(names)), np.int64)
-        np.add.at(confused, tuple(found.objects.rater[found.confused].reshape(-1, 2).T), 1)
-        counts = drawn[a], drawn[b], found.matched, found.splits, found.merges, confused[a, b]
-        return {"a": names[a], "b": names[b], **dict(zip(_COUNTS, counts, strict=True))} | {
-            "iou_sum": found.iou_sums
-        }
+        names, drawn, splits = _texts(found.objects.raters), drawn_counts(found), split_counts(found, matching.cut)
+        a, b = np.triu_indices(len(names), 1)
+        matched, confused = (link_sums(found, own)[a, b].astype(np.int64) for own in (found.matched, confusing(found)))
+        counts = dict(zip(_COUNTS, (drawn[a], drawn[b], matched, splits[a, b], splits[b, a], confused), strict=True))
+        iou = link_sums(found, found.matched, found.links.iou)[a, b]
+        iou[np.full(len(a), not found.objects.sizes.all())] = np.nan  # Points have none.
+        return {"a": names[a], "b": names[b], **_scored(counts | {"iou_sum": iou})}
 
-    return _scored(_stacked({case: columns(found) for case, found in results.items()}))
+    return _stacked({case: columns(found) for case, found in results.items()})
 
 
 def pooled_pairs(pairs: pd.DataFrame, raters: Sequence[str]) -> pd.DataFrame:
     """A row for each two raters, from the objects of all the cases that both saw."""
-    sums = pairs[["a", "b", *_COUNTS]].assign(iou_sum=pairs["mean_iou"] * pairs["matched"], cases=1)
-    table, place = sums.groupby(["a", "b"]).sum(), {name: n for n, name in enumerate(raters)}
-    return _scored(table.sort_index(key=lambda names: names.map(place))[["cases", *_COUNTS, "iou_sum"]])
+    iou = (pairs["mean_iou"] * pairs["matched"]).mask(pairs["pq"] == 0, 0)
+    sums = pairs[["a", "b", *_COUNTS]].assign(iou_sum=iou, cases=1).groupby(["a", "b"]).sum(min_count=1)
+    place = {name: n for n, name in enumerate(raters)}
+    sums = sums.sort_index(key=lambda names: names.map(place))
+    return pd.DataFrame({"cases": sums["cases"], **_scored({str(n): sums[n].to_numpy() for n in sums})})
 
 
 def curve_table(results: Results, matching: Matching) -> pd.DataFrame:
     """At each threshold, the mean over cases of the mean F1 of the pairs."""
-    means = []
-    for found in results.values():
-        a, b, drawn = _drawn(found)
-        voting = np.array([name not in matching.apart for name in found.objects.raters], bool)
-        if (kept := voting[a] & voting[b] & (drawn[a] + drawn[b] > 0)).any():
-            matched = found.curve.reshape(len(STEPS), -1)[:, kept]
-            means.append((2 * matched / (drawn[a] + drawn[b])[kept]).mean(axis=1))
-    f1 = np.mean(means, axis=0) if means else np.full(len(STEPS), np.nan)
+    f1 = pd.DataFrame(map(f1_curve, results.values())).mean().to_numpy()
     if matching.distance is None:
         return pd.DataFrame({"iou": STEPS, "f1": f1})
     return pd.DataFrame({"distance": (2 * matching.distance * STEPS).round(10), "f1": f1[::-1]})
@@ -85,20 +76,18 @@ def curve_table(results: Results, matching: Matching) -> pd.DataFrame:
 
 def confusion_table(results: Results) -> pd.DataFrame:
     """How often two raters gave one object two classes, the commonest first."""
-    counts = Counter(
-        (a, b, own.labels[first], own.labels[second])
-        for found in results.values()
-        for own in [found.objects]
-        for first, second in found.confused.reshape(-1, 2).tolist()
-        for a, b in [(own.raters[own.rater[first]], own.raters[own.rater[second]])]
-    )
+    counts: Counter[tuple[str, ...]] = Counter()
+    for found in results.values():
+        own, chosen = found.objects, confusing(found)
+        for a, b in zip(found.links.first[chosen], found.links.second[chosen], strict=True):
+            counts[own.raters[own.rater[a]], own.raters[own.rater[b]], own.labels[a], own.labels[b]] += 1
     rows = [(*key, count) for key, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))]
     return pd.DataFrame(rows, columns=["a", "b", "label_a", "label_b", "objects"])
 
 
 def _measures(objects: Objects, axes: int) -> Any:
     """Each object's box, centre and size. Among volumes, a flat image has no z."""
-    sides = [*np.hsplit(objects.boxes, 2), objects.centres]
+    sides = [own[:, :: -1 if objects.x_first else 1] for own in (*np.hsplit(objects.boxes, 2), objects.centres)]
     gap = np.full((len(objects), axes - objects.axes), np.nan)
     size = objects.sizes[:, None] * objects.grid.pixel_volume[0]
     return np.hstack([*(own for side in sides for own in (side, gap)), size])
@@ -109,6 +98,14 @@ def _measure_names(results: Results) -> tuple[list[str], int]:
     return [*(axis + end for end in ("_min", "_max", "") for axis in "xyz"[:axes]), "size"], axes
 
 
+def _best_iou(found: CaseMatches) -> Any:
+    """Each object's highest IoU with one of another rater who is not apart."""
+    best, links = np.zeros(len(found.objects)), found.links
+    for own, other in ((links.first, links.second), (links.second, links.first)):
+        np.fmax.at(best, own, links.iou * (found.group[other] >= 0))
+    return best
+
+
 def member_table(results: Results) -> pd.DataFrame:
     """A row for each object that anybody drew."""
     names, axes = _measure_names(results)
@@ -116,25 +113,25 @@ def member_table(results: Results) -> pd.DataFrame:
         {
             case: {"group": found.group, "rater": _texts(own.raters)[own.rater], "label": _texts(own.labels)}
             | dict(zip(names, _measures(own, axes).T, strict=True))
-            | {"best_iou": found.best_iou, "fused": found.fused_in, "index": np.arange(len(own))}
+            | {"best_iou": _best_iou(found), "position": np.arange(len(own))}
             for case, found in results.items()
             for own in [found.objects]
         }
     )
 
 
-def fused_table(results: Results, voters: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+def fused_table(results: Results, fusions: Mapping[str, CaseFusion]) -> pd.DataFrame:
     """A row for each fused object."""
     names, axes = _measure_names(results)
     table = _stacked(
         {
-            case: {"label": _texts(found.fused.labels), "support": found.support}
-            | dict(zip(names, _measures(found.fused, axes).T, strict=True))
-            | {"raters": np.full(len(found.fused), len(voters[case])), "fused": np.arange(len(found.fused))}
-            for case, found in results.items()
+            case: {"label": _texts(own.objects.labels), "support": own.support}
+            | dict(zip(names, _measures(own.objects, axes).T, strict=True))
+            | {"raters": np.full(len(own.support), len(results[case].voters))}
+            for case, own in fusions.items()
         }
     )
-    return table[["case", "label", *names[: 2 * axes], "support", "raters", *names[2 * axes :], "fused"]]
+    return table[["case", "label", *names[: 2 * axes], "support", "raters", *names[2 * axes :]]]
 
 
 def group_table(members: pd.DataFrame, voters: Mapping[str, Sequence[str]]) -> tuple[pd.DataFrame, Ints]:
@@ -165,7 +162,7 @@ def group_table(members: pd.DataFrame, voters: Mapping[str, Sequence[str]]) -> t
 
 
 def disputed_table(groups: pd.DataFrame, members: pd.DataFrame, row: Ints) -> pd.DataFrame:
-    """The groups that one rater alone drew or missed, with that rater."""
+    """The groups that one rater alone drew or missed, with that rater. Of two, it is the one who drew."""
     best = np.zeros(len(groups))
     best[row] = members["best_iou"]
     table = groups.assign(best_iou=np.where(groups["support"] == 1, best, np.nan))
@@ -179,7 +176,7 @@ def rater_table(
     members: pd.DataFrame, groups: pd.DataFrame, voters: Mapping[str, Sequence[str]], raters: Sequence[str]
 ) -> pd.DataFrame:
     """For each rater: its cases and objects, and the objects that it alone drew or alone missed."""
-    alone = groups[groups["dispute"] == "one drew"]["drawn_by"]
+    alone = groups["drawn_by"][groups["dispute"] == "one drew"]
     counts = {
         "cases": Counter(name for own in voters.values() for name in own),
         "objects": Counter(members["rater"].tolist()),
@@ -189,3 +186,17 @@ def rater_table(
     names = [name for name in raters if name in counts["cases"]]
     columns = {key: [own[name] for name in names] for key, own in counts.items()}
     return pd.DataFrame(columns, pd.Index(names, name="rater"))
+
+
+def case_table(
+    among: pd.DataFrame, groups: pd.DataFrame, voters: Mapping[str, Sequence[str]], alphas: Mapping[str, float]
+) -> pd.DataFrame:
+    """For each case: its raters, its groups, and the mean scores of the pairs `among` its voters."""
+    index, means = pd.Index([*voters], name="case"), among.groupby("case")[["f1", "pq"]].mean()
+    counted = {"objects": groups, "found_by_all": groups[groups["support"] == groups["raters"]]}
+    return pd.DataFrame(
+        {"raters": pd.Series([len(own) for own in voters.values()], index)}
+        | {name: own["case"].value_counts().reindex(index, fill_value=0) for name, own in counted.items()}
+        | {"f1": means["f1"], "pq": means["pq"], "alpha": pd.Series(alphas, dtype=float)},
+        index,
+    )

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from dissensus.analysis.objects.case import Matching
 from dissensus.analysis.objects.fusion import usual_support
 from dissensus.analysis.resampling import Bootstrap
 from dissensus.analysis.results import left_out, paragraph
+from dissensus.runtime.errors import listed
 from dissensus.runtime.wording import called, counted, percent, some_of
 
 if TYPE_CHECKING:
@@ -18,70 +18,109 @@ if TYPE_CHECKING:
 _MOST_NAMED = 4
 #: From this IoU on, an object that is alone was more likely drawn differently than overlooked.
 _OVERLAPS = 0.25
+#: In an object of fewer pixels, an outline that is one pixel wider all round can halve the IoU.
+_TINY = 200
 
 
 def _figure(result: "ObjectMatching", name: str, bootstrap: Bootstrap) -> str:
     value, (low, high) = getattr(result, name), result.intervals[name]
-    digits = 3 if 0.98 < value < 1 else 2
+    digits = 4 if 0.9995 <= value < 1 else 3 if 0.98 < value < 1 or high - low < 0.03 else 2
     interval = "" if np.isnan(low) else f" ({bootstrap.label} {low:.{digits}f} to {high:.{digits}f})"
     return f"{value:.{digits}f}{interval}"
 
 
-def _lone(result: "ObjectMatching", *, slots: bool) -> str:
-    """Who alone drew or missed most, and of several classes, which."""
-    table, sentences = result.per_rater, []
-    missed = result.groups[result.groups["missed_by"].map(len) == 1]
-    if len(table) == 2 and not slots:
-        for name in table.index[table["only_missed"] > 0]:
-            labels = Counter(missed["label"][missed["missed_by"].map(lambda own: own[0]) == name])
-            kinds = some_of([f"{called(label)} ({n:,})" for label, n in labels.most_common()], _MOST_NAMED)
-            which = f": {kinds}" if len(result.votes.labels) > 2 else ""
-            sentences.append(f"{name} has no match for {labels.total():,} of the other's objects{which}.")
-    elif not slots:
-        for column, verb in (("only_drew", "drew"), ("only_missed", "missed")):
-            if most := table[column].max():
-                names = some_of([*table.index[table[column] == most]], 3)
-                each = " each" if (table[column] == most).sum() > 1 else ""
-                sentences.append(f"{names} {verb} the most objects that nobody else {verb} ({most:,}{each}).")
-    near = int((result.disputed["best_iou"] >= _OVERLAPS).sum())
+def _agreement(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
+    cases, apart = result.per_case, some_of(result.options.apart)
+    scored = cases["f1"].notna()
     return paragraph(
-        *sentences,
-        near
-        and f"Of the objects that stand alone, {near:,} overlap another rater's by an IoU of {_OVERLAPS} or "
-        "more, so there the raters may differ only on the outline.",
+        f"Matched {result.options.rule}, the object F1 between two raters is {_figure(result, 'f1', bootstrap)}",
+        f"on average over {counted(scored.sum(), 'case')}." if scored.sum() > 1 else "in the one case.",
+        not np.isnan(result.pq)
+        and f"Panoptic quality, which also counts how well the matches overlap, is "
+        f"{_figure(result, 'pq', bootstrap)}.",
+        apart and f"These figures leave out {apart}.",
+        result.options.min_size and f"Objects of fewer than {result.options.min_size:g} pixels do not count.",
+        left_out([*cases.index[cases["raters"] < 2]], "with fewer than two raters"),
+        left_out([*cases.index[(cases["raters"] > 1) & ~scored]], "in which nobody drew anything"),
     )
 
 
-def _groups(result: "ObjectMatching") -> str:
-    groups = result.groups[result.groups["raters"] > 1]
+def _missed_by(result: "ObjectMatching", name: str, other: str) -> str:
+    """What one of two raters lacks, by class and by case."""
+    missed = result.disputed[result.disputed["rater"] == other]
+    if missed.empty:
+        return f"{name} has every object of {other}."
+    parts = []
+    for label, count in Counter(missed["label"]).most_common():
+        cases = dict.fromkeys(missed["case"][missed["label"] == label])
+        where = listed(cases, 3) if len(result.per_case) > 1 and len(cases) <= 3 else f"{count:,}"
+        parts.append(f"{called(label)} ({where})")
+    which = f": {some_of(parts, _MOST_NAMED)}" if result.members["label"].nunique() > 1 else ""
+    if not which and len(result.per_case) > 1 and missed["case"].nunique() <= _MOST_NAMED:
+        which = f", in {some_of([*missed['case'].unique()])}"
+    return f"{name} missed {counted(len(missed), 'object')} that {other} drew{which}."
+
+
+def _who_found(result: "ObjectMatching") -> str:
+    groups, table = result.groups[result.groups["raters"] > 1], result.per_rater
     kinds, everyone = Counter(groups["dispute"].tolist()), (groups["support"] == groups["raters"]).sum()
-    two = groups["raters"].max() == 2
+    two, sentences = groups["raters"].max() == 2, []
     parts = [
-        f"{'both raters' if two else 'all who saw the case'} found {everyone:,} "
-        f"({percent(everyone / len(groups))})",
+        f"{'both raters' if two else 'all who saw the case'} found {everyone:,} ({percent(everyone / len(groups))})",
         f"{kinds['one drew']:,} {'was' if kinds['one drew'] == 1 else 'were'} drawn by only one",
         *([] if two else [f"{kinds['one missed']:,} missed by only one"]),
     ]
-    return f"Of {counted(len(groups), 'distinct object')}, {some_of(parts)}."
+    if result.study.are_slots(result.raters):
+        sentences.append("The names are slots, not the same person from case to case.")
+    elif len(table) == 2 and len(result.disputed):
+        sentences += [_missed_by(result, *names) for names in (table.index, table.index[::-1])]
+    else:
+        for column, verb in (("only_drew", "drew"), ("only_missed", "missed")):
+            if most := table[column].max():
+                names = [*table.index[table[column] == most]]
+                # Whoever saw more cases has had more occasion.
+                cases = table["cases"][names[0]] if table["cases"].nunique() > 1 and not names[1:] else 0
+                count = f"{most:,}{' each' if names[1:] else ''}{f' in ' + counted(cases, 'case') if cases else ''}"
+                sentences.append(f"{some_of(names, 3)} {verb} the most objects that nobody else {verb} ({count}).")
+    near = int((result.disputed["best_iou"] >= _OVERLAPS).sum())
+    return paragraph(
+        f"Of {counted(len(groups), 'distinct object')}, {some_of(parts if len(result.disputed) else parts[:1])}.",
+        *sentences,
+        near
+        and f"Of those drawn by only one, {near:,} overlap{'s' if near == 1 else ''} another rater's object by an "
+        f"IoU of {_OVERLAPS} or more, so there the raters may differ only on the outline.",
+    )
 
 
-def _sizes(result: "ObjectMatching", matching: Matching, bootstrap: Bootstrap) -> str:
+def _sizes(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
     if (sizes := result.missed_sizes) is None:
         return ""
     missed, found = (f"{size:,.0f}" if size >= 100 else f"{size:.3g}" for size in (sizes.missed, sizes.found))
     opening = {
-        "smaller": "The objects that somebody missed tend to be the small ones",
-        "larger": "The objects that somebody missed tend to be the large ones",
-        None: "The data do not show that missed objects are smaller or larger than the rest",
+        "smaller": "The objects that somebody missed tend to be the small ones.",
+        "larger": "The objects that somebody missed tend to be the large ones.",
+        None: "The data do not show that missed objects are smaller or larger than the rest.",
     }[sizes.verdict]
     return paragraph(
-        f"{opening}: their median size is {missed} {result.unit}, against {found} for those that all found.",
-        f"Within a case, the missed one of two is the smaller {sizes.smaller:.0%} of the time "
+        opening,
+        f"Their median size is {missed} {result.unit}, against {found} for those that all found.",
+        f"Within a case, a missed object is smaller than one that all found {sizes.smaller:.0%} of the time "
         f"({bootstrap.label} {sizes.interval[0]:.0%} to {sizes.interval[1]:.0%}).",
         sizes.verdict == "smaller"
-        and matching.distance is None
-        and "IoU is hard on small objects, so try --distance too.",
+        and result.options.distance is None
+        and "Small objects also reach the IoU less easily, which may explain some of this.",
+        result.options.distance is None
+        and result.members["size"].median() < _TINY
+        and result.unit in ("pixels", "voxels")
+        and "Most are tiny, so try --distance too.",
     )
+
+
+def _splits(among: pd.DataFrame) -> str:
+    count = int(among["splits"].sum() + among["merges"].sum())
+    over = ", counted over all pairs of raters" if len(among) > among["case"].nunique() else ""
+    times = "once" if count == 1 else f"{count:,} times"
+    return f"What one rater drew as one object, another drew as several {times}{over}." if count else ""
 
 
 def _classes(result: "ObjectMatching", among: pd.DataFrame) -> str:
@@ -91,63 +130,58 @@ def _classes(result: "ObjectMatching", among: pd.DataFrame) -> str:
         return "Matched objects always have the same class."
     counts: Counter[tuple[str, ...]] = Counter()
     for a, b, *labels, objects in result.confused.itertuples(index=False, name=None):
-        if {a, b} <= set(result.votes.raters):
+        if not {a, b} & set(result.options.apart):
             counts[tuple(sorted(labels))] += objects
     most = [f"{called(a)} with {called(b)} ({n:,})" for (a, b), n in counts.most_common(3)]
     return (
-        f"The classes differ in {wrong:,} of {among['matched'].sum():,} matches. Most often confused: "
-        f"{some_of(most)}."
+        f"The classes differ in {wrong:,} of {among['matched'].sum():,} matches, which F1 does not count against "
+        f"them. Most often confused: {some_of(most)}."
     )
 
 
 def _alpha(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
     alphas, one_class = result.per_case["alpha"].dropna(), len(result.votes.labels) == 2
-    within = f", or {alphas.mean():.2f} as a mean within cases" if len(alphas) > 1 else ""
+    digits = 3 if 0.98 < alphas.mean() < 1 else 2
+    within = f", or {alphas.mean():.{digits}f} as a mean within cases" if len(alphas) > 1 else ""
     return paragraph(
         f"Krippendorff's alpha on who found {'which object' if one_class else 'what, with its class,'} is "
         f"{_figure(result, 'alpha', bootstrap)}{within}.",
         one_class
         and result.alpha < result.f1
-        and "It cannot count the objects that nobody drew, so with one class it is low even for careful "
-        "raters. Quote F1 beside it.",
+        and "It cannot count the objects that nobody drew, so with one class it is low even for careful raters.",
+        one_class and result.alpha <= 0 and result.groups["raters"].max() == 2 and "For two, one miss puts it at 0.",
+        one_class and result.alpha < result.f1 and "Quote F1 beside it.",
     )
 
 
-def _fusion(result: "ObjectMatching", matching: Matching) -> str:
-    needs = sorted({matching.support or usual_support(n) for n in result.per_case["raters"] if n > 1})
-    least = " to ".join(map(str, dict.fromkeys([needs[0], needs[-1]])))
-    rule = "anybody drew" if needs == [1] else f"at least {least} raters drew"
-    return f"Fusion keeps the {counted(len(result.fused), 'object')} that {rule}."
+def _fusion(result: "ObjectMatching") -> str:
+    counts = result.per_case["raters"]
+    needs = sorted({result.options.support or usual_support(n) for n in counts[counts > 0]})
+    rule = "anybody drew" if needs == [1] else f"at least {needs[0]} raters drew"
+    if needs[1:]:
+        rule = f"enough raters drew: from {needs[0]} to {needs[-1]}, by how many saw the case"
+    against = [
+        f"Against {name}, their F1 is {row['fused_f1']:.2f}, and that of single raters {row['raters_f1']:.2f}, "
+        f"each from all the objects of {counted(row['cases'], 'case')}."
+        for name, row in result.against_reference.dropna().iterrows()
+    ]
+    return paragraph(f"Fusion keeps the {counted(len(result.fused), 'object')} that {rule}.", *against)
 
 
-def summary(
-    result: "ObjectMatching", among: pd.DataFrame, matching: Matching, bootstrap: Bootstrap, *, slots: bool
-) -> str:
-    """The findings about the pairs `among` the raters who vote."""
-    cases, apart = result.per_case, some_of(matching.apart)
+def findings(result: "ObjectMatching", among: pd.DataFrame, bootstrap: Bootstrap) -> dict[str, str]:
+    """By topic, what the pairs `among` the raters who vote show."""
     if not len(among):
-        return paragraph(
-            f"Besides {apart}, no" if apart else "No",
-            "case was seen by two raters, so there is no agreement between raters to give.",
-        )
+        apart = some_of(result.options.apart)
+        return {"Object agreement": f"Besides {apart}, no case was seen by two raters, so no agreement is given."}
     if np.isnan(result.f1):
-        return "Nobody drew an object in any case that two raters saw."
-    scored, parted = cases["f1"].notna(), among["splits"].sum() + among["merges"].sum()
-    return paragraph(
-        f"Matched {matching.rule}, the object F1 between two raters is {_figure(result, 'f1', bootstrap)}",
-        f"on average over {counted(scored.sum(), 'case')}." if scored.sum() > 1 else "in the one case.",
-        not np.isnan(result.pq)
-        and f"Panoptic quality, which also counts how well the matches overlap, is "
-        f"{_figure(result, 'pq', bootstrap)}.",
-        _groups(result),
-        _lone(result, slots=slots),
-        _sizes(result, matching, bootstrap),
-        parted and f"One rater drew as several objects what another drew as one {counted(parted, 'time')}.",
-        _classes(result, among),
-        _alpha(result, bootstrap),
-        _fusion(result, matching),
-        apart and f"These figures leave out {apart}.",
-        slots and "The names are slots, not the same person from case to case.",
-        left_out([*cases.index[cases["raters"] < 2]], "with fewer than two raters"),
-        left_out([*cases.index[(cases["raters"] > 1) & ~scored]], "in which they all drew nothing"),
-    )
+        return {"Object agreement": "Nobody drew an object in any case that two raters saw."}
+    topics = {
+        "Object agreement": _agreement(result, bootstrap),
+        "Who found which": _who_found(result),
+        "Sizes of missed objects": _sizes(result, bootstrap),
+        "Splits and merges": _splits(among),
+        "Classes": _classes(result, among),
+        "Alpha of objects": _alpha(result, bootstrap),
+        "Fused objects": _fusion(result),
+    }
+    return {topic: text for topic, text in topics.items() if text}
