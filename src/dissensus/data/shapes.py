@@ -34,6 +34,11 @@ class Shape:
     score: float | None = None
 
     @property
+    def outlines(self) -> Sequence[Floats]:
+        """Its rings, or the corners of its box."""
+        return self.rings or [np.array(self.box)[[[0, 1], [2, 1], [2, 3], [0, 3]]]]
+
+    @property
     def kind(self) -> str:
         """One of "outline", "box" and "point"."""
         if self.rings or self.runs is not None:
@@ -82,21 +87,29 @@ def _has_area(ring: Floats) -> bool:
     return bool((x[1:] * y[:-1] != x[:-1] * y[1:]).any())
 
 
-def polygon_shape(label: str, outlines: Iterable[ArrayLike]) -> Shape:
+def _is_rectangle(ring: Sequence[float]) -> bool:
+    """Whether it has four corners, or the first again as a fifth, and upright sides."""
+    if len(ring) != 8 and ring[8:] != ring[:2]:
+        return False
+    x, y = ring[0:8:2], ring[1:8:2]
+    sides = (x, y) if x[0] == x[1] else (y, x)
+    return all(own[n] == own[n + 1] != own[n - 1] == own[n - 2] for n, own in enumerate(sides))
+
+
+def polygon_shape(label: str, outlines: Iterable[Any]) -> Shape:
     """The union of some polygons. One upright rectangle is a box, since tools export boxes so."""
-    rings = [np.reshape(_numbers(np.ravel(own).tolist(), "polygon"), -1) for own in outlines]
-    if any(len(ring) % 2 for ring in rings):
+    flat = [
+        _numbers(np.ravel(own).tolist() if len(own) and np.iterable(own[0]) and not isinstance(own[0], str) else own, "polygon")
+        for own in outlines
+    ]
+    if any(len(ring) % 2 for ring in flat):
         raise ShapeError("the polygon has an x without its y")
-    if not (rings := [ring for own in rings if _has_area(ring := own.reshape(-1, 2))]):
+    if len(flat) == 1 and flat[0] and _is_rectangle(ring := flat[0]):
+        return Shape(label, (min(ring[::2]), min(ring[1::2]), max(ring[::2]), max(ring[1::2])))
+    if not (rings := [corners for own in flat if _has_area(corners := np.reshape(own, (-1, 2)))]):
         raise ShapeError("the polygon has no area")
     corners = np.vstack(rings)
-    low, high = corners.min(axis=0), corners.max(axis=0)
-    upright = (
-        len(rings) == 1
-        and ((corners == low) | (corners == high)).all()
-        and (corners == np.roll(corners, 1, axis=0)).any(axis=1).all()
-    )
-    return Shape(label, (*low.tolist(), *high.tolist()), () if upright else rings)
+    return Shape(label, (*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()), rings)
 
 
 def _turned(offsets: Floats, pivot: ArrayLike, degrees: float) -> Floats:
@@ -109,7 +122,7 @@ def turned_box(box: Shape, degrees: float, *, about_centre: bool) -> Shape:
     """A box turned about its centre, or else about its first corner."""
     if not degrees:
         return box
-    corners = np.array(box.box)[[[0, 1], [2, 1], [2, 3], [0, 3]]]
+    (corners,) = box.outlines
     pivot = corners.mean(axis=0) if about_centre else corners[0]
     return polygon_shape(box.label, [_turned(corners - pivot, pivot, degrees)])
 

@@ -95,14 +95,15 @@ class CaseFiles:
     @property
     def sources(self) -> tuple[Path, ...]:
         """The files that it reads."""
-        paths = [entry.path for entry in self.entries.values()]
+        paths = [path for entry in self.entries.values() for path in entry.paths]
         return tuple(dict.fromkeys([*paths, *([self.roi] if isinstance(self.roi, Path) else [])]))
 
     def inputs(self) -> dict[str, Any]:
         """All that its masks depend on."""
         checksums = {path: file_checksum(path) for path in self.sources}
         files = [
-            [checksums[entry.path], entry.array, entry.case, *map(file_checksum, detached_voxels(entry))]
+            [checksums[entry.path], entry.array, entry.case]
+            + [*map(file_checksum, (*detached_voxels(entry), *entry.paths[1:]))]
             for entry in self.entries.values()
         ]
         roi = checksums[self.roi] if isinstance(self.roi, Path) else array_checksum(self.roi)

@@ -12,6 +12,7 @@ from dissensus.data.masks import Masks
 from dissensus.data.rules import Rules
 from dissensus.data.sources import Array
 from dissensus.data.study import Study
+from dissensus.io.discovery.exports import drawn_likeness, placed_entries, with_brush_files, with_shared_names
 from dissensus.io.discovery.files import Finder, as_paths, earlier_results, walk
 from dissensus.io.discovery.layout import (
     Layout,
@@ -75,18 +76,25 @@ def _find_layout(
         finder.scans += scans
         others = [file for file in files if file not in matches and file not in scans]
         finder.leave_out(others, "no match for the pattern.")
-        entries = finder.entries(matches, named)
+        entries = with_shared_names(finder.entries(matches, named), finder.notes)
         return pattern_layout(((matches[file], own) for file, own in entries.items()), root.name or "case")
     entries = finder.entries(files, named)
     if not named:
         set_photographs_aside(entries, root, _images(options), finder)
-    if not entries:
-        return Layout()
+    placed, entries = placed_entries(with_shared_names(with_brush_files(entries, finder.notes), finder.notes))
+    layout = _inferred(entries, paths, rules, finder) if entries else Layout()
+    for place in placed:
+        layout.add(*place)
+    return layout
+
+
+def _inferred(entries: Mapping[Path, Sequence[Entry]], paths: list[Path], rules: Rules, finder: Finder) -> Layout:
+    items = make_items(entries.values())
+    if not finder.wants_masks and all(item.entries[0].drawing for item in items):
+        return infer_layout(items, paths, drawn_likeness)
     sampler = Sampler(rules)
-    layout = infer_layout(
-        make_items(entries[file] for file in files if file in entries), paths, sampler.likeness
-    )
-    if not named:
+    layout = infer_layout(items, paths, sampler.likeness)
+    if all(path.is_dir() for path in paths):
         set_field_of_view_aside(layout, sampler, finder)
     name_structures(layout)
     doubt_raters(layout, sampler if len(paths) == 1 else None)
@@ -138,10 +146,10 @@ def _missing_files(layout: Layout) -> list[str]:
     )
 
 
-def _laid_out(paths: list[Path], options: ReadingOptions, finder: Finder) -> tuple[Layout, LabelNames, Rules]:
+def laid_out(paths: list[Path], options: ReadingOptions, finder: Finder) -> tuple[Layout, LabelNames, Rules]:
     """The layout, the names of the labels, and the rules with stored values in place of those names."""
     found, layout, near = _candidates(paths, options, finder), None, paths
-    if len(paths) == 1 and is_manifest(paths[0]):
+    if len(paths) == 1 and is_manifest(paths[0]) and not finder.holds_objects(paths[0]):
         if options.get("pattern"):
             raise DissensusError(f"{paths[0]} is a manifest, which names its own cases. Drop --pattern.")
         layout = manifest_layout(paths[0], finder)
@@ -180,7 +188,13 @@ def _scans(layout: Layout, options: ReadingOptions, finder: Finder) -> dict[str,
 def find_study(source: Location | Iterable[Location], options: ReadingOptions) -> FileStudy:
     """`read_study`, before any structure is selected."""
     finder, paths = Finder(check_options(options), bool(options.get("skip_bad"))), as_paths(source)
-    layout, names, rules = _laid_out(paths, options, finder)
+    return study_of(*laid_out(paths, options, finder), paths, options, finder)
+
+
+def study_of(
+    layout: Layout, names: LabelNames, rules: Rules, paths: list[Path], options: ReadingOptions, finder: Finder
+) -> FileStudy:
+    """The study of masks that are laid out."""
     if names.regions and not (rules.labels or layout.places):
         rules = replace(rules, each=True, found_labels=True)
     scans = _scans(layout, options, finder)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 from dissensus.data.rules import Rules
 from dissensus.io.formats.source import Entry, NotAMaskError, ScanError, decoding
@@ -33,6 +34,8 @@ _WRITTEN = {
     "inspect": "inspect",
     "lattice": r"lattice|rules|implications|exceptions_\d+|agreement|labels|disagreements|contested"
     "|ambiguity(_bits)?|raters|matrix",
+    "objects": r"objects|pairs|by_pair|raters|cases|curve|confused|groups|disputed|votes|fused.*|ranking|tree"
+    "|lattice|human_range",
     "ranking": "ranking|per_case|by_reference|by_structure|true_scores|reversals",
     "tree": "tree|groups|distances|separability|structures",
 }
@@ -110,6 +113,13 @@ class Finder:
     #: The DICOM images that were met.
     scans: list[Path] = field(default_factory=list)
 
+    #: Whether exports are wanted as masks, and not as objects.
+    wants_masks: ClassVar[bool] = True
+
+    def holds_objects(self, path: Path) -> bool:
+        """Whether a table is read for its own boxes, and is no manifest."""
+        return False
+
     def leave_out(self, paths: Sequence[Path], reason: str) -> None:
         """Record files that are sound, but are not masks of the study."""
         if paths := list(dict.fromkeys(paths)):
@@ -123,6 +133,17 @@ class Finder:
         self.skipped.append((path, message))
         self.errors.append(message)
 
+    def entries_in(self, path: Path) -> list[Entry]:
+        """The masks in one file, without those that a model predicted for its annotators."""
+        entries = list_entries(path, self.rules)
+        if (drawing := entries[0].drawing) and drawing.maskless:
+            # Pascal VOC keeps its boxes beside its masks.
+            raise (DissensusError if entries[0].case else NotAMaskError)(drawing.refusal(path))
+        people = [entry for entry in entries if not (entry.drawing and entry.drawing.predicted)]
+        if people and len(people) < len(entries):
+            self.notes.append(f"{path} also holds predictions, which were not read as masks.")
+        return people or entries
+
     def entries(self, files: Iterable[Path], named: Iterable[Path] = ()) -> dict[Path, list[Entry]]:
         """The masks in each file. Those that the user `named` must hold some."""
         found, others, required = {}, list[Path](), set(named)
@@ -131,7 +152,7 @@ class Finder:
                 if not path.is_file():
                     kind = NotAMaskError if path.exists() else DissensusError
                     raise kind(f"{path} is missing, or is not a regular file. Check the path or the link.")
-                found[path] = list_entries(path, self.rules)
+                found[path] = self.entries_in(path)
             except DissensusError as error:
                 if isinstance(error, NotAMaskError) and path not in required:
                     (self.scans if isinstance(error, ScanError) else others).append(path)

@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from dissensus.io.discovery import naming
+from dissensus.io.discovery.exports import dataset_folder
 from dissensus.io.formats.source import Entry
 from dissensus.io.formats.table import stem
 from dissensus.runtime.errors import DissensusError
@@ -93,6 +94,8 @@ def make_items(files: Iterable[Sequence[Entry]]) -> list[Item]:
     items = []
     for entries in files:
         folders, name = absolute(entries[0].path).parent.parts, stem(entries[0].path.name)
+        if entries[0].drawing and entries[0].drawing.maskless and not entries[0].case:
+            folders = dataset_folder(folders)
         if entries[0].case:
             items += [Item((*folders, name), entry.case, [entry]) for entry in entries]
         else:
@@ -381,7 +384,7 @@ def pattern_layout(files: Iterable[tuple[re.Match[str], Sequence[Entry]]], name:
         case, rater = fields.get("case"), fields.get("rater") or fields.get("slot")
         for entry in entries:
             # The arrays of a file are whichever of the two the pattern leaves open.
-            as_case = entry.rater if rater and not case else ""
+            as_case = entry.rater if rater and not (case or entry.case) else ""
             own_rater = "/".join(filter(None, (rater, "" if as_case else entry.rater)))
             own_case = "/".join(filter(None, (case, entry.case or as_case)))
             layout.add(layout.part(own_case or name, fields.get("structure", "")), own_rater or "mask", entry)

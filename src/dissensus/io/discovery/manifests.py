@@ -4,7 +4,7 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dissensus.data.cells import heading_key
@@ -13,6 +13,7 @@ from dissensus.data.rules import label_key
 from dissensus.io.discovery.files import Finder
 from dissensus.io.discovery.layout import Layout
 from dissensus.io.discovery.naming import is_numbered
+from dissensus.io.formats.exports.image_names import is_image_named
 from dissensus.io.formats.source import Entry
 from dissensus.io.formats.table import has_mask_ending, stem
 from dissensus.io.tables.reading import TABLE_SUFFIXES, Table, read_table
@@ -92,21 +93,31 @@ def _rows(table: Table, folder: Path, slot: int | None) -> Iterator[_Row]:
         yield _Row(table.where(n), name, cell(n, rater), _located(cell(n, path), folder), kind, array)
 
 
+def _picked_drawing(row: _Row, entries: Sequence[Entry]) -> dict[str, Entry]:
+    """An export's image may be named with any of its folders, and its rater by the row's mask or rater."""
+    rated = any(entry.rater for entry in entries)
+    image = row.case if rated else row.array or row.case
+    own = [entry for entry in entries if entry.case in (image, stem(image))] or [
+        entry for entry in entries if entry.drawing and is_image_named(entry.drawing.image, image)
+    ]
+    if not own:
+        images = listed(dict.fromkeys(entry.case for entry in entries))
+        raise DissensusError(f"{row.path} has no image {image!r}. Name the case after one of: {images}.")
+    named = [entry for entry in own if entry.rater in (row.array.rpartition("/")[2], row.rater)]
+    if len(chosen := named or own) == 1:
+        return {row.rater: chosen[0]}
+    return {f"{row.rater}/{entry.rater}": entry for entry in chosen}
+
+
 def _picked(row: _Row, entries: Sequence[Entry]) -> dict[str, Entry]:
     """The masks of a file that a row means, by rater."""
+    if entries[0].drawing and entries[0].case:
+        return _picked_drawing(row, entries)
     if row.array:
         masks = {entry.rater or entry.case: entry for entry in entries}
         if row.array not in masks:
             raise DissensusError(f"{row.path} has no mask {row.array!r}. It has: {listed(masks) or 'one'}.")
         return {row.rater: masks[row.array]}
-    if entries[0].case:
-        own = [entry for entry in entries if entry.case in (row.case, stem(row.case))]
-        if not own:
-            images = listed(entry.case for entry in entries)
-            raise DissensusError(
-                f"{row.path} has no image {row.case!r}. Name the case after one of: {images}."
-            )
-        return {row.rater: own[0]}
     if own := [entry for entry in entries if entry.rater in ("", row.rater, row.case)]:
         return {row.rater: own[0]}
     return {f"{row.rater}/{entry.rater}": entry for entry in entries}
@@ -131,7 +142,7 @@ def manifest_layout(path: Path, finder: Finder) -> Layout:
     layout = Layout(slots=slot is not None)
     found: dict[Path, list[Entry]] = {}
     used: dict[str, _Row] = {}
-    strict = Finder(finder.rules)
+    strict = replace(finder, skip_bad=False)
     for row in rows:
         try:
             if row.path not in found:
@@ -169,6 +180,12 @@ def _path_text(path: Path, folder: Path) -> str:
     return text if text[0].isalnum() or text[0] == "." else f"./{text}"
 
 
+def _array_of(entry: Entry) -> str:
+    if entry.drawing and entry.drawing.files[1:]:
+        raise DissensusError(f"{entry} is one of several files of one mask, which a manifest cannot list.")
+    return "" if entry.drawing and entry.drawing.files else entry.rater or entry.case
+
+
 def manifest_text(layout: Layout, folder: Path) -> str:
     """The manifest, to be saved in `folder`, that spells out a layout."""
     rows = [
@@ -177,7 +194,7 @@ def manifest_text(layout: Layout, folder: Path) -> str:
             "slot" if layout.slots else "rater": rater,
             "structure": layout.place(name).structure,
             "path": _path_text(entry.path, folder),
-            _ARRAY: entry.rater or entry.case,
+            _ARRAY: _array_of(entry),
         }
         for name, entries in layout.cases.items()
         for rater, entry in entries.items()

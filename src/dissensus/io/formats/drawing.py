@@ -1,66 +1,140 @@
-"""Turns the shapes of annotation exports into pixels, each as its own tool does."""
+"""What an annotation tool exported for one image and one rater, and its views as masks and as objects."""
 
-import base64
-import io
-import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw
 
 from dissensus.data.grid import Storage
+from dissensus.data.rules import label_text
+from dissensus.data.shapes import Shape, ShapeError, mask_shape, polygon_shape
 from dissensus.data.sources import Array, Layers
-from dissensus.io.formats.source import extra
+from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.limits import check_pixels
 
-#: LabelMe's name for shapes that rub out what was drawn before them.
-ERASER = "_background_"
-_LABELME_LINE_WIDTH, _LABELME_POINT_RADIUS = 10, 5
+#: LabelMe's names for shapes that rub out what was drawn before them, and for those that do not count.
+ERASER, VOID = "_background_", "__ignore__"
+NO_AREA = "annotations with no area of their own (points, lines, tags, bare COCO boxes) were left out."
 
 #: Draws one shape onto a boolean canvas. It is given the file's path, for its errors.
 Painter = Callable[[Array, Path], None]
+#: Gives one shape as an object of the class that it is given; None if nothing is left of it.
+Tracer = Callable[[str], Shape | None]
+#: Gives some pixels, and the column and the row at which they begin.
+Patch = Callable[[], tuple[Array, int, int]]
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """One annotation, which is checked only when a view needs it. `where` finds it in its file."""
+
+    label: str
+    where: str
+    paint: Painter | None
+    trace: Tracer | None
+    #: What it shares with the other parts of its object.
+    group: object = None
+    score: float | None = None
 
 
 @dataclass(frozen=True)
 class Drawing:
-    """The shapes on one image, in the order drawn."""
+    """The marks on an image of this `shape`, if that is known, in the order drawn."""
 
-    shape: tuple[int, int]
-    shapes: Sequence[tuple[str, Painter]]
-    labels: tuple[str, ...]
+    shape: tuple[int, ...]
+    marks: Sequence[Mark] = ()
+    #: The image's path as the file gives it, and the rater if it names one.
+    image: str = ""
+    rater: str = ""
+    tool: str = ""
+    #: The labels with an area anywhere in the file, and what its numbers for labels stand for.
+    labels: tuple[str, ...] = ()
     numbers: Mapping[str, str] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
-    tool: str = ""
+    #: Objects that need no more checks.
+    checked: Sequence[Shape] = ()
+    #: Whether the file holds no masks, and whether its coordinates are shares of the image's sides.
+    maskless: bool = False
+    relative: bool = False
+    #: Whether its format has a place for the images in which a rater found nothing.
+    lists_images: bool = True
+    predicted: bool = False
+    #: The files that the marks are in, if not only that of its entry.
+    files: tuple[Path, ...] = ()
+
+    def refusal(self, path: Path) -> str:
+        """Why a file that is `maskless` cannot be read as masks."""
+        return f"{path} holds boxes or points, and no masks. Use `dissensus objects`, or export segmentations."
 
     def layers(self, path: Path) -> Layers:
         """One region for each label on this image."""
-        check_pixels(self.shape, path)
-        regions = {label: partial(self._region, label, path) for label, _ in self.shapes if label != ERASER}
+        if self.maskless:
+            raise DissensusError(self.refusal(path))
+        check_pixels(size := self.shape or (2, 2), path)
+        labels = [mark.label for mark in self.marks if mark.paint]
         return Layers(
-            size=self.shape,
-            regions=regions,
+            size=size,
+            placeless=not self.shape,
+            regions={label: partial(self._region, label, path) for label in labels if label != ERASER},
             labels=self.labels,
             numbers=self.numbers,
             storage=Storage(self.tool),
-            remarks=self.remarks,
+            remarks=self.remarks + (NO_AREA,) * (len(labels) < len(self.marks)),
         )
 
     def _region(self, wanted: str, path: Path) -> Array:
         canvas = np.zeros(self.shape, bool)
-        for label, paint in self.shapes:
-            if label == wanted:
-                paint(canvas, path)
-            elif label == ERASER:
-                paint(erased := np.zeros(self.shape, bool), path)
+        for mark in self.marks:
+            if mark.paint and mark.label == wanted:
+                mark.paint(canvas, path)
+            elif mark.paint and mark.label == ERASER:
+                mark.paint(erased := np.zeros(self.shape, bool), path)
                 canvas &= ~erased
         return canvas
 
+    def shapes(self, path: Path) -> list[Shape]:
+        """Its objects. Polygons of one label and one group are one object."""
+        found, groups = list(self.checked), dict[object, int]()
+        for mark in self.marks:
+            if not mark.trace or mark.label in (ERASER, VOID):
+                continue
+            try:
+                shape = mark.trace(mark.label)
+            except (ShapeError, KeyError) as error:
+                cause = error if isinstance(error, ShapeError) else f"it lacks the field {error}"
+                raise DissensusError(f"{path}, {mark.where}: {cause}. Correct it, or delete it.") from None
+            if shape is None:
+                continue
+            if mark.group is not None and (n := groups.setdefault((mark.label, mark.group), len(found))) < len(found):
+                found[n] = polygon_shape(mark.label, [*found[n].outlines, *shape.outlines])
+            else:
+                found.append(shape if mark.score is None else replace(shape, score=mark.score))
+        return found
 
-def _points(coordinates: Any, canvas: Array) -> Array:
+
+def label_of(name: object) -> str:
+    """The label that a tool's name for a class gives."""
+    return ("" if name is None else label_text(name)) or "unlabelled"
+
+
+def image_size(height: Any, width: Any, path: Path) -> tuple[int, int]:
+    """The size that a file claims for an image, within the limits."""
+    size = int(float(height)), int(float(width))
+    check_pixels(size, path)
+    return size
+
+
+def of_one_file(drawings: Iterable[Drawing], tool: str, **shared: Any) -> list[Drawing]:
+    """The drawings of a file, with what they share."""
+    drawings = list(drawings)
+    labels = tuple(sorted({mark.label for own in drawings for mark in own.marks if mark.paint} - {ERASER}))
+    return [replace(own, tool=tool, labels=labels, **shared) for own in drawings]
+
+
+def canvas_points(coordinates: Any, canvas: Array) -> Array:
     """Rows of (x, y). Rasterisers walk along every edge, so a point far outside is refused."""
     points = np.array(coordinates, float).reshape(-1, 2)
     if not (np.abs(points) <= 10 * max(canvas.shape) + 1000).all():
@@ -68,107 +142,31 @@ def _points(coordinates: Any, canvas: Array) -> Array:
     return points
 
 
-def _from_runs(runs: Sequence[int], size: int) -> Array:
+def from_runs(runs: Sequence[int], size: int) -> Array:
     """Pixels from the lengths of alternating runs, background first."""
     if any(run != int(run) or run < 0 for run in runs) or sum(runs) != size:
         raise ValueError(f"run lengths do not add up to the {size:,} pixels of their mask")
     return np.repeat(np.arange(len(runs)) % 2 == 1, np.array(runs, np.int64))
 
 
-def _unpacked_runs(text: str) -> list[int]:
-    """COCO's compressed counts: signed groups of five bits, and from the fourth on, differences.
-
-    The decoder of pycocotools is C that does not check its input, and this one needs no extra.
-    """
-    runs: list[int] = []
-    value = shift = 0
-    for code in (letter - 48 for letter in text.encode("ascii")):
-        if not 0 <= code < 64 or shift > 60:
-            raise ValueError("run lengths hold a stray character")
-        value |= (code & 31) << shift
-        shift += 5
-        if not code & 32:
-            runs.append(value - ((1 << shift) if code & 16 else 0) + (runs[-2] if len(runs) > 2 else 0))
-            value = shift = 0
-    return runs
+def _paste(patch: Patch, canvas: Array, path: Path) -> None:
+    pixels, left, top = patch()
+    pixels = pixels[max(0, -top) :, max(0, -left) :]
+    window = canvas[max(0, top) :, max(0, left) :][: pixels.shape[0], : pixels.shape[1]]
+    window |= pixels[: window.shape[0], : window.shape[1]]
 
 
-def coco_runs(rle: Mapping[str, Any], canvas: Array, path: Path) -> None:
-    """Either form of COCO's run lengths, which go down the columns."""
-    if tuple(rle["size"]) != canvas.shape:
-        raise ValueError(f"a mask of size {rle['size']} is on an image of size {list(canvas.shape)}")
-    counts = rle["counts"]
-    runs = _unpacked_runs(counts) if isinstance(counts, str) else counts
-    canvas |= _from_runs(runs, canvas.size).reshape(canvas.shape, order="F")
+def _trace_patch(patch: Patch, size: tuple[int, ...], label: str) -> Shape | None:
+    return mask_shape(label, *patch(), size)
 
 
-def coco_polygons(polygons: Sequence[Any], canvas: Array, path: Path) -> None:
-    """COCO polygons, by the rasteriser that defines them."""
-    tools = extra("pycocotools.mask", path, "a COCO polygon")
-    outlines = [_points(polygon, canvas).ravel().tolist() for polygon in polygons]
-    if outlines := [outline for outline in outlines if len(outline) >= 6]:
-        rle = tools.merge(tools.frPyObjects(outlines, *canvas.shape))
-        coco_runs({"size": rle["size"], "counts": rle["counts"].decode()}, canvas, path)
+def patch_views(patch: Patch, size: tuple[int, ...]) -> tuple[Painter, Tracer]:
+    """The two views of some pixels."""
+    return partial(_paste, patch), partial(_trace_patch, patch, size)
 
 
-def _paste(patch: Array, left: int, top: int, canvas: Array) -> None:
-    patch = patch[max(0, -top) :, max(0, -left) :]
-    window = canvas[max(0, top) :, max(0, left) :][: patch.shape[0], : patch.shape[1]]
-    window |= patch[: window.shape[0], : window.shape[1]]
+def fill_polygon(corners: Array, canvas: Array) -> None:
+    """Mark the pixels whose centres lie in a polygon."""
+    from skimage.draw import polygon
 
-
-def labelme_shape(shape: Mapping[str, Any], canvas: Array, path: Path) -> None:
-    """A LabelMe shape, with its outline, and lines and points as thick as LabelMe exports them."""
-    kind = shape.get("shape_type") or "polygon"
-    points = [(x, y) for x, y in _points(shape["points"], canvas).tolist()]
-    if kind == "mask":
-        with Image.open(io.BytesIO(base64.b64decode(shape["mask"])), formats=["PNG"]) as patch:
-            check_pixels(patch.size[::-1], path)
-            _paste(np.asarray(patch.convert("L")) > 0, int(points[0][0]), int(points[0][1]), canvas)
-        return
-    sheet = Image.new("L", canvas.shape[::-1])
-    pen = ImageDraw.Draw(sheet)
-    if kind in ("polygon", "oriented_rectangle"):
-        pen.polygon(points, outline=1, fill=1)
-    elif kind == "rectangle":
-        pen.rectangle([*np.min(points, axis=0), *np.max(points, axis=0)], outline=1, fill=1)
-    elif kind in ("line", "linestrip"):
-        pen.line(points, fill=1, width=_LABELME_LINE_WIDTH)
-    elif kind in ("circle", "point", "points"):
-        radius = math.dist(*points) if kind == "circle" else _LABELME_POINT_RADIUS
-        for x, y in points[:1] if kind == "circle" else points:
-            pen.ellipse([x - radius, y - radius, x + radius, y + radius], outline=1, fill=1)
-    else:
-        raise ValueError(f"unknown shape type {kind!r}")
-    canvas |= np.asarray(sheet) > 0
-
-
-def cvat_shape(kind: str, fields: Mapping[str, str], canvas: Array, path: Path) -> None:
-    """A CVAT mask, or the pixels whose centres lie in a polygon, a box or an ellipse."""
-    from skimage.draw import ellipse, polygon
-
-    def point(x: str, y: str) -> Array:
-        return np.asarray(_points([fields[x], fields[y]], canvas)[0])
-
-    angle = math.radians(float(fields.get("rotation") or 0))
-    if kind == "mask":
-        (left, top), (width, height) = point("left", "top").astype(int), point("width", "height").astype(int)
-        check_pixels((height, width), path)
-        runs = [int(run) for run in fields["rle"].split(",")]
-        if sum(runs) == (width + 1) * (height + 1):  # Early exports gave each side one too short.
-            width, height = width + 1, height + 1
-        elif (rest := int(width * height) - sum(runs)) > 0:  # The last run of background may be left out.
-            runs += [0] * (len(runs) % 2) + [rest]
-        _paste(_from_runs(runs, int(height * width)).reshape(height, width), left, top, canvas)
-    elif kind == "ellipse":
-        (x, y), (across, down) = point("cx", "cy") - 0.5, point("rx", "ry")
-        if min(across, down) > 0:
-            canvas[ellipse(y, x, down, across, canvas.shape, -angle)] = True
-    else:
-        if kind == "box":
-            first, last = point("xtl", "ytl"), point("xbr", "ybr")
-            turn = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
-            corners = (first + last) / 2 + ((last - first) / 2 * [[-1, -1], [1, -1], [1, 1], [-1, 1]]) @ turn
-        else:
-            corners = _points([pair.split(",") for pair in fields["points"].split(";")], canvas)
-        canvas[polygon(corners[:, 1] - 0.5, corners[:, 0] - 0.5, canvas.shape)] = True
+    canvas[polygon(corners[:, 1] - 0.5, corners[:, 0] - 0.5, canvas.shape)] = True

@@ -41,8 +41,13 @@ class Entry:
     #: The spacing between the slices of that series, if it was found.
     slice_step: float = 0
 
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """The files that it is in."""
+        return (self.drawing and self.drawing.files) or (self.path,)
+
     def __str__(self) -> str:
-        part = self.rater or self.case
+        part = ", ".join(filter(None, (self.case, self.rater)))
         return f"{self.path} [{part}]" if part else str(self.path)
 
 

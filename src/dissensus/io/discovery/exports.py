@@ -1,0 +1,128 @@
+"""Lays out what annotation tools export, whose files may name their own images and raters."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from dissensus.data.sources import Array, Picture
+from dissensus.io.formats.drawing import Drawing, Mark, label_of, of_one_file, patch_views
+from dissensus.io.formats.exports.image_names import case_names
+from dissensus.io.formats.exports.label_studio import LABEL_STUDIO
+from dissensus.io.formats.source import Entry, decoding
+from dissensus.io.formats.table import decode, stem
+from dissensus.runtime.errors import DissensusError
+
+Files = dict[Path, list[Entry]]
+TABLE = "table"
+_BOXES_TRIED = 500
+_BRUSH = re.compile(r"(task-\d+)-annotation-(\d+)-by-([^-]*)-[^-]+-(.+)-\d+")
+#: The folders into which a dataset sorts one rater's files.
+_SORTING = re.compile(r"labels?|annotations?|(jpeg)?images?|train|val|valid|validation|test|obj_\w+_data", re.I)
+
+
+def dataset_folder(folders: tuple[str, ...]) -> tuple[str, ...]:
+    """A folder of YOLO or Pascal VOC files, without the likes of labels/train at its end."""
+    return dataset_folder(folders[:-1]) if folders[1:] and _SORTING.fullmatch(folders[-1]) else folders
+
+
+def _brush_patch(entry: Entry, size: tuple[int, ...]) -> tuple[Array, int, int]:
+    source = next(decode([entry]))
+    if not isinstance(source, Picture) or source.shape != size:
+        raise ValueError(f"{entry.path.name} has another size than the other masks of its task")
+    values = source.values if source.alpha is None else source.alpha
+    values = values.max(axis=-1) if values.ndim > len(size) else values
+    return np.asarray(values > (127 if values.max() > 1 else 0)), 0, 0
+
+
+def with_brush_files(files: Files, notes: list[str]) -> Files:
+    """Label Studio's brush export has a file for each region. Those of an annotation become one entry."""
+    found = {path: _BRUSH.fullmatch(stem(path.name)) for path, own in files.items() if not own[0].drawing}
+    annotations: dict[tuple[Path, str, str], dict[int, list[tuple[Path, str]]]] = defaultdict(lambda: defaultdict(list))
+    for path, match in found.items():
+        if match:
+            annotations[path.parent, match[1], match[3] or match[2]][int(match[2])].append((path, match[4]))
+    if any(len(own) > 1 for own in annotations.values()):
+        notes.append("Some annotators did a task more than once, and only their last annotation was read.")
+    drawings = []
+    for (_, task, rater), own in annotations.items():
+        regions = own[max(own)]
+        size = next(decode(files[regions[0][0]])).shape
+        marks = [
+            Mark(label_of(label), path.name, *patch_views(partial(_brush_patch, files[path][0], size), size))
+            for path, label in regions
+        ]
+        drawings.append(Drawing(size, marks, task, rater, files=tuple(path for path, _ in regions), lists_images=False))
+    return {path: own for path, own in files.items() if not found.get(path)} | {
+        # The decoder of JSON exports is that of any drawing.
+        own.files[0]: [Entry(own.files[0], "JSON", own.rater, own, own.rater, own.image)]
+        for own in of_one_file(drawings, LABEL_STUDIO)
+    }
+
+
+def _own_raters(exports: Mapping[Path, Sequence[Entry]]) -> dict[Path, str | None]:
+    """What goes before each file's names of raters. None if the file's own name is the better one."""
+    answers = Counter((entry.case, entry.rater) for own in exports.values() for entry in own)
+    stems, prefixes = Counter(stem(path.name) for path in exports), dict[Path, str | None]()
+    for path, own in exports.items():
+        drawing, clash = own[0].drawing, any(answers[entry.case, entry.rater] > 1 for entry in own)
+        assert drawing is not None
+        # Each person's own Label Studio calls its one annotator 1.
+        if len({entry.rater for entry in own}) == 1 and not drawing.files and (clash or drawing.tool != TABLE):
+            prefixes[path] = None
+        else:
+            name = stem(path.name) if stems[stem(path.name)] == 1 and not drawing.files else path.parent.name
+            prefixes[path] = f"{name}/" if clash else ""
+    return prefixes
+
+
+def with_shared_names(files: Files, notes: list[str]) -> Files:
+    """The entries of exports, with one name for each image, and one for each rater, in all the files."""
+    exports = {path: own for path, own in files.items() if own[0].drawing and own[0].case}
+    if len(exports) < 2:
+        return files
+    names, doubts = case_names([[entry.drawing.image for entry in own if entry.drawing] for own in exports.values()])
+    notes += doubts
+    for (path, own), cases in zip(exports.items(), names, strict=True):
+        exports[path] = [replace(entry, case=cases[entry.drawing.image]) for entry in own if entry.drawing]
+    for path, prefix in _own_raters(exports).items():
+        exports[path] = [
+            replace(entry, rater="" if prefix is None or not entry.rater else prefix + entry.rater)
+            for entry in exports[path]
+        ]
+    return files | exports
+
+
+def placed_entries(files: Files) -> tuple[list[tuple[str, str, Entry]], Files]:
+    """The case and rater of the entries that say both, and of files named after those cases; and the rest."""
+    placed = [(e.case, e.rater, e) for own in files.values() for e in own if e.drawing and e.case and e.rater]
+    rest = {path: own for path, own in files.items() if not (own[0].drawing and own[0].case and own[0].rater)}
+    cases, single = {case for case, *_ in placed}, [path for path, own in rest.items() if not own[0].case]
+    if 2 * sum(stem(path.name) in cases for path in single) > len(single):
+        for path in single:
+            rater = dataset_folder(path.absolute().parent.parts)[-1]
+            placed += [(stem(path.name), "/".join(filter(None, (rater, e.rater))), e) for e in rest.pop(path)]
+    return placed, rest
+
+
+def _boxes(entry: Entry) -> Array:
+    with suppress(DissensusError), decoding(entry.path):
+        shapes = entry.drawing.shapes(entry.path)[:_BOXES_TRIED] if entry.drawing else []
+        return np.reshape([own.box for own in shapes], (-1, 2, len(shapes[0].box) // 2 if shapes else 2))
+    return np.zeros((0, 2, 2))
+
+
+def drawn_likeness(pairs: Sequence[tuple[Entry, Entry]]) -> float:
+    """How alike drawings are within the pairs: the mean of each box's best IoU with one of the other's."""
+    best = []
+    for first, second in ([*map(_boxes, pair)] for pair in pairs):
+        if len(first) and len(second) and first.shape[2] == second.shape[2]:
+            sides = np.minimum(first[:, None, 1], second[:, 1]) - np.maximum(first[:, None, 0], second[:, 0])
+            shared, (a, b) = sides.clip(0).prod(axis=2), (np.diff(own, axis=1).prod(axis=2) for own in (first, second))
+            best.append((shared / np.maximum(a + b.T - shared, 1e-300)).max(axis=1).mean())
+    return float(np.mean(best)) if best else 0.0

@@ -1,0 +1,142 @@
+"""COCO instances: boxes, polygons and run lengths, by one rater or with a rater on each annotation."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dissensus.data.rules import label_text
+from dissensus.data.shapes import Shape, box_shape, polygon_shape
+from dissensus.data.sources import Array
+from dissensus.io.formats.drawing import (
+    Drawing,
+    Mark,
+    canvas_points,
+    from_runs,
+    image_size,
+    label_of,
+    of_one_file,
+    patch_views,
+)
+from dissensus.io.formats.source import NotAMaskError, extra
+from dissensus.runtime.errors import DissensusError
+
+Record = Mapping[str, Any]
+_PERSON = "(rater|annotator|worker|labell?er|reader|observer)"
+_RATER, _RATERS = re.compile(rf"{_PERSON}(_?(id|name))?", re.I), re.compile(rf"{_PERSON}(s|_?(list|ids))", re.I)
+
+
+def _unpacked_runs(text: str) -> list[int]:
+    """COCO's compressed counts: signed groups of five bits, and from the fourth on, differences.
+
+    The decoder of pycocotools is C that does not check its input, and this one needs no extra.
+    """
+    runs: list[int] = []
+    value = shift = 0
+    for code in (letter - 48 for letter in text.encode("ascii")):
+        if not 0 <= code < 64 or shift > 60:
+            raise ValueError("run lengths hold a stray character")
+        value |= (code & 31) << shift
+        shift += 5
+        if not code & 32:
+            runs.append(value - ((1 << shift) if code & 16 else 0) + (runs[-2] if len(runs) > 2 else 0))
+            value = shift = 0
+    return runs
+
+
+def _runs_patch(rle: Record, size: tuple[int, ...]) -> tuple[Array, int, int]:
+    """The columns that either form of COCO's run lengths marks. They go down the columns."""
+    if tuple(rle["size"]) != size:
+        raise ValueError(f"a mask of size {rle['size']} is on an image of size {list(size)}")
+    runs, (height, width) = _unpacked_runs(c) if isinstance(c := rle["counts"], str) else list(c), size
+    before = after = 0
+    if len(runs) > 1 and min(runs) >= 0 and sum(runs) == height * width:
+        before, after = int(runs[0] // height), int(runs[-1] // height) * (len(runs) % 2)
+        runs[0], runs[-1] = runs[0] - before * height, runs[-1] - after * height
+    return from_runs(runs, height * (width - before - after)).reshape(-1, height).T, before, 0
+
+
+def _paint_polygons(polygons: Sequence[Any], canvas: Array, path: Path) -> None:
+    """By the rasteriser that defines them."""
+    tools = extra("pycocotools.mask", path, "a COCO polygon")
+    outlines = [canvas_points(polygon, canvas).ravel().tolist() for polygon in polygons]
+    rle = tools.merge(tools.frPyObjects(outlines, *canvas.shape))
+    patch = partial(_runs_patch, {"size": rle["size"], "counts": rle["counts"].decode()}, canvas.shape)
+    patch_views(patch, canvas.shape)[0](canvas, path)
+
+
+def _trace_polygons(polygons: Sequence[Any], label: str) -> Shape:
+    return polygon_shape(label, polygons)
+
+
+def _trace_box(box: Sequence[Any], label: str) -> Shape:
+    return box_shape(label, box, "corner")
+
+
+def _mark(annotation: Record, number: int, label: str, size: tuple[int, ...]) -> Mark:
+    outline, box = annotation.get("segmentation") or [], annotation.get("bbox")
+    views: tuple[Any, Any] = None, partial(_trace_box, box) if box else None
+    if isinstance(outline, dict):
+        views = patch_views(partial(_runs_patch, outline, size), size)
+    elif outline:
+        rings = outline if isinstance(outline[0], list) else [outline]
+        if polygons := [own for own in rings if len(own) >= 6 or (len(own) > 2 and isinstance(own[0], list))]:
+            views = partial(_paint_polygons, polygons), partial(_trace_polygons, polygons)
+    where = f"annotation {number}" + (f" (id {annotation['id']})" if "id" in annotation else "")
+    score = annotation.get("score")
+    return Mark(label, where, *views, score=score if isinstance(score, int | float) else None)
+
+
+def _field(records: Sequence[Record], pattern: re.Pattern[str]) -> list[Any]:
+    """Each record's value of the first field that is named so, or of such an attribute as CVAT writes."""
+    for holders in (records, [own if isinstance(own := one.get("attributes"), dict) else {} for one in records]):
+        if key := min(filter(pattern.fullmatch, set().union(*holders)), default=None):
+            return [own.get(key) for own in holders]
+    return [None] * len(records)
+
+
+def _name(rater: Any) -> str:
+    return "" if rater is None else label_text(rater)
+
+
+def coco_drawings(document: Record, path: Path) -> list[Drawing]:
+    """One for each image, or for each image and rater where some image has several."""
+    numbers = {label_text(c["id"]): label_of(c.get("name", c["id"])) for c in document.get("categories") or ()}
+    listed, annotations = document["images"], document["annotations"]
+    places = {label_text(image["id"]): n for n, image in enumerate(listed)}
+    if len(places) < len(listed):
+        raise DissensusError(f"{path} gives one id to several images. Export it again.")
+    files = [str(image.get("file_name") or number) for number, image in zip(places, listed, strict=True)]
+    sizes = [
+        image_size(own["height"], own["width"], path) if own.get("height") or own.get("width") else ()
+        for own in listed
+    ]
+    owners = [*map(_name, _field(listed, _RATER))]
+    seen = [[owner] if owner else own or () for owner, own in zip(owners, _field(listed, _RATERS), strict=True)]
+    marks: list[dict[str, list[Mark]]] = [{_name(rater): [] for rater in own} for own in seen]
+    for n, (annotation, rater) in enumerate(zip(annotations, _field(annotations, _RATER), strict=True), 1):
+        if "segments_info" in annotation:
+            raise NotAMaskError(f"{path} only indexes panoptic PNGs. Read those, or a COCO instances file.")
+        if (image := places.get(number := label_text(annotation["image_id"]))) is None:
+            raise DissensusError(f"{path} annotates the image {number}, which it does not list. Export it again.")
+        category = label_text(annotation.get("category_id", 1))
+        mark = _mark(annotation, n, numbers.get(category, category), sizes[image])
+        marks[image].setdefault(_name(rater) or owners[image], []).append(mark)
+    answers = {(file, rater) for file, own in zip(files, marks, strict=True) for rater in own if rater}
+    if len(answers) == len({file for file, _ in answers}):
+        # People who share out the images make one opinion between them.
+        marks = [{"": [mark for some in own.values() for mark in some]} for own in marks]
+    elif nameless := [own[""][0].where for own in marks if own.get("")]:
+        raise DissensusError(f"{path}, {nameless[0]} names no rater, though others do. Add its rater.")
+    drawings = [
+        Drawing(size, own, file, rater, lists_images=bool(listing) or not rater)
+        for size, file, by_rater, listing in zip(sizes, files, marks, seen, strict=True)
+        for rater, own in by_rater.items()
+    ]
+    maskless = bool(annotations) and not any(mark.paint for own in drawings for mark in own.marks)
+    if not maskless and () in sizes:
+        raise KeyError("height")
+    return of_one_file(drawings, "COCO", numbers=numbers, maskless=maskless)

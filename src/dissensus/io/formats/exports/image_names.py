@@ -1,0 +1,81 @@
+"""Names the images of exports as cases, so that one image has one name in every rater's file."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from dissensus.io.formats.drawing import Drawing
+from dissensus.io.formats.source import Entry
+from dissensus.runtime.errors import DissensusError, listed
+
+Folder = tuple[str, ...]
+_ENDING = re.compile(r"(?<=.)\.[A-Za-z]\w{1,4}(\.gz)?(?=(#[^#]*)?$)")
+
+
+def _split(image: str) -> tuple[Folder, str, str]:
+    """The folders, the stem and the whole name of a file."""
+    *folders, name = image.replace("\\", "/").rstrip("/").split("/")
+    return tuple(part for part in folders if part != "."), _ENDING.sub("", name), name
+
+
+def is_image_named(image: str, case: str) -> bool:
+    """Whether a case is the end of an image's path."""
+    folders, *names = _split(image)
+    return any("/".join(["", *folders, name]).endswith(f"/{case}") for name in names)
+
+
+def case_names(files: Sequence[Sequence[str]]) -> tuple[list[dict[str, str]], list[str]]:
+    """For the image paths of each file, their cases; and warnings where that was in doubt.
+
+    A case is named by the image's stem. Where two folders that some one file tells apart both hold a stem,
+    cases are named by their paths. Other differences of folder are taken for differences of machine.
+    """
+    split = [{image: _split(image) for image in own} for own in files]
+    folders = [{folder for folder, *_ in own.values()} for own in split]
+    depth = next(n for n in count(1) if all(len({f[-n:] for f in own}) == len(own) for own in folders))
+    tails = [{folder[-depth:] for folder in own} for own in folders]
+    twins = {key[1] for own in split for key, n in Counter(v[:2] for v in {*own.values()}).items() if n > 1}
+    places: dict[str, dict[Folder, set[Folder]]] = defaultdict(lambda: defaultdict(set))
+    repeated = set()
+    for own in split:
+        stems = Counter(name if stem in twins else stem for _, stem, name in {*own.values()})
+        repeated |= {stem for stem, n in stems.items() if n > 1}
+        for folder, stem, name in own.values():
+            places[name if stem in twins else stem][folder[-depth:]].add(folder)
+    apart = {stem for stem, own in places.items() if len(own) > 1 and any(len(t & own.keys()) > 1 for t in tails)}
+
+    def case(folder: Folder, stem: str) -> str:
+        if not apart:
+            return stem
+        tail = folder[-depth:] if stem in apart else max(places[stem])
+        (whole, *others) = places[stem][tail]
+        return "/".join([*(tail if others else whole), stem])
+
+    def examples(stems: Sequence[str]) -> str:
+        return listed((" and ".join("/".join([*tail, stem]) for tail in sorted(places[stem])[:2]) for stem in stems), 2)
+
+    notes = []
+    if parted := sorted(apart - repeated):
+        notes.append(
+            f"The exports list {examples(parted)}. These were taken as different images. If they are one, give "
+            "them one path."
+        )
+    if joined := sorted(stem for stem, own in places.items() if stem not in apart and len({t[-1] for t in own if t}) > 1):
+        notes.append(
+            f"The exports list {examples(joined)}. These were taken as one image, by its name. If they are not, "
+            "name them apart."
+        )
+    names = [{image: case(f, name if stem in twins else stem) for image, (f, stem, name) in own.items()} for own in split]
+    return names, notes
+
+
+def drawn_entries(path: Path, format: str, drawings: Sequence[Drawing]) -> list[Entry]:
+    """The entries of one file. That of a file for one image has no case, as its own name gives that."""
+    (names,), _ = case_names([[*{own.image: None for own in drawings}]])
+    entries = [Entry(path, format, own.rater, own, own.rater, names[own.image]) for own in drawings]
+    twice = [case for (case, _), n in Counter((own.case, own.rater) for own in entries).items() if n > 1]
+    if twice or ("" in names.values() and len(names) > 1):
+        raise DissensusError(f"{path} lists an image twice, or with no name: {listed(twice or names, 4)}. Export it again.")
+    return entries
