@@ -10,6 +10,7 @@ from .analysis.candidate.verdict import HumanRange as HumanRange
 from .analysis.fusion.fuse import fuse as fuse
 from .analysis.fusion.fusion import Fusion as Fusion
 from .analysis.fusion.study import StudyFusion as StudyFusion
+from .analysis.objects.result import ObjectMatching as ObjectMatching
 from .analysis.ranking.imperfect import ImperfectReference as ImperfectReference
 from .analysis.ranking.imperfect import imperfect_reference as imperfect_reference
 from .analysis.ranking.rank import rank as rank
@@ -20,6 +21,7 @@ from .data.context import Context as Context
 from .data.grid import Grid as Grid
 from .data.labels import LabelSet as LabelSet
 from .data.masks import Masks as Masks
+from .data.objects import Objects as Objects
 from .data.study import Study as Study
 from .data.votes import Votes as Votes
 from .fca.concept import Concept as Concept
@@ -40,6 +42,8 @@ from .hierarchy.separability import Separability as Separability
 from .hierarchy.separability import separability as separability
 from .hierarchy.tree import Tree as Tree
 from .io.mask_writer import write_mask as write_mask
+from .io.objects.match import match_objects as match_objects
+from .io.objects.writing import write_objects as write_objects
 from .io.studies import read_masks as read_masks
 from .io.studies import read_study as read_study
 from .io.tables.contexts import read_context as read_context

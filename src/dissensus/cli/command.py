@@ -7,7 +7,6 @@ import pkgutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import quote
 
 import typer
 
@@ -115,20 +114,6 @@ def check_folder(output: Path | None) -> None:
 
     if output is not None:
         check_output(output, folder=True)
-
-
-def file_stems(names: Iterable[str]) -> dict[str, str]:
-    """A safe file name for each of users' names, distinct even where the file system ignores case."""
-    stems: dict[str, str] = {}
-    taken = set()
-    for name in names:
-        stem = "".join(c if c.isalnum() or c in " .-_" else quote(c, "", errors="replace") for c in name)
-        stem = stem[:60].lstrip(".") or "_"
-        while stem.casefold() in taken:
-            stem += "_"
-        taken.add(stem.casefold())
-        stems[name] = stem
-    return stems
 
 
 def save(output: Path, files: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> None:

@@ -33,7 +33,9 @@ _PICTURES = "image img imagefile imagepath filename file filepath picture photo 
 _CLASSES = "label class category type tag object species"
 _MORE_RATERS = "rad radiologist pathologist completedby createdby"
 _SCORES = "confidence conf probability prob score"
-_ABOUT_A_BOX = r"|(box|object|annotation|class|category|label|image|track)?id|index|area|size|support|raters|fused|[xyz]"
+_ABOUT_A_BOX = (
+    r"|(box|object|annotation|class|category|label|image|track)?id|index|area|size|support|raters|fused|[xyz]"
+)
 NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 

@@ -28,7 +28,9 @@ def _number(cell: str) -> float:
         return float(cell)
     except ValueError:
         if (number := label_number(cell)) is None:
-            raise ShapeError(f"the coordinate {cell!r} is no number" if cell else "a coordinate is empty") from None
+            raise ShapeError(
+                f"the coordinate {cell!r} is no number" if cell else "a coordinate is empty"
+            ) from None
         return number
 
 
@@ -51,7 +53,9 @@ def _form(table: Table, columns: BoxColumns) -> str:
         )
     if columns.kind != "packed":
         return columns.kind
-    boxes = [own for cell in table.column(columns.place[0]) if len(own := [*map(float, NUMBER.findall(cell))]) == 4]
+    boxes = [
+        own for cell in table.column(columns.place[0]) if len(own := [*map(float, NUMBER.findall(cell))]) == 4
+    ]
     sides = sum(box[2] <= box[0] or box[3] <= box[1] for box in boxes) > _PLAINLY_SIDES * len(boxes)
     warn(
         f"{table.source}: {names[0]} was read as {'x, y, width, height' if sides else 'two corners'}. If it is "
@@ -78,7 +82,9 @@ def _shape(label: str, cells: Sequence[str], form: str) -> Shape:
 def _names(table: Table, row: int, columns: Sequence[int]) -> str:
     for n in columns:
         if not table.rows[row][n]:
-            raise DissensusError(f"{table.where(row)} has no {table.header[n]}. Fill it in, or delete the row.")
+            raise DissensusError(
+                f"{table.where(row)} has no {table.header[n]}. Fill it in, or delete the row."
+            )
     return "#".join(table.rows[row][n] for n in columns)
 
 
@@ -92,7 +98,10 @@ def table_shapes(table: Table, columns: BoxColumns) -> dict[tuple[str, str], Row
     for n, row in enumerate(table.rows):
         if tuple(row) == table.header:
             continue
-        key, cells = (_names(table, n, columns.case), _names(table, n, raters)), [row[k] for k in columns.place]
+        key, cells = (
+            (_names(table, n, columns.case), _names(table, n, raters)),
+            [row[k] for k in columns.place],
+        )
         rows = found.get(key) or found.setdefault(key, Rows())
         if sides := [side for k in columns.size if (side := label_number(row[k])) and side >= 1]:
             rows.size = tuple(map(round, sides)) if len(sides) == 2 else rows.size

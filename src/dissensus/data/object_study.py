@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self, TypeVar, get_type_hints
+from pathlib import Path
+from typing import Any, NoReturn, Self, TypeVar, get_type_hints
 
 from dissensus.data.masks import Masks
 from dissensus.data.objects import Objects
 from dissensus.data.shapes import OBJECT
 from dissensus.data.study import Study
+from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.resume import run_resumably
 
 Result = TypeVar("Result")
@@ -37,6 +39,13 @@ class ObjectStudy(Study):
     `kind` says what the objects are, as in "boxes", and `classes` has any order that the files give them.
     """
 
+    #: The tools that exported them, and the raters who drew only boxes or any outlines there.
+    tools: tuple[str, ...] = ()
+    boxers: tuple[str, ...] = ()
+    outliners: tuple[str, ...] = ()
+    #: The files that were read, which no result may replace.
+    files: tuple[Path, ...] = ()
+
     def __init__(
         self, cases: Sequence[ObjectCase], kind: str, like: Study | None = None, classes: Sequence[str] = ()
     ) -> None:
@@ -46,6 +55,11 @@ class ObjectStudy(Study):
         self.raters = tuple(dict.fromkeys(rater for case in cases for rater in case.raters))
         self.slots, self.named = (like.slots, like.named) if like else (False, ())
         self.skipped = like.skipped if like else ()
+
+    @property
+    def parts(self) -> NoReturn:  # type: ignore[override]
+        """There are none, so no analysis of masks takes it."""
+        raise DissensusError("This study holds objects, and no masks. Use match_objects.")
 
     @property
     def structures(self) -> tuple[str, ...]:

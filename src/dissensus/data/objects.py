@@ -181,7 +181,9 @@ class Objects:
             for name in ("run_ends", "corner_ends")
         }
         labels = tuple(label for part in parts for label in part.labels)
-        return replace(parts[0], raters=raters, rater=np.concatenate(places), labels=labels, ordered=False, **arrays)
+        return replace(
+            parts[0], raters=raters, rater=np.concatenate(places), labels=labels, ordered=False, **arrays
+        )
 
     @property
     def axes(self) -> int:
@@ -211,7 +213,9 @@ class Objects:
 
     def take(self, chosen: NDArray[np.integer], **changes: Any) -> "Objects":
         """Some of the objects, in that order, with `changes` to any attributes."""
-        kept: dict[str, Any] = {name: getattr(self, name)[chosen] for name in ("rater", "boxes", "sizes", "centres")}
+        kept: dict[str, Any] = {
+            name: getattr(self, name)[chosen] for name in ("rater", "boxes", "sizes", "centres")
+        }
         for name in ("run", "corner"):
             values, ends = getattr(self, f"{name}s"), getattr(self, f"{name}_ends")
             if len(values):
@@ -262,7 +266,9 @@ class Objects:
         if len(runs := self.runs_of(n)):
             return spans(runs[:, 0], runs[:, 1] - runs[:, 0])
         if self.is_box[n]:
-            low, high = np.clip(np.ceil(self.boxes[n] - 0.5).reshape(2, -1)[:, ::-1], 0, self.shape).astype(int)
+            low, high = np.clip(np.ceil(self.boxes[n] - 0.5).reshape(2, -1)[:, ::-1], 0, self.shape).astype(
+                int
+            )
             places = np.meshgrid(*map(np.arange, low, high), indexing="ij")
             return np.asarray(np.ravel_multi_index(tuple(places), self.shape)).ravel()
         from skimage.draw import polygon

@@ -50,7 +50,9 @@ def pieces_of(found: Segmentation, connectivity: int | None) -> Objects:
     for rater, regions in zip(found.blank.names, found.by_name().regions, strict=True):
         for name, region in regions.items():
             label = OBJECT if name == FOREGROUND or connectivity is None else name
-            parts.append(Objects.from_runs(rater, label, *region_pieces(region, grid.shape, connectivity), grid))
+            parts.append(
+                Objects.from_runs(rater, label, *region_pieces(region, grid.shape, connectivity), grid)
+            )
     return on_grid_of(Objects.joined(parts), found.blank)
 
 
@@ -100,7 +102,10 @@ def study_pieces(study: Study, connectivity: int | None) -> ObjectStudy:
 
 def _read_maps(maps: Mapping[str, NDArray[Any]]) -> Objects:
     return Objects.joined(
-        [instances_of(name, ids, Grid(ids.shape, (1.0,) * ids.ndim), repr(name)) for name, ids in maps.items()]
+        [
+            instances_of(name, ids, Grid(ids.shape, (1.0,) * ids.ndim), repr(name))
+            for name, ids in maps.items()
+        ]
     )
 
 

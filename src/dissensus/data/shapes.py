@@ -99,7 +99,12 @@ def _is_rectangle(ring: Sequence[float]) -> bool:
 def polygon_shape(label: str, outlines: Iterable[Any]) -> Shape:
     """The union of some polygons. One upright rectangle is a box, since tools export boxes so."""
     flat = [
-        _numbers(np.ravel(own).tolist() if len(own) and np.iterable(own[0]) and not isinstance(own[0], str) else own, "polygon")
+        _numbers(
+            np.ravel(own).tolist()
+            if len(own) and np.iterable(own[0]) and not isinstance(own[0], str)
+            else own,
+            "polygon",
+        )
         for own in outlines
     ]
     if any(len(ring) % 2 for ring in flat):
@@ -152,7 +157,9 @@ def value_runs(values: NDArray[Any]) -> tuple[Ints, NDArray[Any]]:
     return np.concatenate(runs), np.concatenate(owners)
 
 
-def mask_shape(label: str, patch: NDArray[np.bool_], left: int, top: int, size: Sequence[int]) -> Shape | None:
+def mask_shape(
+    label: str, patch: NDArray[np.bool_], left: int, top: int, size: Sequence[int]
+) -> Shape | None:
     """The pixels of a patch that lie on an image of this size. None if it marks none, as erased ones do."""
     patch = patch[max(0, -top) : max(0, size[0] - top), max(0, -left) : max(0, size[1] - left)]
     if not patch.any():

@@ -82,11 +82,18 @@ class CaseSheets:
             )
         relative, axes = next(iter(kinds), (any(own.relative for own in sheets.values()), len(size) or 2))
         if of_masks is not None and axes != of_masks.axes:
-            raise DissensusError(f"The masks are in {of_masks.axes}D, but {[*sheets.values()][0].source} is not.")
+            raise DissensusError(
+                f"The masks are in {of_masks.axes}D, but {[*sheets.values()][0].source} is not."
+            )
         details: dict[str, Any] = {"shape": size if len(size) == axes else (), "relative": relative}
-        details |= {"spacing": check_spacing(1 if self.spacing is None else self.spacing, axes), "unit": self.unit}
+        details |= {
+            "spacing": check_spacing(1 if self.spacing is None else self.spacing, axes),
+            "unit": self.unit,
+        }
         image = next((own.image for _, own in sorted(sheets.items()) if own.image), "")
-        drawn = Objects.from_shapes({rater: own.shapes for rater, own in sheets.items()}, image=image, **details)
+        drawn = Objects.from_shapes(
+            {rater: own.shapes for rater, own in sheets.items()}, image=image, **details
+        )
         if of_masks is None:
             return drawn
         return Objects.joined([replace(of_masks, image=image, of_masks=False), drawn])

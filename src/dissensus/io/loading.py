@@ -27,6 +27,7 @@ from dissensus.io.file_facts import FileFacts
 from dissensus.io.formats.source import Entry, decoding
 from dissensus.io.formats.table import list_entries
 from dissensus.io.formats.volumes import detached_voxels
+from dissensus.io.instance_doubts import instance_remarks
 from dissensus.io.label_matching import label_remarks, number_notes, with_borrowed_names
 from dissensus.io.marked import Marked, read_any, read_marked
 from dissensus.io.scans import Scan
@@ -154,6 +155,9 @@ class CaseFiles:
         remarks = [
             label_remarks(entries, members, self.rules),
             _polarity_remarks(found, members, dark=self.rules.dark),
+            instance_remarks(
+                found, any(own.named_labels or own.facts.names for own in members) or bool(self.rules.numbers)
+            ),
         ]
         return found, tuple(
             replace(

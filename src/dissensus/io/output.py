@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote
 
 from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.inputs import file_identity, tracked_inputs
@@ -51,6 +52,20 @@ def _protect_inputs(paths: Iterable[Path]) -> None:
             raise DissensusError(
                 f"The results would replace {path}, which this run read{alias}. Choose another output path."
             )
+
+
+def file_stems(names: Iterable[str]) -> dict[str, str]:
+    """A safe file name for each of users' names, distinct even where the file system ignores case."""
+    stems: dict[str, str] = {}
+    taken = set()
+    for name in names:
+        stem = "".join(c if c.isalnum() or c in " .-_" else quote(c, "", errors="replace") for c in name)
+        stem = stem[:60].lstrip(".") or "_"
+        while stem.casefold() in taken:
+            stem += "_"
+        taken.add(stem.casefold())
+        stems[name] = stem
+    return stems
 
 
 def check_output(path: Path, *, folder: bool) -> None:

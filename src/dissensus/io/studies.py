@@ -88,7 +88,9 @@ def _find_layout(
     return layout
 
 
-def _inferred(entries: Mapping[Path, Sequence[Entry]], paths: list[Path], rules: Rules, finder: Finder) -> Layout:
+def _inferred(
+    entries: Mapping[Path, Sequence[Entry]], paths: list[Path], rules: Rules, finder: Finder
+) -> Layout:
     items = make_items(entries.values())
     if not finder.wants_masks and all(item.entries[0].drawing for item in items):
         return infer_layout(items, paths, drawn_likeness)
@@ -192,7 +194,12 @@ def find_study(source: Location | Iterable[Location], options: ReadingOptions) -
 
 
 def study_of(
-    layout: Layout, names: LabelNames, rules: Rules, paths: list[Path], options: ReadingOptions, finder: Finder
+    layout: Layout,
+    names: LabelNames,
+    rules: Rules,
+    paths: list[Path],
+    options: ReadingOptions,
+    finder: Finder,
 ) -> FileStudy:
     """The study of masks that are laid out."""
     if names.regions and not (rules.labels or layout.places):

@@ -59,7 +59,12 @@ def best_matching(first: Array, second: Array, cost: Array, links: Array, rater:
     for start in range(rows):
         link = order[starts[start]]
         if starts[start + 1] - starts[start] == 1 and owner[column[link]] < 0:
-            owner[column[link]], held[start], link_of[start], row_price[start] = start, column[link], link, cost[link]
+            owner[column[link]], held[start], link_of[start], row_price[start] = (
+                start,
+                column[link],
+                link,
+                cost[link],
+            )
             continue
         heap.clear()
         row, far, count, end = start, 0.0, 0, -1

@@ -49,7 +49,9 @@ def meeting_boxes(boxes: Array) -> tuple[Array, Array, Array]:
                     if max(high[a], high[b]) != strip:
                         continue
                     for k in range(axes):
-                        size *= max(min(boxes[a, axes + k], boxes[b, axes + k]) - max(boxes[a, k], boxes[b, k]), 0)
+                        size *= max(
+                            min(boxes[a, axes + k], boxes[b, axes + k]) - max(boxes[a, k], boxes[b, k]), 0
+                        )
                     if filling and size > 0:
                         first[found], second[found], shared[found] = a, b, size
                     found += size > 0

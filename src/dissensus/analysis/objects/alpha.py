@@ -14,7 +14,9 @@ def _alpha(sums: Floats) -> Floats:
     """From the disagreement within items and then the answers of each label. With one label it is 1."""
     unequal, totals = sums[..., 0], sums[..., 1:]
     answers = totals.sum(axis=-1)
-    return np.where(answers > 0, 1 - ratio(unequal * (answers - 1), answers**2 - (totals**2).sum(axis=-1), 0), np.nan)
+    return np.where(
+        answers > 0, 1 - ratio(unequal * (answers - 1), answers**2 - (totals**2).sum(axis=-1), 0), np.nan
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -62,7 +62,9 @@ def rank_objects(
         against = {names[n]: scores[:, n] for n in tried if reference}
         cases[case] = CaseScores(names, against, more, np.zeros(len(names), bool))
     result = combine_ranking({OBJECT: cases}, study, Basis(Scoring(_F1, False, None), reference), bootstrap)
-    summary = result.summary.replace(estimate_caveat("case"), _BY_AGREEMENT).replace("with estimated ", "with ")
+    summary = result.summary.replace(estimate_caveat("case"), _BY_AGREEMENT).replace(
+        "with estimated ", "with "
+    )
     return replace(result, summary=summary, _table=result.to_frame().drop(columns="empty"), by_structure={})
 
 
@@ -158,4 +160,6 @@ def share_interval(
     if np.isnan(low):
         return np.nan, np.nan
     least, most = bootstrap.bounded(mean, 0, cases, (0, 1), telling=np.sqrt(objects / cases))
-    return max(mean - float(np.hypot(mean - low, mean - least)), 0), min(mean + float(np.hypot(high - mean, most - mean)), 1)
+    return max(mean - float(np.hypot(mean - low, mean - least)), 0), min(
+        mean + float(np.hypot(high - mean, most - mean)), 1
+    )

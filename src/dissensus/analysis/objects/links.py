@@ -41,7 +41,9 @@ class Overlaps:
         return cls(first[shared > 0], second[shared > 0], shared[shared > 0])
 
 
-def _near(objects: Objects, touching: Overlaps, iou: Floats, distance: float) -> tuple[Ints, Ints, Floats, Floats]:
+def _near(
+    objects: Objects, touching: Overlaps, iou: Floats, distance: float
+) -> tuple[Ints, Ints, Floats, Floats]:
     """The objects whose centres lie within twice the distance, with their IoU and closeness."""
     from scipy.spatial import KDTree
 
@@ -99,4 +101,6 @@ class Links:
         """Join the groups that a `tying` link connects, while their mean closeness is at least `cut`."""
         if not len(group):
             return group
-        return link_groups(group, self.first, self.second, self.closeness, tying, self.objects.rater, cut - _ROUNDING)
+        return link_groups(
+            group, self.first, self.second, self.closeness, tying, self.objects.rater, cut - _ROUNDING
+        )

@@ -10,7 +10,7 @@ from dissensus.analysis.resampling import Bootstrap
 from dissensus.analysis.results import check_raters
 from dissensus.data.label_text import label_order
 from dissensus.data.object_study import ObjectStudy
-from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.errors import DissensusError, listed, warn
 
 Names = str | Iterable[str] | None
 
@@ -24,13 +24,17 @@ def match_study(
     matching: Matching,
     bootstrap: Bootstrap,
     *,
+    adapt: bool = True,
     raters: Names = None,
     reference: Names = None,
     candidate: Names = None,
 ) -> ObjectMatching:
-    """See `match_objects`."""
+    """See `match_objects`. With `adapt`, outlines become boxes if some raters drew nothing else."""
     everyone = tuple(sorted(study.raters, key=label_order))
-    references, candidates = _named("reference", reference, everyone), _named("candidate", candidate, everyone)
+    references, candidates = (
+        _named("reference", reference, everyone),
+        _named("candidate", candidate, everyone),
+    )
     apart = tuple(dict.fromkeys([*references, *candidates]))
     chosen = {*apart, *(_named("rater", raters, everyone) or everyone)}
     names = tuple(name for name in everyone if name in chosen)
@@ -44,6 +48,13 @@ def match_study(
             "names for the same images, or say how they are laid out with --pattern."
         )
     matching = replace(matching, apart=apart)
+    boxers, outliners = ([name for name in own if name in chosen] for own in (study.boxers, study.outliners))
+    if adapt and boxers and outliners and matching.distance is None:
+        matching = replace(matching, boxes=True)
+        warn(
+            f"{listed(boxers, 3)} drew boxes and {listed(outliners, 3)} outlines, so the boxes around all objects are "
+            "compared. To compare them as drawn, give --outlines."
+        )
     step = partial(match_case, raters=None if names == everyone else names, matching=matching)
     found = dict(zip(study.cases, study.each_case("objects", step, label="Matching"), strict=True))
     results = {case: found[case] for case in sorted(found, key=label_order) if found[case].objects.raters}

@@ -133,7 +133,9 @@ class ObjectMatching(Explained):
     def _means(self) -> dict[str, tuple[float, float, float]]:
         means = self._among.groupby("case")[["f1", "pq"]].mean()
         values = {name: dict(zip(means.index, means[name], strict=True)) for name in ("f1", "pq")}
-        return {n: self._bootstrap.over_structures([own], self.study.patients, -1) for n, own in values.items()}
+        return {
+            n: self._bootstrap.over_structures([own], self.study.patients, -1) for n, own in values.items()
+        }
 
     @property
     def f1(self) -> float:
@@ -191,7 +193,9 @@ class ObjectMatching(Explained):
     def _answers(self) -> Answers:
         if self.groups.empty:
             raise DissensusError("Nobody drew an object, so there are no votes.")
-        return object_answers(*self._grouped, [name for name in self.raters if name not in self.options.apart])
+        return object_answers(
+            *self._grouped, [name for name in self.raters if name not in self.options.apart]
+        )
 
     @cached_property
     def votes(self) -> Votes:
@@ -209,7 +213,9 @@ class ObjectMatching(Explained):
         answers = self._answers
         triples = answers.triples[np.lexsort(answers.triples.T[::-1])]
         names = {"item": answers.items, "rater": answers.raters, "label": answers.labels}
-        return pd.DataFrame({key: np.array(own, object)[triples[:, n]] for n, (key, own) in enumerate(names.items())})
+        return pd.DataFrame(
+            {key: np.array(own, object)[triples[:, n]] for n, (key, own) in enumerate(names.items())}
+        )
 
     @cached_property
     def rules(self) -> list[implications.Rule]:
@@ -257,6 +263,19 @@ class ObjectMatching(Explained):
         """The findings as one paragraph."""
         return " ".join(self.findings.values())
 
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The options as they were used."""
+        return {name: own for name, own in asdict(self.options).items() if name != "apart"}
+
+    @property
+    def is_rankable(self) -> bool:
+        """Without a reference, two raters cannot be told apart; and slots are nobody."""
+        if self.study.are_slots([name for name in self.raters if name not in self.reference]):
+            return False
+        enough = bool(self.reference) or any(len(own.raters) > 2 for own in self.objects.values())
+        return enough and len(self.reference) < len(self.raters) and self.pairs["f1"].notna().any()
+
     def rank(self, *, reference: str | Iterable[str] | None = None) -> Ranking:
         """The raters by their object F1: against the reference, or else against all the others."""
         named = self.reference if reference is None else check_raters("reference", reference, self.raters)
@@ -286,6 +305,9 @@ class ObjectMatching(Explained):
             {name: getattr(self, name) for name in figures}
             | {"missed_sizes": sizes and asdict(sizes) | {"verdict": sizes.verdict}}
             | {"by_pair": frame_records(self.to_frame()), "rules": [*map(str, self.rules)]}
-            | {name: frame_records(getattr(self, name)) for name in ("per_case", "per_rater", "against_reference")}
+            | {
+                name: frame_records(getattr(self, name))
+                for name in ("per_case", "per_rater", "against_reference")
+            }
             | {name: getattr(self, name).to_dict("records") for name in plain}
         )

@@ -31,7 +31,9 @@ class MissedSizes:
         return "smaller" if self.interval[0] > 0.5 else "larger" if self.interval[1] < 0.5 else None
 
 
-def missed_sizes(groups: pd.DataFrame, patients: Mapping[str, str], bootstrap: Bootstrap) -> MissedSizes | None:
+def missed_sizes(
+    groups: pd.DataFrame, patients: Mapping[str, str], bootstrap: Bootstrap
+) -> MissedSizes | None:
     """Sizes are compared only within a case, as cases differ in scale. None if no case has both kinds."""
     case, names = pd.factorize(groups["case"])
     missed, sizes = (groups["support"] < groups["raters"]).to_numpy(), groups["size"].to_numpy()

@@ -10,7 +10,14 @@ import pandas as pd
 
 from dissensus.analysis.objects.case import CaseMatches, Matching
 from dissensus.analysis.objects.fusion import CaseFusion, group_labels, group_medians
-from dissensus.analysis.objects.pair_counts import STEPS, confusing, drawn_counts, f1_curve, link_sums, split_counts
+from dissensus.analysis.objects.pair_counts import (
+    STEPS,
+    confusing,
+    drawn_counts,
+    f1_curve,
+    link_sums,
+    split_counts,
+)
 from dissensus.analysis.tallies import ratio
 from dissensus.data.objects import Objects
 from dissensus.data.shapes import Ints
@@ -46,10 +53,18 @@ def pair_table(results: Results, matching: Matching) -> pd.DataFrame:
     """A row for each case and each two raters who saw it."""
 
     def columns(found: CaseMatches) -> dict[str, Any]:
-        names, drawn, splits = _texts(found.objects.raters), drawn_counts(found), split_counts(found, matching.cut)
+        names, drawn, splits = (
+            _texts(found.objects.raters),
+            drawn_counts(found),
+            split_counts(found, matching.cut),
+        )
         a, b = np.triu_indices(len(names), 1)
-        matched, confused = (link_sums(found, own)[a, b].astype(np.int64) for own in (found.matched, confusing(found)))
-        counts = dict(zip(_COUNTS, (drawn[a], drawn[b], matched, splits[a, b], splits[b, a], confused), strict=True))
+        matched, confused = (
+            link_sums(found, own)[a, b].astype(np.int64) for own in (found.matched, confusing(found))
+        )
+        counts = dict(
+            zip(_COUNTS, (drawn[a], drawn[b], matched, splits[a, b], splits[b, a], confused), strict=True)
+        )
         iou = link_sums(found, found.matched, found.links.iou)[a, b]
         iou[np.full(len(a), not found.objects.sizes.all())] = np.nan  # Points have none.
         return {"a": names[a], "b": names[b], **_scored(counts | {"iou_sum": iou})}
@@ -87,7 +102,9 @@ def confusion_table(results: Results) -> pd.DataFrame:
 
 def _measures(objects: Objects, axes: int) -> Any:
     """Each object's box, centre and size. Among volumes, a flat image has no z."""
-    sides = [own[:, :: -1 if objects.x_first else 1] for own in (*np.hsplit(objects.boxes, 2), objects.centres)]
+    sides = [
+        own[:, :: -1 if objects.x_first else 1] for own in (*np.hsplit(objects.boxes, 2), objects.centres)
+    ]
     gap = np.full((len(objects), axes - objects.axes), np.nan)
     size = objects.sizes[:, None] * objects.grid.pixel_volume[0]
     return np.hstack([*(own for side in sides for own in (side, gap)), size])
@@ -189,7 +206,10 @@ def rater_table(
 
 
 def case_table(
-    among: pd.DataFrame, groups: pd.DataFrame, voters: Mapping[str, Sequence[str]], alphas: Mapping[str, float]
+    among: pd.DataFrame,
+    groups: pd.DataFrame,
+    voters: Mapping[str, Sequence[str]],
+    alphas: Mapping[str, float],
 ) -> pd.DataFrame:
     """For each case: its raters, its groups, and the mean scores of the pairs `among` its voters."""
     index, means = pd.Index([*voters], name="case"), among.groupby("case")[["f1", "pq"]].mean()

@@ -10,9 +10,7 @@ from dissensus.data.shapes import Ints
 from dissensus.data.votes import FOUND
 
 
-def object_answers(
-    groups: pd.DataFrame, members: pd.DataFrame, row: Ints, raters: Sequence[str]
-) -> Answers:
+def object_answers(groups: pd.DataFrame, members: pd.DataFrame, row: Ints, raters: Sequence[str]) -> Answers:
     """Each rater who saw a group's case gives it a class, or "missed". Others give no answer."""
     code, names = pd.factorize(members["label"], sort=True)
     labels: tuple[str, ...] = FOUND
@@ -23,4 +21,6 @@ def object_answers(
     drawn = np.column_stack([row, who, np.minimum(code + 1, len(labels) - 1)])
     missed = [(n, place[name], 0) for n, own in enumerate(groups["missed_by"]) for name in own]
     items = tuple(map("{}#{}".format, groups["case"].tolist(), groups["group"].tolist()))
-    return Answers(items, tuple(raters), labels, np.vstack([drawn, np.array(missed, np.int64).reshape(-1, 3)]))
+    return Answers(
+        items, tuple(raters), labels, np.vstack([drawn, np.array(missed, np.int64).reshape(-1, 3)])
+    )

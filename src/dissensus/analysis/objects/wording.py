@@ -81,7 +81,9 @@ def _who_found(result: "ObjectMatching") -> str:
                 # Whoever saw more cases has had more occasion.
                 cases = table["cases"][names[0]] if table["cases"].nunique() > 1 and not names[1:] else 0
                 count = f"{most:,}{' each' if names[1:] else ''}{f' in ' + counted(cases, 'case') if cases else ''}"
-                sentences.append(f"{some_of(names, 3)} {verb} the most objects that nobody else {verb} ({count}).")
+                sentences.append(
+                    f"{some_of(names, 3)} {verb} the most objects that nobody else {verb} ({count})."
+                )
     near = int((result.disputed["best_iou"] >= _OVERLAPS).sum())
     return paragraph(
         f"Of {counted(len(groups), 'distinct object')}, {some_of(parts if len(result.disputed) else parts[:1])}.",
@@ -149,7 +151,10 @@ def _alpha(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
         one_class
         and result.alpha < result.f1
         and "It cannot count the objects that nobody drew, so with one class it is low even for careful raters.",
-        one_class and result.alpha <= 0 and result.groups["raters"].max() == 2 and "For two, one miss puts it at 0.",
+        one_class
+        and result.alpha <= 0
+        and result.groups["raters"].max() == 2
+        and "For two, one miss puts it at 0.",
         one_class and result.alpha < result.f1 and "Quote F1 beside it.",
     )
 
@@ -172,7 +177,9 @@ def findings(result: "ObjectMatching", among: pd.DataFrame, bootstrap: Bootstrap
     """By topic, what the pairs `among` the raters who vote show."""
     if not len(among):
         apart = some_of(result.options.apart)
-        return {"Object agreement": f"Besides {apart}, no case was seen by two raters, so no agreement is given."}
+        return {
+            "Object agreement": f"Besides {apart}, no case was seen by two raters, so no agreement is given."
+        }
     if np.isnan(result.f1):
         return {"Object agreement": "Nobody drew an object in any case that two raters saw."}
     topics = {

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import dissensus as ds
-from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, file_stems, save
+from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, save
 from dissensus.cli.console import say
 from dissensus.cli.reading import Reading, reading_options, reading_record
 from dissensus.cli.scoring import Delta, Surfaces, say_frame, say_summary, surface_options
 from dissensus.cli.tabular import names_table
+from dissensus.io.output import file_stems
 from dissensus.runtime.errors import DissensusError, check_number
 from dissensus.runtime.serialize import frame_csv
 from dissensus.runtime.wording import called

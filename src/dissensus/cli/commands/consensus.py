@@ -6,10 +6,11 @@ from typing import Annotated, Any
 import typer
 
 import dissensus as ds
-from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, file_stems, save
+from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, save
 from dissensus.cli.console import say, say_table
 from dissensus.cli.measuring import Footprint, Radius
 from dissensus.cli.reading import Reading, read_one_case, reading_options, reading_record
+from dissensus.io.output import file_stems
 
 
 def _consensus(

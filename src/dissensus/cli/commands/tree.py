@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import dissensus as ds
-from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, file_stems, save
+from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, save
 from dissensus.cli.console import say, say_table
 from dissensus.cli.measuring import Measuring, measure_options
 from dissensus.cli.reading import Reading, reading_options, reading_record
+from dissensus.io.output import file_stems
 from dissensus.runtime.errors import listed
 from dissensus.runtime.serialize import csv_text, json_text
 from dissensus.runtime.wording import called, counted

@@ -23,7 +23,9 @@ TABLE = "table"
 _BOXES_TRIED = 500
 _BRUSH = re.compile(r"(task-\d+)-annotation-(\d+)-by-([^-]*)-[^-]+-(.+)-\d+")
 #: The folders into which a dataset sorts one rater's files.
-_SORTING = re.compile(r"labels?|annotations?|(jpeg)?images?|train|val|valid|validation|test|obj_\w+_data", re.I)
+_SORTING = re.compile(
+    r"labels?|annotations?|(jpeg)?images?|train|val|valid|validation|test|obj_\w+_data", re.I
+)
 
 
 def dataset_folder(folders: tuple[str, ...]) -> tuple[str, ...]:
@@ -43,7 +45,9 @@ def _brush_patch(entry: Entry, size: tuple[int, ...]) -> tuple[Array, int, int]:
 def with_brush_files(files: Files, notes: list[str]) -> Files:
     """Label Studio's brush export has a file for each region. Those of an annotation become one entry."""
     found = {path: _BRUSH.fullmatch(stem(path.name)) for path, own in files.items() if not own[0].drawing}
-    annotations: dict[tuple[Path, str, str], dict[int, list[tuple[Path, str]]]] = defaultdict(lambda: defaultdict(list))
+    annotations: dict[tuple[Path, str, str], dict[int, list[tuple[Path, str]]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
     for path, match in found.items():
         if match:
             annotations[path.parent, match[1], match[3] or match[2]][int(match[2])].append((path, match[4]))
@@ -57,7 +61,9 @@ def with_brush_files(files: Files, notes: list[str]) -> Files:
             Mark(label_of(label), path.name, *patch_views(partial(_brush_patch, files[path][0], size), size))
             for path, label in regions
         ]
-        drawings.append(Drawing(size, marks, task, rater, files=tuple(path for path, _ in regions), lists_images=False))
+        drawings.append(
+            Drawing(size, marks, task, rater, files=tuple(path for path, _ in regions), lists_images=False)
+        )
     return {path: own for path, own in files.items() if not found.get(path)} | {
         # The decoder of JSON exports is that of any drawing.
         own.files[0]: [Entry(own.files[0], "JSON", own.rater, own, own.rater, own.image)]
@@ -73,7 +79,11 @@ def _own_raters(exports: Mapping[Path, Sequence[Entry]]) -> dict[Path, str | Non
         drawing, clash = own[0].drawing, any(answers[entry.case, entry.rater] > 1 for entry in own)
         assert drawing is not None
         # Each person's own Label Studio calls its one annotator 1.
-        if len({entry.rater for entry in own}) == 1 and not drawing.files and (clash or drawing.tool != TABLE):
+        if (
+            len({entry.rater for entry in own}) == 1
+            and not drawing.files
+            and (clash or drawing.tool != TABLE)
+        ):
             prefixes[path] = None
         else:
             name = stem(path.name) if stems[stem(path.name)] == 1 and not drawing.files else path.parent.name
@@ -86,7 +96,9 @@ def with_shared_names(files: Files, notes: list[str]) -> Files:
     exports = {path: own for path, own in files.items() if own[0].drawing and own[0].case}
     if len(exports) < 2:
         return files
-    names, doubts = case_names([[entry.drawing.image for entry in own if entry.drawing] for own in exports.values()])
+    names, doubts = case_names(
+        [[entry.drawing.image for entry in own if entry.drawing] for own in exports.values()]
+    )
     notes += doubts
     for (path, own), cases in zip(exports.items(), names, strict=True):
         exports[path] = [replace(entry, case=cases[entry.drawing.image]) for entry in own if entry.drawing]
@@ -123,6 +135,9 @@ def drawn_likeness(pairs: Sequence[tuple[Entry, Entry]]) -> float:
     for first, second in ([*map(_boxes, pair)] for pair in pairs):
         if len(first) and len(second) and first.shape[2] == second.shape[2]:
             sides = np.minimum(first[:, None, 1], second[:, 1]) - np.maximum(first[:, None, 0], second[:, 0])
-            shared, (a, b) = sides.clip(0).prod(axis=2), (np.diff(own, axis=1).prod(axis=2) for own in (first, second))
+            shared, (a, b) = (
+                sides.clip(0).prod(axis=2),
+                (np.diff(own, axis=1).prod(axis=2) for own in (first, second)),
+            )
             best.append((shared / np.maximum(a + b.T - shared, 1e-300)).max(axis=1).mean())
     return float(np.mean(best)) if best else 0.0

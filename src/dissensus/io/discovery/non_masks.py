@@ -93,6 +93,17 @@ def _is_photograph(entry: Entry) -> bool:
         return False
 
 
+def is_picture(entry: Entry) -> bool:
+    """Whether a file that is named like an image with boxes is that image, and no mask of it."""
+    if entry.format in ("JPEG", "WebP") or any(map(_IMAGE.fullmatch, entry.path.parts[-3:-1])):
+        return True
+    with suppress(DissensusError):
+        return _is_photograph(entry) or (
+            isinstance(own := next(decode([entry])), Picture) and own.colour and not own.values.std()
+        )
+    return False
+
+
 def set_photographs_aside(
     files: dict[Path, list[Entry]], root: Path, given: Path | None, finder: Finder
 ) -> None:

@@ -90,7 +90,9 @@ def list_json(request: Request) -> list[Entry]:
     keys = set(document) if isinstance(document, dict) else set()
     if "shapes" in keys:
         return _entries(request, labelme_drawings, document)
-    return _entries(request, coco_drawings if {"images", "annotations"} <= keys else label_studio_drawings, document)
+    return _entries(
+        request, coco_drawings if {"images", "annotations"} <= keys else label_studio_drawings, document
+    )
 
 
 def read_drawing(request: Request) -> Layers:

@@ -67,7 +67,9 @@ class Drawing:
 
     def refusal(self, path: Path) -> str:
         """Why a file that is `maskless` cannot be read as masks."""
-        return f"{path} holds boxes or points, and no masks. Use `dissensus objects`, or export segmentations."
+        return (
+            f"{path} holds boxes or points, and no masks. Use `dissensus objects`, or export segmentations."
+        )
 
     def layers(self, path: Path) -> Layers:
         """One region for each label on this image."""
@@ -108,7 +110,9 @@ class Drawing:
                 raise DissensusError(f"{path}, {mark.where}: {cause}. Correct it, or delete it.") from None
             if shape is None:
                 continue
-            if mark.group is not None and (n := groups.setdefault((mark.label, mark.group), len(found))) < len(found):
+            if mark.group is not None and (
+                n := groups.setdefault((mark.label, mark.group), len(found))
+            ) < len(found):
                 found[n] = polygon_shape(mark.label, [*found[n].outlines, *shape.outlines])
             else:
                 found.append(shape if mark.score is None else replace(shape, score=mark.score))

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,10 +13,14 @@ from dissensus.data.cells import Table, frame_table
 from dissensus.data.gap_warnings import keeping_warnings
 from dissensus.data.no_answer import holds_nothing
 from dissensus.data.votes import Votes
+from dissensus.io.formats.annotations import read_json
+from dissensus.io.formats.exports.label_studio import choice_table, label_studio_drawings
+from dissensus.io.formats.source import decoding
 from dissensus.io.formats.table import has_mask_ending
 from dissensus.io.tables.reading import TABLE_SUFFIXES, read_table
 from dissensus.io.text import allowed_encodings
 from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.inputs import note_inputs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,7 +31,7 @@ def _names_masks(cells: Iterable[str]) -> bool:
     return has_mask_ending(next(filled, "")) and all(map(has_mask_ending, filled))
 
 
-def _is_manifest(table: Table) -> bool:
+def is_manifest_table(table: Table) -> bool:
     """Whether the table lists a mask for each case and rater. A label table may name its items' files too."""
     paths, labelled = table.candidates("path"), bool(table.candidates("label"))
     rest = [n for n in range(1, len(table.header)) if n not in table.candidates("structure")]
@@ -42,16 +47,37 @@ def _is_manifest(table: Table) -> bool:
     return own_files and _names_masks(files) and bool(table.candidates("case"))
 
 
+def _holds_choices(path: Path, encoding: str | None) -> bool:
+    """Whether a file is a Label Studio export with choices, and no regions."""
+    with suppress(DissensusError), decoding(path), path.open("rb") as file:
+        if file.read(64).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] == b"[":
+            document = read_json(path, encoding)
+            return choice_table(document, path) is not None and not label_studio_drawings(document, path)
+    return False
+
+
+def _choices(path: Path, encoding: str | None) -> Table:
+    note_inputs({path: None})
+    with decoding(path):
+        if table := choice_table(read_json(path, encoding), path):
+            return table
+    raise DissensusError(
+        f"{path} is no Label Studio export with choices. Export JSON or JSON-MIN, or give a table."
+    )
+
+
 def is_label_table(path: str | os.PathLike[str], encoding: str | None = None) -> bool:
     """Whether `path` is a table of labels, rather than masks or a manifest of their files."""
     path = Path(path)
     allowed_encodings(encoding)
+    if path.suffix.lower() == ".json" and path.is_file():
+        return _holds_choices(path, encoding)
     if path.is_dir() or path.suffix.lower() not in TABLE_SUFFIXES:
         return False
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return not _is_manifest(read_table(path, encoding=encoding))
+            return not is_manifest_table(read_table(path, encoding=encoding))
     except DissensusError:
         # Reading it as a table then explains what is wrong with it.
         return True
@@ -67,7 +93,7 @@ def _gold_table(gold: Any, encoding: str | None) -> Table:
 
 
 def _file_answers(table: Table, options: dict[str, Any]) -> Answers:
-    if options["label"] is None and options["layout"] is None and _is_manifest(table):
+    if options["label"] is None and options["layout"] is None and is_manifest_table(table):
         raise DissensusError(
             f"{table.source} lists files of masks, not labels. Read it with read_study, or name the column "
             "of labels with --label-column (label=)."
@@ -94,7 +120,7 @@ def read_votes(
     order: Sequence[str] | None = None,
     gold: "str | os.PathLike[str] | pd.DataFrame | pd.Series[Any] | Mapping[Any, Any] | None" = None,
 ) -> Votes:
-    """Read who gave which label to which item, from CSV, TSV, Excel or a DataFrame.
+    """Read who gave which label to which item, from CSV, TSV, Excel, Label Studio or a DataFrame.
 
     A long table has a row for each answer (item, rater, label). A wide one has a row for each item
     and a column for each rater. Cells stay text, except that ``1.0`` is the label ``1``. An empty
@@ -147,7 +173,9 @@ def read_votes(
     options |= {"question": question, "questions": questions, "level": level, "order": order}
     with keeping_warnings() as notes:
         options["gold"] = None if gold is None else _gold_table(gold, encoding)
-        if isinstance(source, str | os.PathLike):
+        if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".json":
+            answers = table_answers(_choices(Path(source), encoding), **options)
+        elif isinstance(source, str | os.PathLike):
             answers = _file_answers(
                 read_table(source, sheet=sheet, delimiter=delimiter, encoding=encoding), options
             )

@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from dissensus.data.rules import label_text
 from dissensus.data.shapes import Shape, box_shape, polygon_shape
 from dissensus.data.sources import Array
@@ -26,7 +24,10 @@ from dissensus.runtime.errors import DissensusError
 
 Record = Mapping[str, Any]
 _PERSON = "(rater|annotator|worker|labell?er|reader|observer)"
-_RATER, _RATERS = re.compile(rf"{_PERSON}(_?(id|name))?", re.I), re.compile(rf"{_PERSON}(s|_?(list|ids))", re.I)
+_RATER, _RATERS = (
+    re.compile(rf"{_PERSON}(_?(id|name))?", re.I),
+    re.compile(rf"{_PERSON}(s|_?(list|ids))", re.I),
+)
 
 
 def _unpacked_runs(text: str) -> list[int]:
@@ -92,7 +93,10 @@ def _mark(annotation: Record, number: int, label: str, size: tuple[int, ...]) ->
 
 def _field(records: Sequence[Record], pattern: re.Pattern[str]) -> list[Any]:
     """Each record's value of the first field that is named so, or of such an attribute as CVAT writes."""
-    for holders in (records, [own if isinstance(own := one.get("attributes"), dict) else {} for one in records]):
+    for holders in (
+        records,
+        [own if isinstance(own := one.get("attributes"), dict) else {} for one in records],
+    ):
         if key := min(filter(pattern.fullmatch, set().union(*holders)), default=None):
             return [own.get(key) for own in holders]
     return [None] * len(records)
@@ -104,7 +108,9 @@ def _name(rater: Any) -> str:
 
 def coco_drawings(document: Record, path: Path) -> list[Drawing]:
     """One for each image, or for each image and rater where some image has several."""
-    numbers = {label_text(c["id"]): label_of(c.get("name", c["id"])) for c in document.get("categories") or ()}
+    numbers = {
+        label_text(c["id"]): label_of(c.get("name", c["id"])) for c in document.get("categories") or ()
+    }
     listed, annotations = document["images"], document["annotations"]
     places = {label_text(image["id"]): n for n, image in enumerate(listed)}
     if len(places) < len(listed):
@@ -115,13 +121,17 @@ def coco_drawings(document: Record, path: Path) -> list[Drawing]:
         for own in listed
     ]
     owners = [*map(_name, _field(listed, _RATER))]
-    seen = [[owner] if owner else own or () for owner, own in zip(owners, _field(listed, _RATERS), strict=True)]
+    seen = [
+        [owner] if owner else own or () for owner, own in zip(owners, _field(listed, _RATERS), strict=True)
+    ]
     marks: list[dict[str, list[Mark]]] = [{_name(rater): [] for rater in own} for own in seen]
     for n, (annotation, rater) in enumerate(zip(annotations, _field(annotations, _RATER), strict=True), 1):
         if "segments_info" in annotation:
             raise NotAMaskError(f"{path} only indexes panoptic PNGs. Read those, or a COCO instances file.")
         if (image := places.get(number := label_text(annotation["image_id"]))) is None:
-            raise DissensusError(f"{path} annotates the image {number}, which it does not list. Export it again.")
+            raise DissensusError(
+                f"{path} annotates the image {number}, which it does not list. Export it again."
+            )
         category = label_text(annotation.get("category_id", 1))
         mark = _mark(annotation, n, numbers.get(category, category), sizes[image])
         marks[image].setdefault(_name(rater) or owners[image], []).append(mark)

@@ -126,7 +126,9 @@ def _of_video(root: Element, path: Path) -> list[Drawing]:
 
 def _of_image(image: Element, path: Path) -> Drawing:
     name, size = image.attrib["name"], image_size(image.attrib["height"], image.attrib["width"], path)
-    marks = (_marks(own.get("label"), f"shape {n} of {name}", own, size, path) for n, own in enumerate(image, 1))
+    marks = (
+        _marks(own.get("label"), f"shape {n} of {name}", own, size, path) for n, own in enumerate(image, 1)
+    )
     return Drawing(size, [mark for own in marks for mark in own], name)
 
 

@@ -44,7 +44,9 @@ def case_names(files: Sequence[Sequence[str]]) -> tuple[list[dict[str, str]], li
         repeated |= {stem for stem, n in stems.items() if n > 1}
         for folder, stem, name in own.values():
             places[name if stem in twins else stem][folder[-depth:]].add(folder)
-    apart = {stem for stem, own in places.items() if len(own) > 1 and any(len(t & own.keys()) > 1 for t in tails)}
+    apart = {
+        stem for stem, own in places.items() if len(own) > 1 and any(len(t & own.keys()) > 1 for t in tails)
+    }
 
     def case(folder: Folder, stem: str) -> str:
         if not apart:
@@ -54,7 +56,9 @@ def case_names(files: Sequence[Sequence[str]]) -> tuple[list[dict[str, str]], li
         return "/".join([*(tail if others else whole), stem])
 
     def examples(stems: Sequence[str]) -> str:
-        return listed((" and ".join("/".join([*tail, stem]) for tail in sorted(places[stem])[:2]) for stem in stems), 2)
+        return listed(
+            (" and ".join("/".join([*tail, stem]) for tail in sorted(places[stem])[:2]) for stem in stems), 2
+        )
 
     notes = []
     if parted := sorted(apart - repeated):
@@ -62,12 +66,17 @@ def case_names(files: Sequence[Sequence[str]]) -> tuple[list[dict[str, str]], li
             f"The exports list {examples(parted)}. These were taken as different images. If they are one, give "
             "them one path."
         )
-    if joined := sorted(stem for stem, own in places.items() if stem not in apart and len({t[-1] for t in own if t}) > 1):
+    if joined := sorted(
+        stem for stem, own in places.items() if stem not in apart and len({t[-1] for t in own if t}) > 1
+    ):
         notes.append(
             f"The exports list {examples(joined)}. These were taken as one image, by its name. If they are not, "
             "name them apart."
         )
-    names = [{image: case(f, name if stem in twins else stem) for image, (f, stem, name) in own.items()} for own in split]
+    names = [
+        {image: case(f, name if stem in twins else stem) for image, (f, stem, name) in own.items()}
+        for own in split
+    ]
     return names, notes
 
 
@@ -77,5 +86,7 @@ def drawn_entries(path: Path, format: str, drawings: Sequence[Drawing]) -> list[
     entries = [Entry(path, format, own.rater, own, own.rater, names[own.image]) for own in drawings]
     twice = [case for (case, _), n in Counter((own.case, own.rater) for own in entries).items() if n > 1]
     if twice or ("" in names.values() and len(names) > 1):
-        raise DissensusError(f"{path} lists an image twice, or with no name: {listed(twice or names, 4)}. Export it again.")
+        raise DissensusError(
+            f"{path} lists an image twice, or with no name: {listed(twice or names, 4)}. Export it again."
+        )
     return entries

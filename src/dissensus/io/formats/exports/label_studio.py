@@ -140,7 +140,9 @@ def _trace(value: Record, size: tuple[int, int], label: str) -> Shape:
     if "radiusX" in value:
         return ellipse_shape(label, pixels("x", "y", "radiusX", "radiusY"), degrees)
     if "height" in value:
-        return turned_box(box_shape(label, pixels("x", "y", "width", "height"), "corner"), degrees, about_centre=False)
+        return turned_box(
+            box_shape(label, pixels("x", "y", "width", "height"), "corner"), degrees, about_centre=False
+        )
     return point_shape(label, pixels("x", "y"))
 
 
@@ -151,7 +153,9 @@ def _paint(value: Record, size: tuple[int, int], canvas: Array, path: Path) -> N
 
 def _is_region(result: Record) -> bool:
     value = result.get("value")
-    return isinstance(value, dict) and "original_width" in result and bool({"x", "points", "rle"} & value.keys())
+    return (
+        isinstance(value, dict) and "original_width" in result and bool({"x", "points", "rle"} & value.keys())
+    )
 
 
 def _size(result: Record, path: Path) -> tuple[int, int]:
@@ -166,7 +170,9 @@ def _marks(annotation: _Annotation, path: Path) -> list[Mark]:
     marks = []
     for n, results in enumerate(regions.values(), 1):
         value, size = results[0]["value"], _size(results[0], path)
-        names = [own for one in results for key, own in one["value"].items() if key.endswith("labels") and own]
+        names = [
+            own for one in results for key, own in one["value"].items() if key.endswith("labels") and own
+        ]
         views: tuple[Any, Any] = partial(_paint, value, size), partial(_trace, value, size)
         if "rle" in value:
             views = patch_views(partial(_brush_patch, value["rle"], size), size)
@@ -174,7 +180,9 @@ def _marks(annotation: _Annotation, path: Path) -> list[Mark]:
             views = None, views[1]
         where = f"task {annotation.task}, region {n} of {annotation.rater}"
         score = results[0].get("score") if annotation.predicted else None
-        marks.append(Mark(label_of("+".join(map(str, names[0])) if names else None), where, *views, score=score))
+        marks.append(
+            Mark(label_of("+".join(map(str, names[0])) if names else None), where, *views, score=score)
+        )
     return marks
 
 
@@ -186,7 +194,11 @@ def label_studio_drawings(document: Any, path: Path) -> list[Drawing]:
         return []
     names, sizes = _image_names(annotations), {own.task: _size(result, path) for own, result in regions}
     last = {(own.task, own.rater, own.predicted): own for own in annotations}
-    drawers = {(own.task, result["id"], own.rater) for own, result in regions if result.get("id") and not own.predicted}
+    drawers = {
+        (own.task, result["id"], own.rater)
+        for own, result in regions
+        if result.get("id") and not own.predicted
+    }
     remarks = [_COPIED] if len({key[:2] for key in drawers}) < len(drawers) else []
     remarks += [_REDONE] if len(last) < len(annotations) else []
     versions = {own.rater for own in annotations if own.predicted}
@@ -196,7 +208,9 @@ def label_studio_drawings(document: Any, path: Path) -> list[Drawing]:
             sizes.get(own.task, ()),
             _marks(own, path),
             names[own.task],
-            (f"prediction-{own.rater}" if len(versions) > 1 else "prediction") if own.predicted else own.rater,
+            (f"prediction-{own.rater}" if len(versions) > 1 else "prediction")
+            if own.predicted
+            else own.rater,
             predicted=own.predicted,
         )
         for own in last.values()
@@ -217,7 +231,9 @@ def choice_table(document: Any, path: Path) -> Table | None:
     names, cells = _image_names(annotations), dict[tuple[int, str], list[str]]()
     for n, own in enumerate(annotations):
         for result in own.results:
-            about_a_part = _is_region(result) or {"start", "end"} <= (value := result.get("value") or {}).keys()
+            about_a_part = (
+                _is_region(result) or {"start", "end"} <= (value := result.get("value") or {}).keys()
+            )
             if not about_a_part and (answer := _answer(value)):
                 cells.setdefault((n, str(result.get("from_name"))), []).extend(answer)
     rows = [

@@ -15,7 +15,9 @@ from dissensus.runtime.limits import check_limit
 
 YOLO = "YOLO"
 #: The files that come with the labels.
-BESIDE = re.compile(r".*\.(ya?ml|names|cache)|obj\.data|notes\.json|(classes|labels|train|val|valid|test)\.txt", re.I)
+BESIDE = re.compile(
+    r".*\.(ya?ml|names|cache)|obj\.data|notes\.json|(classes|labels|train|val|valid|test)\.txt", re.I
+)
 _ROW = re.compile(r"\d+(\.0*)?(\s+([-+]?[\d.]+(e[-+]?\d+)?|-?nan|-?inf)){4,}", re.I)
 #: Boxes may pass the edge of the image, but not by this share of it.
 _FAR_OUTSIDE = 2
@@ -45,7 +47,9 @@ def is_yolo(lines: Sequence[str]) -> bool:
 def _dataset_in(path: Path, encoding: str | None) -> Dataset | None:
     lines = text_lines(path, encoding)
     if path.suffix not in (".yaml", ".yml"):
-        return None if is_yolo(lines) else Dataset({str(n): label_of(own) for n, own in enumerate(lines) if own})
+        return (
+            None if is_yolo(lines) else Dataset({str(n): label_of(own) for n, own in enumerate(lines) if own})
+        )
     import yaml
 
     with decoding(path):
@@ -54,7 +58,9 @@ def _dataset_in(path: Path, encoding: str | None) -> Dataset | None:
     if not (isinstance(document, dict) and isinstance(names := document.get("names"), list | dict)):
         return None
     pairs = names.items() if isinstance(names, dict) else enumerate(names)
-    return Dataset({str(n): label_of(own) for n, own in pairs if isinstance(own, str)}, "kpt_shape" in document)
+    return Dataset(
+        {str(n): label_of(own) for n, own in pairs if isinstance(own, str)}, "kpt_shape" in document
+    )
 
 
 def find_dataset(folders: Sequence[Path], encoding: str | None) -> Dataset:

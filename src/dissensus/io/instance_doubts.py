@@ -1,0 +1,61 @@
+"""Notices label maps whose numbers are the ids of objects, and no classes."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from dissensus.data import bits
+from dissensus.data.pieces import region_pieces
+from dissensus.data.regions import Region, joined
+from dissensus.data.rules import is_name
+from dissensus.data.segmentation import Segmentation
+
+_CURE = (
+    "As classes they give figures that mean nothing. If they are ids, give --instances to `dissensus objects` or "
+    "`dissensus report`, or --threshold 0 to compare the foregrounds."
+)
+MAYBE_INSTANCES = f"these may be instance maps, whose numbers only tell objects apart. {_CURE}"
+SURELY_INSTANCES = f"these look like instance maps: their numbers mark single objects, and other ones from rater to rater. {_CURE}"
+#: A few labels may simply be swapped, and a spine has 26 vertebrae that may all be counted one off.
+_FEWEST, _FEWEST_TO_BE_SURE = 5, 30
+#: So many labels in one image are seldom classes, even if the raters' numbers agree.
+_VERY_MANY = 256
+_LABELS_TRIED = 40
+
+
+def _shared(one: Region, other: Region) -> int:
+    _, mine, theirs = np.intersect1d(one.places, other.places, assume_unique=True, return_indices=True)
+    return bits.count_bits(one.words[mine] & other.words[theirs])
+
+
+def _are_single(regions: Sequence[Region], shape: tuple[int, ...]) -> bool:
+    """Whether nearly all of these labels are mostly one piece."""
+    single = 0
+    for region in regions:
+        runs, piece = region_pieces(region, shape, len(shape))
+        sizes = np.bincount(piece, runs[:, 1] - runs[:, 0])
+        single += sizes.max() >= 0.9 * sizes.sum()
+    return single >= 0.8 * len(regions)
+
+
+def instance_remarks(found: Segmentation, named: bool) -> dict[int, str]:
+    """A remark on each mask of a case that may be an instance map. Labels that are `named` are classes."""
+    held: list[Mapping[str, Region]] = [
+        {k: r for k, r in own.items() if len(r.places)} for own in found.regions
+    ]
+    first, *others = sorted(held, key=len, reverse=True)
+    if named or len(first) < _FEWEST or any(map(is_name, first)):
+        return {}
+    tried, second = [*first][:: -(-len(first) // _LABELS_TRIED)], next(iter(others), {})
+    same = sum(_shared(first[label], second[label]) for label in tried if label in second)
+    # Where the numbers agree on most of what they mark, nothing more needs to be looked at.
+    agree = 2 * same >= sum(bits.count_bits(first[label].words) for label in tried)
+    if not agree and second:
+        agree = 2 * same >= _shared(joined([first[label] for label in tried]), joined([*second.values()]))
+    agree |= not second
+    if (agree and len(first) < _VERY_MANY) or not _are_single(
+        [first[label] for label in tried], found.blank.shape
+    ):
+        return {}
+    sure = not agree and len(first) >= _FEWEST_TO_BE_SURE
+    return {n: SURELY_INSTANCES if sure else MAYBE_INSTANCES for n, own in enumerate(held) if own}

@@ -1,0 +1,109 @@
+"""Gives the classes of drawn objects one name in all files, and picks the objects that were asked for."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from dissensus.data.rules import Rules, is_name, label_key
+from dissensus.data.shapes import Shape
+from dissensus.data.sheets import Sheet
+from dissensus.io.label_matching import spellings
+from dissensus.runtime.errors import DissensusError, listed, warn
+
+#: By case and rater.
+Sheets = dict[tuple[str, str], Sheet]
+#: A model that keeps scores below this has not been cut yet.
+_LOW_SCORE = 0.25
+
+
+def _borrowed(labels: Sequence[str], numbers: Sequence[Mapping[str, str]]) -> dict[str, str]:
+    """Names for the classes that some file only numbers, where all other files name that number alike."""
+    meanings = defaultdict(dict[str, str])
+    for own in numbers:
+        for number, name in own.items():
+            meanings[number][label_key(name)] = name
+    named = {label_key(name) for own in numbers for name in own.values()}
+    bare = [label for label in labels if label.isdigit() and label not in named and label in meanings]
+    if unsure := [label for label in bare if len(meanings[label]) > 1]:
+        raise DissensusError(
+            f"The class {unsure[0]} has no name in some file, and is {' or '.join(meanings[unsure[0]].values())} in "
+            f"others. Say what it is there with --rename '{unsure[0]}=NAME'."
+        )
+    names = {label: name for label in bare for name in meanings[label].values()}
+    if names:
+        pairs = listed((f"{number} as {name}" for number, name in names.items()), 4)
+        warn(
+            f"Some classes have no names, and were taken from the other files: {pairs}. If not, see --rename."
+        )
+    return names
+
+
+def _warn_of_scores(sheets: Sheets) -> None:
+    weak = Counter(
+        rater
+        for (_, rater), own in sheets.items()
+        for s in own.shapes
+        if s.score is not None and s.score < _LOW_SCORE
+    )
+    if weak:
+        warn(
+            f"{weak.total():,} objects of {listed(weak, 4)} have a score below {_LOW_SCORE}, and count like any other. "
+            "To drop the weak ones, give --threshold."
+        )
+
+
+def _warn_of_strangers(sheets: Sheets) -> None:
+    used = defaultdict(set)
+    for (_, rater), own in sheets.items():
+        used[rater].update(shape.label for shape in own.shapes)
+    users = Counter(label for own in used.values() for label in own)
+    for rater, own in used.items():
+        if own and len(users) > len(own) and all(users[label] == 1 for label in own):
+            warn(
+                f"{rater} has the classes {listed(sorted(own), 4)}, and the others {listed(sorted(users.keys() - own), 4)}. "
+                "If they mean the same, join them with --rename, or alpha counts every match as a disagreement."
+            )
+            return
+
+
+def with_classes(
+    sheets: Sheets, numbers: Sequence[Mapping[str, str]], rules: Rules, kept: Sequence[str]
+) -> Sheets:
+    """The sheets with their classes renamed and spelt alike, and with only those `kept`, if any are named."""
+    counts = Counter(shape.label for own in sheets.values() for shape in own.shapes)
+    borrowed = _borrowed([label for label in counts if not rules.renaming(label)], numbers)
+    renamed = {label: rules.renamed(borrowed.get(label, label)) for label in counts}
+    spelt = spellings(map(renamed.__getitem__, counts.elements()), [new for _, new in rules.rename])
+    names = {label: spelt[label_key(name)] for label, name in renamed.items()}
+    held = {label_key(name) for name in names.values()}
+
+    def meant(label: str) -> set[str]:
+        by_number = {
+            label_key(rules.renamed(own[label])) for own in numbers if label in own and not is_name(label)
+        }
+        if len(by_number) > 1 and label_key(label) not in held:
+            raise DissensusError(f"The class {label} is another in each file. Give its name instead.")
+        return {label_key(rules.renamed(label))} & held or by_number
+
+    if unknown := [label for label in kept if not meant(label) & held]:
+        raise DissensusError(
+            f"No object has the class {listed(unknown)}. The classes are: {listed(sorted({*names.values()}), 20)}."
+        )
+    wanted = (set().union(*map(meant, kept)) or held) - set().union(*map(meant, rules.ignore))
+
+    def chosen(shapes: Sequence[Shape]) -> list[Shape]:
+        cut = rules.threshold
+        return [
+            shape if names[shape.label] == shape.label else replace(shape, label=names[shape.label])
+            for shape in shapes
+            if label_key(names[shape.label]) in wanted
+            and (cut is None or shape.score is None or shape.score > cut)
+        ]
+
+    if wanted != held or rules.threshold is not None or any(old != new for old, new in names.items()):
+        sheets = {key: replace(own, shapes=chosen(own.shapes)) for key, own in sheets.items()}
+    if rules.threshold is None:
+        _warn_of_scores(sheets)
+    if len(held) > 1:
+        _warn_of_strangers(sheets)
+    return sheets

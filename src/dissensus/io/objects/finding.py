@@ -1,0 +1,195 @@
+"""Finds the files that hold objects: all that hold masks, and those with only boxes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from dissensus.data.box_columns import box_columns, drawn_boxes
+from dissensus.data.box_table import table_shapes
+from dissensus.data.cells import Table
+from dissensus.io.discovery.exports import TABLE, Files, dataset_folder
+from dissensus.io.discovery.files import Finder
+from dissensus.io.discovery.layout import absolute
+from dissensus.io.discovery.non_masks import is_picture
+from dissensus.io.formats.drawing import Drawing
+from dissensus.io.formats.exports import yolo
+from dissensus.io.formats.exports.image_names import drawn_entries
+from dissensus.io.formats.source import Entry
+from dissensus.io.formats.table import list_entries, stem
+from dissensus.io.tables.reading import TABLE_SUFFIXES, read_table
+from dissensus.runtime.errors import DissensusError, holding_warnings, listed
+from dissensus.runtime.inputs import note_inputs
+
+#: The options for tables: the headings of three columns, and how the file is read.
+COLUMNS, TABLE_OPTIONS = ("item", "rater", "label_column"), ("sheet", "delimiter")
+_LEVELS_UP = 3
+
+
+def table_entries(table: Table, path: Path, options: Mapping[str, Any]) -> list[Entry]:
+    """An entry for each image and rater of a table of boxes, polygons or points."""
+    if (columns := box_columns(table, *map(options.get, COLUMNS))) is None:
+        raise DissensusError(
+            f"{table.source} has the columns {listed(table.header)}, and none that say where objects are. Give "
+            "image, rater, label, x_min, y_min, x_max and y_max."
+        )
+    if not (found := table_shapes(table, columns)):
+        raise DissensusError(f"{table.source} has no rows under its header. Give a row for each object.")
+    shapes = [shape for rows in found.values() for shape in rows.shapes]
+    # Some boxes pass the edge of their image a little.
+    relative = bool(shapes) and all(-0.5 < min(own.box) and max(own.box) < 1.5 for own in shapes)
+    relative &= any(place % 1 for own in shapes[:100] for place in own.box)
+    about: dict[str, Any] = {"maskless": True, "relative": relative, "lists_images": False}
+    drawings = [
+        Drawing(rows.size, (), *key, TABLE, checked=rows.shapes, **about) for key, rows in found.items()
+    ]
+    return drawn_entries(path, TABLE, drawings)
+
+
+@dataclass
+class ObjectFinder(Finder):
+    """Lists boxes too. Where a folder has masks, boxes beside them count only `with_masks`."""
+
+    table_options: Mapping[str, Any] = field(default_factory=dict)
+    #: The raters who were asked for by name, among whom a tool's predictions may be.
+    wanted: Sequence[str] = ()
+    with_masks: bool = True
+    images: Path | None = None
+    #: The pictures that lay among the boxes, by stem.
+    pictures: dict[str, Path] = field(default_factory=dict)
+    _tables: dict[Path, Table] = field(default_factory=dict)
+    _datasets: dict[Path, yolo.Dataset] = field(default_factory=dict)
+    wants_masks: ClassVar[bool] = False
+
+    def _table(self, path: Path) -> Table:
+        if path not in self._tables:
+            given = {name: self.table_options.get(name) for name in TABLE_OPTIONS}
+            self._tables[path] = read_table(path, encoding=self.rules.encoding, **given)
+        return self._tables[path]
+
+    def holds_objects(self, path: Path) -> bool:
+        """Whether a table is read for its own boxes, and is no manifest."""
+        from dissensus.io.tables.votes import is_manifest_table
+
+        if self._yolo_lines(path):
+            return True
+        table = self._table(path)
+        return bool(drawn_boxes(table, *map(self.table_options.get, COLUMNS[:2]))) or not is_manifest_table(
+            table
+        )
+
+    def entries_in(self, path: Path) -> list[Entry]:
+        """The masks or drawings in one file. A tool's predictions are a rater only if they are asked for."""
+        entries = list_entries(path, self.rules)
+        unasked = {
+            e.rater for e in entries if e.drawing and e.drawing.predicted and e.rater not in self.wanted
+        }
+        people = [entry for entry in entries if entry.rater not in unasked]
+        if people and unasked:
+            self.notes.append(
+                f"{path} also holds predictions. To judge them, give --candidate {min(unasked)}."
+            )
+        return people or entries
+
+    def _yolo_lines(self, path: Path) -> list[str] | None:
+        """The lines of a file that is YOLO's, or is empty."""
+        if path.suffix.lower() == ".txt":
+            with suppress(DissensusError):
+                lines = yolo.text_lines(path, self.rules.encoding)
+                return lines if yolo.is_yolo(lines) or not any(lines) else None
+        return None
+
+    def _dataset(self, folder: Path) -> yolo.Dataset:
+        if folder not in self._datasets:
+            above = [absolute(folder), *absolute(folder).parents][: _LEVELS_UP + 1]
+            self._datasets[folder] = yolo.find_dataset(above, self.rules.encoding)
+        return self._datasets[folder]
+
+    def _of_text(self, path: Path, lines: list[str] | None, *, named: bool) -> list[Entry]:
+        if lines is not None:
+            note_inputs({path: None})
+            return [
+                Entry(path, yolo.YOLO, drawing=yolo.yolo_drawing(lines, self._dataset(path.parent), path))
+            ]
+        if not named:
+            try:
+                with holding_warnings():
+                    if box_columns(self._table(path), *map(self.table_options.get, COLUMNS)) is None:
+                        return []
+            except DissensusError:
+                return []
+        return table_entries(self._table(path), path, self.table_options)
+
+    def _set_pictures_aside(self, found: Files, stems: set[str]) -> list[Path]:
+        """Take out the folders of pictures that boxes were drawn on."""
+        folders = defaultdict(list)
+        for path in (path for path, own in found.items() if not own[0].drawing):
+            folders[path.parent].append(path)
+        pictures = []
+        for paths in folders.values():
+            drawn_on = [path for path in paths if stem(path.name) in stems]
+            given = self.images is not None and absolute(paths[0]).parent == absolute(self.images)
+            if drawn_on and (
+                given or all(is_picture(found[path][0]) for path in {drawn_on[0], drawn_on[-1]})
+            ):
+                pictures += paths
+        for path in pictures:
+            self.pictures.setdefault(stem(path.name), path)
+            del found[path]
+        return pictures
+
+    def _add_empty_images(self, found: Files, pictures: Iterable[Path]) -> None:
+        """YOLO writes no file for an image with nothing in it. Its own pictures and lists say which it saw."""
+        datasets: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
+        for path, (entry, *_) in found.items():
+            if entry.format == yolo.YOLO:
+                datasets[dataset_folder(absolute(path).parent.parts)].append(entry)
+        seen = defaultdict(list)
+        for path in pictures:
+            seen[dataset_folder(absolute(path).parent.parts)].append(stem(path.name))
+        for folder, entries in datasets.items():
+            first, have = entries[0], {entry.path.stem for entry in entries}
+            if len(datasets) == 1 and len(found) == len(entries):
+                return  # The names of the files hold the raters too.
+            for name in (*seen[folder], *yolo.listed_images(Path(*folder), self.rules.encoding)):
+                if name not in have and first.drawing:
+                    path = first.path.with_name(f"{name}.txt")
+                    found[path] = [replace(first, path=path, drawing=replace(first.drawing, checked=()))]
+
+    def entries(self, files: Iterable[Path], named: Iterable[Path] = ()) -> Files:
+        """The masks and drawings in each file."""
+        files, named = list(dict.fromkeys(files)), set(named)
+        texts = {path: self._yolo_lines(path) for path in files if path.suffix.lower() in TABLE_SUFFIXES}
+        is_yolo = any(lines and any(lines) for lines in texts.values())
+        beside = {
+            path for path in files if is_yolo and yolo.BESIDE.fullmatch(path.name) and not texts.get(path)
+        }
+        found = super().entries([path for path in files if path not in texts and path not in beside], named)
+        texts = {path: lines if is_yolo else None for path, lines in texts.items() if path not in beside}
+        boxes = {path: own for path, own in found.items() if own[0].drawing and own[0].drawing.maskless}
+        stems = {entry.case or stem(path.name) for path, own in boxes.items() for entry in own}
+        pictures = self._set_pictures_aside(found, stems | {path.stem for path in texts})
+        tables = [path for path, lines in texts.items() if lines is None and path not in named]
+        others: list[Path] = []
+        if any(not own[0].drawing for own in found.values()) and not self.with_masks:
+            others = [path for path in (*texts, *boxes) if path not in named]
+        for path in (path for path in texts if path not in others):
+            try:
+                found[path] = self._of_text(path, texts[path], named=path in named)
+            except DissensusError as error:
+                self.fail(path, str(error))
+        pictures += self._set_pictures_aside(
+            found, {entry.case for path in texts for entry in found.get(path, ())}
+        )
+        if any(own and not (own[0].drawing and own[0].format == TABLE) for own in found.values()):
+            # Beside other annotations, a table in a folder is more likely about them than one more rater's.
+            others += [
+                path for path in tables if path in found and not any(entry.rater for entry in found[path])
+            ]
+        others += [path for path, own in found.items() if not own]
+        self.leave_out(others, "not taken for a rater's objects. To read such a file, name it as a path.")
+        found = {path: found[path] for path in files if path in found and path not in others}
+        self._add_empty_images(found, pictures)
+        return found

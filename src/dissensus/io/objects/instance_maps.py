@@ -1,0 +1,79 @@
+"""Reads files whose values are the ids of objects."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from dissensus.data import bits
+from dissensus.data.masks import Masks
+from dissensus.data.object_study import ObjectStudy
+from dissensus.data.objects import Objects
+from dissensus.data.pieces import INSTANCES, instances_of, on_grid_of, part_cases
+from dissensus.data.sources import Array, Layers, Picture, Source
+from dissensus.data.views.pixel_values import find_tones
+from dissensus.io.file_study import FileStudy
+from dissensus.io.formats.source import Entry, decoding
+from dissensus.io.formats.table import decode
+from dissensus.io.loading import CaseFiles
+from dissensus.runtime.errors import DissensusError
+
+_COLOUR = 0xFFFFFF
+
+
+def as_foreground(study: FileStudy) -> FileStudy:
+    """The same files, in which every id marks one foreground."""
+    rules = {
+        name: replace(own.rules, threshold=0.0, each=False, labels=()) for name, own in study.files.items()
+    }
+    if all(rules[name] == own.rules for name, own in study.files.items()):
+        return study
+    files = {name: replace(own, rules=rules[name]) for name, own in study.files.items()}
+    return FileStudy(study.layout, files, study.label_names, study.skipped)
+
+
+def _id_maps(source: Source, entry: Entry) -> list[Array]:
+    """One map of ids, or for regions that may overlap a mask of each."""
+    if isinstance(source, Layers):
+        return [source.label_map[0]] if source.label_map else [draw() for draw in source.regions.values()]
+    assert isinstance(source, Picture)
+    if source.lossy:
+        raise DissensusError(f"{entry} is compressed with loss, which changes ids. Save it as PNG or TIFF.")
+    if source.colour:
+        tones = find_tones(source.squeezed(), dark=False, indices=True)
+        return [tones.codes & _COLOUR if tones.packed else tones.codes]
+    return [source.values if source.stored is None else source.stored]
+
+
+def _read(files: CaseFiles, like: "partial[Masks]") -> Objects:
+    blank, parts = like(), []
+    counted = (
+        None
+        if blank.roi_words is None
+        else bits.unpack(blank.roi_words, blank.shape[-1]).reshape(blank.shape)
+    )
+    for rater, entry in files.entries.items():
+        with decoding(entry.path):
+            maps = _id_maps(next(decode([entry], files.rules, blank.grid)), entry)
+        for ids in maps or [np.zeros(blank.shape, bool)]:
+            ids = ids.reshape(blank.shape)
+            parts.append(
+                instances_of(rater, ids if counted is None else np.where(counted, ids, 0), blank.grid, entry)
+            )
+    return on_grid_of(Objects.joined(parts), blank)
+
+
+def _inputs(files: CaseFiles) -> list[Any]:
+    return [INSTANCES, files.inputs()]
+
+
+def file_instances(study: FileStudy) -> ObjectStudy:
+    """The objects of a study of instance maps. Its masks give the grid, the warnings and what counts."""
+    study = as_foreground(study)
+    cases = [
+        replace(case, read=partial(_read, files, case.like), inputs=partial(_inputs, files))  # type: ignore[arg-type]
+        for case, part in zip(part_cases(study, None), study.parts, strict=True)
+        if (files := study.files.get(part.name))
+    ]
+    return ObjectStudy(cases, INSTANCES, study)

@@ -1,0 +1,314 @@
+"""Reads objects from any input: exports, tables, masks or instance maps."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from dissensus.data.cells import frame_table
+from dissensus.data.object_study import ObjectCase, ObjectStudy
+from dissensus.data.pieces import study_pieces
+from dissensus.data.rules import Rules
+from dissensus.data.sheets import CaseSheets, Sheet
+from dissensus.data.study import Study
+from dissensus.data.views.marks import remark_notes
+from dissensus.io.discovery.layout import Layout
+from dissensus.io.file_study import FileStudy
+from dissensus.io.formats.drawing import Drawing
+from dissensus.io.formats.source import Entry, decoding
+from dissensus.io.images import Image, find_images
+from dissensus.io.instance_doubts import SURELY_INSTANCES
+from dissensus.io.label_names import LabelNames
+from dissensus.io.objects.classes import Sheets, with_classes
+from dissensus.io.objects.finding import COLUMNS, TABLE_OPTIONS, ObjectFinder, table_entries
+from dissensus.io.objects.instance_maps import file_instances
+from dissensus.io.options import ReadingOptions, check_options, label_texts
+from dissensus.io.studies import laid_out, study_of, with_structures
+from dissensus.runtime.errors import DissensusError, holding_warnings, listed, warn
+from dissensus.runtime.wording import counted, in_words
+
+_FRAME = Path("The DataFrame")
+_KINDS = {"box": "boxes", "outline": "outlines", "point": "points"}
+_NO_OBJECT = "annotations that are no objects (lines, tags, skeletons) were left out."
+_TURNED_EXIF, _ORIENTATION = (5, 6, 7, 8), 0x0112
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """How masks become objects. With `instances` None, they are instance maps if they plainly look so."""
+
+    instances: bool | None = None
+    connectivity: int = 1
+
+
+def are_instances(study: Study, cutting: Cutting) -> bool:
+    """Whether to take a study's values for ids. Where the files decide that, it says so."""
+    if cutting.instances is not None or not isinstance(study, FileStudy):
+        return bool(cutting.instances)
+    rules = next(iter(study.files.values())).rules
+    if rules.labels or rules.threshold is not None or (rules.each and not rules.found_labels):
+        return False
+    with holding_warnings():
+        sure = [entry for *_, entry, facts in study.facts() if SURELY_INSTANCES in facts.remarks]
+    if sure:
+        warn(
+            f"{listed(sure, 2)} look like instance maps: their numbers mark single objects, and other ones from rater "
+            "to rater. So they were read as with --instances. If the numbers are classes, give --label each."
+        )
+    return bool(sure)
+
+
+def mask_objects(study: Study, cutting: Cutting) -> ObjectStudy:
+    """The pieces or the instances of a study of masks."""
+    if not are_instances(study, cutting):
+        return study_pieces(study, cutting.connectivity)
+    return file_instances(study) if isinstance(study, FileStudy) else study_pieces(study, None)
+
+
+def _picture_size(image: Image) -> tuple[int, ...]:
+    """As it is displayed, and so as annotators saw it."""
+    from PIL import Image as Pillow
+
+    if isinstance(image, Path):
+        with suppress(OSError, ValueError, Pillow.DecompressionBombError), Pillow.open(image) as picture:
+            return picture.size[:: 1 if picture.getexif().get(_ORIENTATION) in _TURNED_EXIF else -1]
+    return ()
+
+
+def _inputs(case: CaseSheets, masks: ObjectCase | None) -> list[Any]:
+    return [
+        [own.checksum() for own in case.sheets.values()],
+        case.spacing,
+        case.unit,
+        masks and masks.inputs(),
+    ]
+
+
+def _warn_of_gaps(drawings: Mapping[tuple[str, str], Drawing], cases: Sequence[str]) -> None:
+    """Warn where a rater who did most images has no word on a few, in a format that leaves empty ones out."""
+    seen = defaultdict(set)
+    for case, rater in drawings:
+        seen[rater].add(case)
+    silent = {rater for (_, rater), own in drawings.items() if not own.lists_images}
+    gaps = [
+        f"{rater} on {listed([case for case in cases if case not in own], 3)}"
+        for rater, own in seen.items()
+        if rater in silent and len(cases) / 2 <= len(own) < len(cases)
+    ]
+    if gaps:
+        warn(
+            f"There is no word from {'; '.join(gaps[:4])}{' and more' if gaps[4:] else ''}. They count as not having "
+            "seen those images. If they saw them and drew nothing, give an empty file or a row without coordinates."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The files of some objects, laid out but not yet read."""
+
+    layout: Layout
+    rules: Rules
+    finder: ObjectFinder
+    options: ReadingOptions
+    paths: list[Path] = field(default_factory=list)
+    names: LabelNames = field(default_factory=LabelNames)
+
+    @cached_property
+    def entries(self) -> dict[tuple[str, str], Entry]:
+        """By case and rater."""
+        return {
+            (case, rater): entry for case, own in self.layout.cases.items() for rater, entry in own.items()
+        }
+
+    @cached_property
+    def drawings(self) -> dict[tuple[str, str], Drawing]:
+        """Those of the entries that a tool exported."""
+        return {key: entry.drawing for key, entry in self.entries.items() if entry.drawing}
+
+    @cached_property
+    def pictures(self) -> dict[str, Image]:
+        """The picture of each case that has one: under --images, or else among the files."""
+        cases = list(self.layout.cases)
+        beside = {case: own for case in cases if (own := self.finder.pictures.get(case.rpartition("/")[2]))}
+        return beside | (find_images(self.finder.images, cases) if self.finder.images else {})
+
+    def _masks(self, cutting: Cutting) -> ObjectStudy:
+        cases = {
+            case: {r: e for r, e in own.items() if not e.drawing} for case, own in self.layout.cases.items()
+        }
+        layout = replace(self.layout, cases={case: own for case, own in cases.items() if own})
+        options = self.options
+        if self.drawings:
+            options = cast(ReadingOptions, {**options, "structure": None})
+        study = study_of(layout, self.names, self.rules, self.paths, options, self.finder)
+        if are_instances(study, cutting):
+            return file_instances(study)
+        return study_pieces(with_structures(study, options), cutting.connectivity)
+
+    def _sheets(self) -> Sheets:
+        sheets, sizes = {}, dict[str, tuple[int, ...]]()
+        for (case, rater), drawing in self.drawings.items():
+            entry = self.entries[case, rater]
+            if not drawing.shape and case not in sizes and case in self.pictures:
+                sizes[case] = _picture_size(self.pictures[case])
+            try:
+                with decoding(entry.path):
+                    shapes = drawing.shapes(entry.path)
+            except DissensusError as error:
+                self.finder.fail(entry.path, str(error))
+                warn(f"Skipped {rater} on {case}: {error}")
+                continue
+            size = drawing.shape or sizes.get(case, ())
+            sheets[case, rater] = Sheet(str(entry), shapes, size, drawing.relative, drawing.image)
+        remarks = {
+            (
+                self.entries[key].path,
+                own.remarks + (_NO_OBJECT,) * any(not mark.trace for mark in own.marks),
+            ): None
+            for key, own in self.drawings.items()
+        }
+        for note in remark_notes(remarks).values():
+            warn(note)
+        numbers = {id(own.numbers): own.numbers for own in self.drawings.values() if own.numbers}
+        kept = (*label_texts(self.options.get("label")), *label_texts(self.options.get("structure")))
+        return with_classes(
+            sheets, [*numbers.values()], self.finder.rules, [own for own in kept if own != "each"]
+        )
+
+    def study(self, cutting: Cutting, *, by_distance: bool) -> ObjectStudy:
+        """Read them."""
+        study = self._study(cutting, by_distance=by_distance)
+        study.files = tuple({path: None for entry in self.entries.values() for path in entry.paths})
+        return study
+
+    def _study(self, cutting: Cutting, *, by_distance: bool) -> ObjectStudy:
+        if not self.entries:
+            why = [
+                *self.finder.errors,
+                *self.finder.notes,
+                "Give masks, an annotation tool's export or a table of boxes.",
+            ]
+            raise DissensusError(f"No objects were found in {listed(self.paths)}. {why[0]}")
+        if not self.drawings:
+            return self._masks(cutting)
+        if unfit := [
+            f"--{name.removesuffix('s')}" for name in ("roi", "regions") if self.options.get(name) is not None
+        ]:
+            raise DissensusError(f"{listed(unfit)} is for masks, and these are drawn objects. Leave it out.")
+        masks = self._masks(cutting) if len(self.drawings) < len(self.entries) else None
+        if masks is None:
+            for note in (
+                *self.finder.notes,
+                *self.layout.notes,
+                *(f"Skipped: {own}" for own in self.finder.errors[:10]),
+            ):
+                warn(note)
+        _warn_of_gaps(self.drawings, list(self.layout.cases))
+        return self._joined(_without_points(self._sheets(), by_distance=by_distance), masks)
+
+    def _joined(self, sheets: Sheets, masks: ObjectStudy | None) -> ObjectStudy:
+        given, cases, kinds = (
+            self.options.get("spacing"),
+            dict(masks.images) if masks else {},
+            defaultdict(set),
+        )
+        spacing = tuple(np.ravel(list(given)).tolist()) if isinstance(given, Iterable) else given
+        by_case: dict[str, dict[str, Sheet]] = defaultdict(dict)
+        for (case, rater), sheet in sheets.items():
+            by_case[case][rater] = sheet
+            kinds[rater].update(_KINDS[shape.kind] for shape in sheet.shapes)
+        for case, own in by_case.items():
+            other = cases.get(case)
+            steps = spacing[0] if isinstance(spacing, tuple) and len(spacing) == 1 else spacing
+            drawn = CaseSheets(own, steps, self.options.get("unit"), other.read if other else None)
+            raters, patient = (*(other.raters if other else ()), *own), self.layout.place(case).patient
+            cases[case] = ObjectCase(case, patient, raters, drawn.read, partial(_inputs, drawn, other))
+        if not cases:
+            raise DissensusError(f"No objects were found in {listed(self.paths)}. {self.finder.errors[0]}")
+        kinds |= {rater: {masks.kind} for rater in masks.raters} if masks else {}
+        names = next((own.numbers.values() for own in self.drawings.values() if own.numbers), ())
+        study = ObjectStudy(
+            [*cases.values()], in_words(sorted(set().union(*kinds.values()))) or "objects", None, [*names]
+        )
+        study.slots, study.named, study.skipped = (
+            self.layout.slots,
+            self.layout.named,
+            tuple(self.finder.skipped),
+        )
+        study.boxers = tuple(rater for rater, own in kinds.items() if own == {"boxes"})
+        study.outliners = tuple(rater for rater, own in kinds.items() if own - {"boxes", "points"})
+        study.tools = tuple(Counter(own.tool for own in self.drawings.values()))
+        return study
+
+
+def _without_points(sheets: Sheets, *, by_distance: bool) -> Sheets:
+    """Only `distance` matches points. Where a rater has nothing else, the matching says so."""
+    kinds = defaultdict(set)
+    for (_, rater), own in sheets.items():
+        kinds[rater].update(shape.kind for shape in own.shapes)
+    if by_distance or {"point"} in kinds.values() or not any("point" in own for own in kinds.values()):
+        return sheets
+    warn("Points were left out, as they have no area to overlap. To match them too, give --distance.")
+    return {
+        key: replace(own, shapes=[s for s in own.shapes if s.kind != "point"]) for key, own in sheets.items()
+    }
+
+
+def _finder(options: Mapping[str, Any], **details: Any) -> tuple[ObjectFinder, ReadingOptions]:
+    of_tables = {name: options.get(name) for name in (*COLUMNS, *TABLE_OPTIONS)}
+    reading = cast(ReadingOptions, {name: own for name, own in options.items() if name not in of_tables})
+    images = reading.get("images")
+    finder = ObjectFinder(
+        check_options(reading),
+        bool(reading.get("skip_bad")),
+        table_options=of_tables,
+        images=None if images is None else Path(images),
+        **details,
+    )
+    return finder, reading
+
+
+def find_objects(
+    paths: list[Path],
+    options: Mapping[str, Any],
+    cutting: Cutting,
+    wanted: Sequence[str],
+    *,
+    with_masks: bool = True,
+) -> Found:
+    """Lay out the files under `paths`. `options` are those of `read_study`, and of tables."""
+    if cutting.instances:
+        if given := [
+            name
+            for name in ("label", "structure", "regions")
+            if options.get(name) not in (None, ["each"], "each")
+        ]:
+            raise DissensusError(
+                f"The ids of instance maps are no classes, so --{given[0]} cannot pick any. Leave it out."
+            )
+        options = {**options, "threshold": 0, "label": None}
+    finder, reading = _finder(options, wanted=wanted, with_masks=with_masks and not cutting.instances)
+    layout, names, rules = laid_out(paths, reading, finder)
+    return Found(layout, rules, finder, reading, paths, names)
+
+
+def frame_objects(frame: Any, options: Mapping[str, Any]) -> Found:
+    """The same for a DataFrame."""
+    finder, reading = _finder(options)
+    layout, (table, _) = Layout(), frame_table(frame.reset_index() if any(frame.index.names) else frame, "")
+    for entry in table_entries(table, _FRAME, finder.table_options):
+        layout.add(entry.case or "case", entry.rater or "rater", entry)
+    return Found(layout, finder.rules, finder, reading, [_FRAME])
+
+
+def say_what_was_read(study: ObjectStudy) -> None:
+    """Log it in a line, as reading masks does."""
+    if study.tools:
+        who = f"{counted(len(study), 'case')} x {counted(len(study.raters), 'rater')} ({listed(study.raters, 4)})"
+        logging.getLogger("dissensus").info("%s: %s from %s", who, study.kind, in_words(study.tools))
