@@ -276,17 +276,22 @@ class Objects:
         inside = [polygon(ring[:, 1] - 0.5, ring[:, 0] - 0.5, self.shape) for ring in self.rings(n)]
         return np.unique(np.concatenate([np.ravel_multi_index(own, self.shape) for own in inside]))
 
-    def outline(self, n: int) -> list[Floats]:
-        """Closed lines of (x, y) around one object. In 3D they go around it as seen along z."""
+    def outline(self, n: int, across: int = 0) -> list[Floats]:
+        """Closed lines of (x, y) around one object. One in 3D is seen along the array's axis `across`."""
+        kept = [axis for axis in range(self.axes) if axis != across or self.axes == 2]
         if not self.is_mask[n]:
-            flat = self.boxes[n].reshape(2, -1)[:, :2].ravel()
+            flat = self.boxes[n].reshape(2, -1)[:, ::-1][:, kept[::-1]].ravel()
             return [flat[[[0, 1], [2, 1], [2, 3], [0, 3]]]] if self.is_box[n] else self.rings(n)
         from skimage.measure import find_contours
 
-        y, x = np.unravel_index(self.pixels(n), self.shape)[-2:]
+        y, x = map(np.unravel_index(self.pixels(n), self.shape).__getitem__, kept)
         patch = np.zeros((np.ptp(y) + 3, np.ptp(x) + 3), bool)
         patch[y - y.min() + 1, x - x.min() + 1] = True
-        return [line[:-1, ::-1] + (x.min() - 0.5, y.min() - 0.5) for line in find_contours(patch, 0.5)]
+        lines = (line[:-1, ::-1] + (x.min() - 0.5, y.min() - 0.5) for line in find_contours(patch, 0.5))
+        # Only the corners are kept, of which a straight stretch has none.
+        return [
+            own[(2 * own != np.roll(own, 1, axis=0) + np.roll(own, -1, axis=0)).any(axis=1)] for own in lines
+        ]
 
     def __len__(self) -> int:
         return len(self.rater)

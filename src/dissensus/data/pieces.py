@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from dissensus.data import bits
 from dissensus.data.arrays import as_numbers, size_text
 from dissensus.data.grid import Grid
-from dissensus.data.labels import FOREGROUND
+from dissensus.data.labels import FOREGROUND, LabelSet
 from dissensus.data.masks import Masks
 from dissensus.data.object_study import ObjectCase, ObjectStudy
 from dissensus.data.objects import Objects
@@ -127,3 +127,15 @@ def array_instances(cases: Mapping[str, Mapping[str, ArrayLike]]) -> ObjectStudy
         name = str(case)
         found.append(ObjectCase(name, name, (*maps,), partial(_read_maps, maps), partial(_checksums, maps)))
     return ObjectStudy(found, INSTANCES)
+
+
+def foreground_study(study: Study) -> Study:
+    """The study in which all structures are one, as the ids of instance maps are."""
+    return study.of_parts(
+        replace(
+            part,
+            labels=LabelSet((FOREGROUND,), (tuple(v for own in part.labels.values for v in own),)),
+            channelled=False,
+        )
+        for part in study.parts
+    )

@@ -15,6 +15,7 @@ from dissensus.data.study import Study
 from dissensus.io.discovery.exports import drawn_likeness, placed_entries, with_brush_files, with_shared_names
 from dissensus.io.discovery.files import Finder, as_paths, earlier_results, walk
 from dissensus.io.discovery.layout import (
+    Item,
     Layout,
     absolute,
     common_folder,
@@ -82,16 +83,16 @@ def _find_layout(
     if not named:
         set_photographs_aside(entries, root, _images(options), finder)
     placed, entries = placed_entries(with_shared_names(with_brush_files(entries, finder.notes), finder.notes))
-    layout = _inferred(entries, paths, rules, finder) if entries else Layout()
+    items = make_items(
+        entries[file] for file in (*files, *sorted(entries.keys() - set(files))) if file in entries
+    )
+    layout = _inferred(items, paths, rules, finder) if items else Layout()
     for place in placed:
         layout.add(*place)
     return layout
 
 
-def _inferred(
-    entries: Mapping[Path, Sequence[Entry]], paths: list[Path], rules: Rules, finder: Finder
-) -> Layout:
-    items = make_items(entries.values())
+def _inferred(items: Sequence[Item], paths: list[Path], rules: Rules, finder: Finder) -> Layout:
     if not finder.wants_masks and all(item.entries[0].drawing for item in items):
         return infer_layout(items, paths, drawn_likeness)
     sampler = Sampler(rules)

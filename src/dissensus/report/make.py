@@ -14,16 +14,28 @@ from numpy.typing import ArrayLike
 
 from dissensus.data.arrays import Arrays, as_numbers
 from dissensus.data.masks import Masks
+from dissensus.data.pieces import foreground_study
 from dissensus.data.study import Study, as_study
 from dissensus.data.votes import Votes, as_votes
 from dissensus.io.file_study import FileStudy
 from dissensus.io.images import find_images
 from dissensus.io.loading import array_checksum
+from dissensus.io.objects.finding import holds_boxes
+from dissensus.io.objects.instance_maps import as_foreground
+from dissensus.io.objects.reading import Found, are_instances
 from dissensus.io.options import Location
 from dissensus.io.studies import read_study
 from dissensus.io.tables.votes import is_label_table, read_votes
 from dissensus.report.first_resume import first_results
+from dissensus.report.object_input import (
+    OPTIONS,
+    ObjectRequest,
+    box_table_options,
+    find_drawn,
+    objects_beside_masks,
+)
 from dissensus.report.of_masks import report_masks
+from dissensus.report.of_objects import match_for, report_objects, with_objects
 from dissensus.report.of_table import report_table
 from dissensus.report.provenance import Provenance, checksums_of, files_of, short_names
 from dissensus.report.result import Details, Report
@@ -109,8 +121,19 @@ def _read(paths: Sequence[Any], reading: Mapping[str, Any], *, table: bool) -> S
 
 
 def _of_study(
-    study: Study, source: Provenance, cast: Cast, images: Any, radius: float | None, boundaries: bool | None
+    study: Study,
+    source: Provenance,
+    cast: Cast,
+    request: ObjectRequest,
+    found: Found | None,
+    images: Any,
+    radius: float | None,
+    boundaries: bool | None,
 ) -> Report:
+    instances = study if found is None and are_instances(study, request.cutting) else None
+    if instances is not None:
+        instances = study = as_foreground(study) if isinstance(study, FileStudy) else study
+        study = study if isinstance(study, FileStudy) else foreground_study(study)
     if max(len(part.raters) for part in study.parts) < 2:
         raise DissensusError(
             "No case has two masks, so there is nothing to compare. The raters found are: "
@@ -121,7 +144,9 @@ def _of_study(
     settings, reasons = choose_settings(study, cast.roles, radius, boundaries)
     if isinstance(study, FileStudy):
         roi, entries = source.options.get("roi"), (own.entries.values() for own in study.files.values())
-        checksums = checksums_of([*(entry.path for own in entries for entry in own), *files_of(roi)])
+        checksums = checksums_of(
+            [*(path for own in entries for entry in own for path in entry.paths), *files_of(roi)]
+        )
         options = (
             {**source.options, "roi": array_checksum(roi)} if isinstance(roi, np.ndarray) else source.options
         )
@@ -132,45 +157,87 @@ def _of_study(
     report = report_masks(
         study, settings, cast, Details(source, reasons, skipped=study.skipped), pictures, known
     )
+    if objects := objects_beside_masks(study, found, request, settings, of_instances=instances):
+        report = with_objects(report, match_for(objects, request, cast, None), cast, pictures)
     return replace(report, warnings=study.warnings)
 
 
+def _of_boxes(
+    found: Found, source: Provenance, request: ObjectRequest, roles: Mapping[str, Any], **for_masks: Any
+) -> Report:
+    images = for_masks.pop("images", None)
+    if unused := [
+        name for name, own in (for_masks | {"epsilon": roles.get("epsilon")}).items() if own is not None
+    ]:
+        raise DissensusError(f"Boxes and points take no {listed(unused)}. Leave that out.")
+    if request.wanted is False:
+        raise DissensusError("The input holds boxes or points, and no masks. Leave --no-objects out.")
+    study = request.read(found)
+    checksums = checksums_of(path for path in study.files if path.is_file())
+    details = Details(replace(source, checksums=short_names(checksums)), {}, skipped=study.skipped)
+    cast, pictures = (
+        Cast.of(study.raters, **roles),
+        _images_for(images, study) if isinstance(images, Mapping) else {},
+    )
+    matched = match_for(study, request, cast, source.options.get("raters"))
+    return report_objects(matched, details, cast, {**found.pictures, **pictures})
+
+
 def report_of(
-    data: Sequence[Path] | Study | Votes,
+    data: Sequence[Path] | Study | Votes | pd.DataFrame,
     command: str,
     reading: Mapping[str, Any],
     *,
     table: bool = False,
     title: str = "Dissensus report",
     roles: Mapping[str, Any] = MappingProxyType({}),
+    objects: bool | None = None,
     **for_masks: Any,
 ) -> Report:
-    """The report of some data, or of paths to a `table` or to masks. `roles` are for `Cast.of`."""
+    """The report of some data, or of paths to a `table` of labels or to anything else.
+
+    `roles` are for `Cast.of`. A DataFrame must hold objects.
+    """
+    request = ObjectRequest(
+        objects, {name: own for name in OPTIONS if (own := reading.get(name)) is not None}
+    )
     given = {
         name: value
         for name, value in reading.items()
-        if value is not None and (value is not False or name == "question") and name != "images"
+        if value is not None
+        and (value is not False or name == "question")
+        and name not in ("images", *OPTIONS)
     }
+    images = for_masks.get("images")
+    scans = {"images": images} if isinstance(images, str | os.PathLike) and not table else {}
     with tracking_inputs() as inputs, recording_warnings() as notes:
-        source = Provenance(title, command, {}, given, inputs)
+        source, found = Provenance(title, command, {}, given, inputs), None
         if isinstance(data, Sequence):
             source = replace(source, title=listed((path.resolve().name for path in data), 3))
-            scans = (
-                {}
-                if table or not isinstance(images := for_masks.get("images"), str | os.PathLike)
-                else {"images": images}
-            )
-            paths, data = data, _read(data, given | scans, table=table)
+        if isinstance(data, Sequence | pd.DataFrame) and not table:
+            judged = roles.get("candidate") or ()
+            named = [*([judged] if isinstance(judged, str) else judged), roles.get("reference") or ""]
+            found = find_drawn(data, box_table_options(given) | scans, request, named)
+        if found is not None and any(own.maskless or own.predicted for own in found.drawings.values()):
+            report = _of_boxes(found, source, request, roles, **for_masks)
+            return replace(report, warnings=tuple(dict.fromkeys(notes)))
+        if isinstance(data, Sequence):
+            ids = {"threshold": 0} if request.cutting.instances else {}
+            paths, data = data, _read(data, given | scans | ids, table=table)
             source = replace(
                 source,
                 checksums=short_names(checksums_of([*paths, *files_of(given.get("gold"))] if table else ())),
             )
+        assert not isinstance(data, pd.DataFrame)
         cast = Cast.of(data.raters, **roles)
         if isinstance(data, Study):
             if roles.get("epsilon") is not None:
                 raise DissensusError("Epsilon is for the alt-test of a table. For masks, see --delta.")
-            report = _of_study(data, source, cast, *map(for_masks.get, ("images", "radius", "boundaries")))
-        elif unused := [name for name, value in for_masks.items() if value is not None]:
+            options = map(for_masks.get, ("images", "radius", "boundaries"))
+            report = _of_study(data, source, cast, request, found, *options)
+        elif unused := [
+            name for name, value in (for_masks | dict(request.options)).items() if value is not None
+        ]:
             raise DissensusError(f"A table of labels takes no {listed(unused)}. Leave that out.")
         else:
             refuse_resuming()
@@ -189,6 +256,7 @@ def make_report(
     images: Location | Mapping[str, ArrayLike] | None = None,
     radius: float | None = None,
     boundaries: bool | None = None,
+    objects: bool | None = None,
     resume: Location | None = None,
     workers: int | None = None,
     executor: object = None,
@@ -199,7 +267,8 @@ def make_report(
     Parameters
     ----------
     source : path, paths, Study, Masks, arrays, Votes or DataFrame
-        One case's masks, a study, a loose collection of masks, or a table of labels.
+        One case's masks, a study, a loose collection of masks, a table of labels, or objects as
+        `match_objects` takes them.
     candidate : str or strings, optional
         The raters, such as models, to judge against the others. See `human_range`.
     reference : str, optional
@@ -216,12 +285,14 @@ def make_report(
         The tolerance. By default 2.5 pixels for boundary maps, and 0 for filled regions.
     boundaries : bool, optional
         Whether the masks are boundary maps. By default, whether they hold only thin lines.
+    objects : bool, optional
+        Whether to match objects. By default, if the input has any, or its masks have many pieces.
     resume : path, optional
         A folder that keeps each finished case, for as long as its files and these options stay the same.
     workers, executor : optional
         As in `running`.
     **reading
-        The options of `read_study` or `read_votes`.
+        The options of `read_study` or `read_votes`, and those of `match_objects` from `iou` to `support`.
 
     Returns
     -------
@@ -240,7 +311,12 @@ def make_report(
         "delta": delta,
         "epsilon": epsilon,
     }
-    options: dict[str, Any] = {"images": images, "radius": radius, "boundaries": boundaries}
+    options: dict[str, Any] = {
+        "images": images,
+        "radius": radius,
+        "boundaries": boundaries,
+        "objects": objects,
+    }
     paths = _paths_in(source)
     arguments = [repr(str(paths[0]) if len(paths) == 1 else list(map(str, paths))) if paths else "data"]
     for name, value in (roles | options | reading).items():
@@ -248,10 +324,20 @@ def make_report(
             shown = os.fspath(value) if isinstance(value, os.PathLike) else value
             arguments.append(f"{name}={name if isinstance(value, Mapping | np.ndarray) else repr(shown)}")
     command = f"dissensus.make_report({', '.join(arguments)})"
-    if isinstance(source, pd.DataFrame):
-        source, reading = _read([source], reading, table=True), {}
-    if reading and not paths:
-        raise DissensusError(f"The options {listed(reading)} need a path to read. Give one, or drop them.")
+    matching = {name: reading.pop(name) for name in OPTIONS if name in reading}
     with running(workers, executor=executor, resume=resume):
+        if holds_boxes(source if isinstance(source, pd.DataFrame) else paths, reading):
+            heading = {"label_column": reading.pop("label")} if isinstance(reading.get("label"), str) else {}
+            return report_of(paths or source, command, reading | heading | matching, roles=roles, **options)  # type: ignore[arg-type]
+        if isinstance(source, pd.DataFrame):
+            source, reading = _read([source], reading, table=True), {}
+        if reading and not paths:
+            raise DissensusError(
+                f"The options {listed(reading)} need a path to read. Give one, or drop them."
+            )
+        if matching.get("instances") and isinstance(source, Mapping):
+            source = Masks.from_labels(source)
         table = len(paths) == 1 and is_label_table(paths[0], reading.get("encoding"))
-        return report_of(paths or _in_memory(source), command, reading, table=table, roles=roles, **options)
+        return report_of(
+            paths or _in_memory(source), command, reading | matching, table=table, roles=roles, **options
+        )

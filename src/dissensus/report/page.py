@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _FILES = files("dissensus.report")
 #: Screen pixels for each inch of a figure.
 _SCALE = 92
+_UNITS = {"table": "item", "objects": "object"}
 
 
 def _embedded(figure: Figure) -> dict[str, Any]:
@@ -43,7 +44,7 @@ def page_html(report: "Report", details: "Details") -> str:
     )
     templates.filters |= {"script_json": _script_json, "thousands": "{:,}".format, "percent": percent}
     shared = {"report": report, "details": details, "source": details.source, "shown": details.views}
-    shared |= {"is_table": report.kind == "table", "unit": "item" if report.kind == "table" else "pixel"}
+    shared |= {"is_table": report.kind == "table", "unit": _UNITS.get(report.kind, "pixel")}
     sections, scripts = [], [_FILES / "static" / f"{name}.js" for name in ("page", "table", "view")]
     for name in ORDER:
         if section := importlib.import_module(f"dissensus.report.sections.{name}").section(report, details):

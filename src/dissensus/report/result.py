@@ -13,6 +13,7 @@ from dissensus.analysis.agreement.agreement import Agreement
 from dissensus.analysis.agreement.reliability import Reliability
 from dissensus.analysis.candidate.alt_test import AltTest
 from dissensus.analysis.candidate.verdict import HumanRange
+from dissensus.analysis.objects.result import ObjectMatching
 from dissensus.analysis.ranking.result import Ranking
 from dissensus.hierarchy.filing import Filing
 from dissensus.hierarchy.separability import Separability
@@ -40,6 +41,8 @@ class Details:
     slots: bool = False
     #: The raters with too few answers to be singled out.
     unproven: Sequence[str] = ()
+    #: The same as `views`, for the cases that have disputed objects.
+    object_views: Sequence[Mapping[str, Any]] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +51,7 @@ class Report:
 
     Attributes
     ----------
-    kind : "case", "study", "collection" or "table"
+    kind : "case", "study", "collection", "table" or "objects"
     summary : str
         What was read.
     warnings : tuple of str
@@ -69,6 +72,8 @@ class Report:
         That of the humans, without surface distances.
     reliability : Reliability or None
         That of a table's humans.
+    objects : ObjectMatching or None
+        Where the input has objects, or its masks have many pieces.
     human_ranges, alt_tests : mapping
         By candidate. `human_range` is that of the first.
     tree, separability, filing, ranking, human_range
@@ -95,6 +100,7 @@ class Report:
     reliability: Reliability | None = None
     human_ranges: Mapping[str, HumanRange] = field(default_factory=dict)
     alt_tests: Mapping[str, AltTest] = field(default_factory=dict)
+    objects: ObjectMatching | None = None
 
     def verdict_frame(self) -> pd.DataFrame:
         """A row for each candidate, or for each of its structures or questions, with its verdict."""
@@ -165,6 +171,8 @@ class Report:
                 body[name] = {candidate: own.to_dict() for candidate, own in getattr(self, name).items()}
         if self.tree is not None:
             body["tree"] = {"parameters": self.tree.parameters, **self.tree.to_dict()}
+        if self.objects is not None:
+            body["objects"] = self.objects.to_dict()
         if self.separability is not None:
             body["separability"] = self.separability.to_dict()
         body |= {} if self.filing is None else asdict(self.filing)
@@ -172,7 +180,9 @@ class Report:
 
     def to_csv(self) -> dict[str, str]:
         """Each table as CSV text, by file name."""
-        return {f"{name}.csv": frame_csv(table) for name, table in self._tables().items()}
+        of_objects = {} if self.objects is None else self.objects.to_csv()
+        tables = {f"{name}.csv": frame_csv(table) for name, table in self._tables().items()}
+        return tables | {f"object_{name}": text for name, text in of_objects.items()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page, whole or not at all."""

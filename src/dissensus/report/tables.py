@@ -11,6 +11,12 @@ from dissensus.runtime.wording import percent
 
 _MOST_ROWS = 5000
 _WHOLE, _SCORE, _LENGTH = "{:,.0f}".format, "{:.3f}".format, "{:.2f}".format
+
+
+def _amount(value: float) -> str:
+    return _WHOLE(value) if abs(value) >= 100 else f"{value:.3g}"
+
+
 #: The heading of each column, and how its numbers are written. Other columns hold a score.
 _COLUMNS: dict[str, tuple[str, Callable[[float], str] | None]] = {
     "disagreement": ("Disagreement", percent),
@@ -44,6 +50,23 @@ _COLUMNS: dict[str, tuple[str, Callable[[float], str] | None]] = {
     "grid": ("Grid", None),
     "furthest": ("Furthest rater", None),
     "flags": ("To check", None),
+    "objects": ("Objects", _WHOLE),
+    "objects_a": ("Objects of the first", _WHOLE),
+    "objects_b": ("of the second", _WHOLE),
+    "label": ("Class", None),
+    "label_a": ("Class of the first", None),
+    "label_b": ("of the second", None),
+    "only_drew": ("Alone drew", _WHOLE),
+    "only_missed": ("Alone missed", _WHOLE),
+    "f1": ("F1", _SCORE),
+    "pq": ("PQ", _SCORE),
+    "mean_iou": ("Mean IoU", _SCORE),
+    "size": ("Size", _amount),
+    **{axis: (axis, _amount) for axis in "xyz"},
+    **{
+        name: (name.capitalize().replace("_", " "), _WHOLE)
+        for name in ("matched", "splits", "merges", "confused", "found_by_all")
+    },
     "answers": ("Answers", _WHOLE),
 }
 

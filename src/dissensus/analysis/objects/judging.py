@@ -1,5 +1,6 @@
 """Rankings and the human range by object F1, with the rules that masks have."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -24,7 +25,9 @@ from dissensus.data.shapes import OBJECT
 from dissensus.data.study import ByStructure, Study
 from dissensus.runtime.errors import DissensusError, listed
 from dissensus.runtime.memory import require_memory
+from dissensus.runtime.wording import counted
 
+_FEWEST_CASES = 5
 _BY_AGREEMENT = (
     "With no reference, raters are ranked by how well they match the others, so one who alone finds real "
     "objects ranks too low."
@@ -53,19 +56,28 @@ def rank_objects(
     bootstrap: Bootstrap,
 ) -> Ranking:
     """Raters by their F1 against the reference, or else against the others who are not `apart`."""
+    seen = Counter(name for found in results.values() for name in found.objects.raters)
+    # In a crowd, whoever saw one easy image would come first.
+    few = {name for name, count in seen.items() if count < _FEWEST_CASES and name not in (*reference, *apart)}
+    few = few if len(seen.keys() - few - set(reference)) > _FEWEST_CASES else set()
     cases = {}
     for case, found in results.items():
         # As with masks, drawing nothing where the other drew nothing is right, unless nobody drew at all.
-        names, scores = found.objects.raters, f1_matrix(found, 1 if len(found.objects) else np.nan)
-        tried = [n for n, name in enumerate(names) if name in reference or len(names) <= MOST_REFERENCES]
-        more = {} if reference else {_F1.name: _row_means(scores[:, [name not in apart for name in names]])}
-        against = {names[n]: scores[:, n] for n in tried if reference}
+        everyone, scores = found.objects.raters, f1_matrix(found, 1 if len(found.objects) else np.nan)
+        kept = [n for n, name in enumerate(everyone) if name not in few]
+        names, voting = tuple(everyone[n] for n in kept), [name not in apart for name in everyone]
+        tried = [n for n in kept if everyone[n] in reference or len(seen) <= MOST_REFERENCES]
+        more = {} if reference else {_F1.name: _row_means(scores[kept][:, voting])}
+        against = {everyone[n]: scores[kept, n] for n in tried if reference}
         cases[case] = CaseScores(names, against, more, np.zeros(len(names), bool))
     result = combine_ranking({OBJECT: cases}, study, Basis(Scoring(_F1, False, None), reference), bootstrap)
     summary = result.summary.replace(estimate_caveat("case"), _BY_AGREEMENT).replace(
         "with estimated ", "with "
     )
-    return replace(result, summary=summary, _table=result.to_frame().drop(columns="empty"), by_structure={})
+    if few:
+        summary += f" Left out {counted(len(few), 'rater')} who saw fewer than {_FEWEST_CASES} cases."
+    table = result.to_frame().drop(columns="empty", errors="ignore")
+    return replace(result, summary=summary, _table=table, by_structure={})
 
 
 def _case_range(found: CaseMatches, candidate: str, humans: Sequence[str]) -> CaseRange:
@@ -119,6 +131,7 @@ def reference_table(
 ) -> pd.DataFrame:
     """See `ObjectMatching.against_reference`."""
     rows = []
+    references = [name for name in references if name in matching.apart]
     for name in references:
         cases = [case for case in fusions if name in results[case].objects.raters]
         counts = [_fused_counts(results[case], fusions[case].objects, name, matching) for case in cases]

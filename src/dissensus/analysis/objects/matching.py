@@ -38,9 +38,8 @@ def match_study(
     apart = tuple(dict.fromkeys([*references, *candidates]))
     chosen = {*apart, *(_named("rater", raters, everyone) or everyone)}
     names = tuple(name for name in everyone if name in chosen)
-    if len(apart) == len(names) > 1:
-        # A candidate and a reference alone: there are no others to keep them apart from.
-        apart = references if candidates else ()
+    if not any(len(chosen.difference(apart).intersection(study.raters_of(case))) > 1 for case in study):
+        apart = ()  # With no two others to agree, as with one model and its reference, all count.
     if not any(len(chosen.intersection(study.raters_of(case))) > 1 for case in study):
         raise DissensusError(
             f"No case was seen by two raters, so there is nothing to match. The raters are: {listed(names)}. "

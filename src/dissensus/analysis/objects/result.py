@@ -29,7 +29,7 @@ from dissensus.fca.lattice import concept_lattice
 from dissensus.hierarchy.evidence import tree_from_evidence
 from dissensus.hierarchy.tree import Tree
 from dissensus.runtime.errors import DissensusError
-from dissensus.runtime.serialize import frame_records
+from dissensus.runtime.serialize import frame_csv, frame_records
 
 _RULES, _LEAST_EVIDENCE = 6, 10
 
@@ -103,7 +103,7 @@ class ObjectMatching(Explained):
     @cached_property
     def unit(self) -> str:
         units = {"image areas" if own.relative else own.grid.pixel_volume[1] for own in self.objects.values()}
-        return units.pop() if len(units) == 1 else "in each case's own unit"
+        return units.pop() if len(units) == 1 else "each case's own unit"
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -219,7 +219,7 @@ class ObjectMatching(Explained):
 
     @cached_property
     def rules(self) -> list[implications.Rule]:
-        if self.groups.empty or self.study.are_slots(self.raters):
+        if len(self.groups) < _LEAST_EVIDENCE or self.study.are_slots(self.raters):
             return []
         lattice = concept_lattice(self.found, top=1, labels=FOUND[1])
         return lattice.rules(top=_RULES, min_support=_LEAST_EVIDENCE, min_confidence=0.8, max_premise=1)
@@ -288,13 +288,22 @@ class ObjectMatching(Explained):
     ) -> HumanRange:
         """As `dissensus.human_range`, by object F1."""
         check_raters("candidate", [candidate], self.raters)
-        others = [name for name in self.options.apart if name not in self.reference]
+        others = [name for name in self.options.apart if name not in self.reference and raters is None]
         panel = choose_panel(self.raters, [candidate, *others], raters)
         return judging.object_range(self._results, self.study, candidate, panel, Rule(self._bootstrap, delta))
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each two raters, from the objects of all the cases that both saw."""
         return tables.pooled_pairs(self.pairs, self.raters)
+
+    def to_csv(self) -> dict[str, str]:
+        """Each table as CSV text, by file name. votes.csv is a table of labels that every command takes."""
+        indexed = {"by_pair": self.to_frame(), "raters": self.per_rater, "cases": self.per_case}
+        plain = {name: getattr(self, name) for name in ("pairs", "groups", "disputed", "confused", "curve")}
+        plain |= {"votes": self.vote_frame()} if len(self.groups) else {}
+        return {f"{name}.csv": frame_csv(own) for name, own in indexed.items()} | {
+            f"{name}.csv": tables.plain_csv(own) for name, own in plain.items()
+        }
 
     def to_dict(self) -> dict[str, Any]:
         """The summary, the figures and every table but `members`."""

@@ -21,6 +21,7 @@ from dissensus.analysis.objects.pair_counts import (
 from dissensus.analysis.tallies import ratio
 from dissensus.data.objects import Objects
 from dissensus.data.shapes import Ints
+from dissensus.runtime.serialize import csv_text
 
 Results = Mapping[str, CaseMatches]
 _COUNTS = ["objects_a", "objects_b", "matched", "splits", "merges", "confused"]
@@ -220,3 +221,9 @@ def case_table(
         | {"f1": means["f1"], "pq": means["pq"], "alpha": pd.Series(alphas, dtype=float)},
         index,
     )
+
+
+def plain_csv(table: pd.DataFrame) -> str:
+    """A table without its index, and with semicolons between the names in one cell."""
+    rows = table.itertuples(index=False, name=None)
+    return csv_text(list(table), (["; ".join(c) if isinstance(c, tuple) else c for c in row] for row in rows))

@@ -1,7 +1,8 @@
 """A matching in plain sentences."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from dissensus.analysis.objects.fusion import usual_support
 from dissensus.analysis.resampling import Bootstrap
 from dissensus.analysis.results import left_out, paragraph
+from dissensus.data.pieces import PIECES
 from dissensus.runtime.errors import listed
 from dissensus.runtime.wording import called, counted, percent, some_of
 
@@ -97,6 +99,7 @@ def _who_found(result: "ObjectMatching") -> str:
 def _sizes(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
     if (sizes := result.missed_sizes) is None:
         return ""
+    one_unit = len({own.grid.pixel_volume[1] for own in result.objects.values()}) == 1
     missed, found = (f"{size:,.0f}" if size >= 100 else f"{size:.3g}" for size in (sizes.missed, sizes.found))
     opening = {
         "smaller": "The objects that somebody missed tend to be the small ones.",
@@ -105,7 +108,8 @@ def _sizes(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
     }[sizes.verdict]
     return paragraph(
         opening,
-        f"Their median size is {missed} {result.unit}, against {found} for those that all found.",
+        one_unit
+        and f"The median size of missed objects is {missed} {result.unit}, against {found} for those that all found.",
         f"Within a case, a missed object is smaller than one that all found {sizes.smaller:.0%} of the time "
         f"({bootstrap.label} {sizes.interval[0]:.0%} to {sizes.interval[1]:.0%}).",
         sizes.verdict == "smaller"
@@ -175,11 +179,6 @@ def _fusion(result: "ObjectMatching") -> str:
 
 def findings(result: "ObjectMatching", among: pd.DataFrame, bootstrap: Bootstrap) -> dict[str, str]:
     """By topic, what the pairs `among` the raters who vote show."""
-    if not len(among):
-        apart = some_of(result.options.apart)
-        return {
-            "Object agreement": f"Besides {apart}, no case was seen by two raters, so no agreement is given."
-        }
     if np.isnan(result.f1):
         return {"Object agreement": "Nobody drew an object in any case that two raters saw."}
     topics = {
@@ -192,3 +191,27 @@ def findings(result: "ObjectMatching", among: pd.DataFrame, bootstrap: Bootstrap
         "Fused objects": _fusion(result),
     }
     return {topic: text for topic, text in topics.items() if text}
+
+
+def group_sentence(group: Mapping[Any, Any], labels: Mapping[str, str]) -> str:
+    """What is known of a row of `groups`, given the class that each of its raters gave."""
+    camps: dict[str, list[str]] = {}
+    for rater, label in sorted(labels.items(), key=lambda own: group["drawn_by"].index(own[0])):
+        camps.setdefault(label, []).append(rater)
+    drawn = "; ".join(f"{called(label)}, drawn by {some_of(own, 12)}" for label, own in camps.items())
+    return paragraph(f"{drawn}.", group["missed_by"] and f"Not matched by {some_of(group['missed_by'], 12)}.")
+
+
+def method_sentences(result: "ObjectMatching") -> dict[str, str]:
+    """What the objects are and how they were matched, each with the options that change it."""
+    options, kind = result.options, result.study.kind
+    return {
+        "Objects": paragraph(
+            f"They are the {kind} of the masks." if kind == PIECES else f"They are {kind}.",
+            options.boxes and "Only the boxes around them are compared.",
+            kind == PIECES and "See --connectivity and --min-size, or leave them out with --no-objects.",
+        ),
+        "Matches": f"Each two raters' objects are matched one to one, {options.rule}, whatever their classes. Change "
+        "that with --iou or --distance. Across all raters, matched objects join into groups by average linkage, "
+        "with at most one object from each rater.",
+    }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -14,10 +14,7 @@ from dissensus.cli.matching import Matched, matching_options
 from dissensus.cli.reading import Reading, reading_options, reading_record
 from dissensus.cli.scoring import Confidence, Delta, Seed, say_frame, say_summary
 from dissensus.runtime.errors import DissensusError, check_choice
-from dissensus.runtime.serialize import csv_text, frame_csv, json_text
-
-if TYPE_CHECKING:
-    import pandas as pd
+from dissensus.runtime.serialize import frame_csv, json_text
 
 _MOST_PAIRS, _MOST_RATERS, _MOST_DISPUTED, _MOST_DRAWN = 15, 12, 20, 12
 _option = options_in("Tables of objects")
@@ -36,11 +33,6 @@ def box_table_options(
     return {name: value for name, value in given if value is not None}
 
 
-def _csv(table: "pd.DataFrame") -> str:
-    rows = table.itertuples(index=False, name=None)
-    return csv_text(list(table), (["; ".join(c) if isinstance(c, tuple) else c for c in row] for row in rows))
-
-
 def _files(matched: "ds.ObjectMatching", formats: Sequence[str]) -> Iterator[tuple[str, Any]]:
     from dissensus.io.objects.writing import fused_files, usual_formats
     from dissensus.plots.objects import plot_curve
@@ -48,16 +40,8 @@ def _files(matched: "ds.ObjectMatching", formats: Sequence[str]) -> Iterator[tup
 
     for format in dict.fromkeys(["table", *(formats or usual_formats(matched))]):
         yield from fused_files(matched, format)
-    for name in ("pairs", "groups", "disputed", "confused", "curve"):
-        yield f"{name}.csv", _csv(getattr(matched, name))
-    for name, table in {
-        "by_pair": matched.to_frame(),
-        "raters": matched.per_rater,
-        "cases": matched.per_case,
-    }.items():
-        yield f"{name}.csv", frame_csv(table)
+    yield from matched.to_csv().items()
     if len(matched.groups):
-        yield "votes.csv", _csv(matched.vote_frame())
         yield "curve.png", render(plot_curve(matched), "png")
     if (
         len(matched.groups)

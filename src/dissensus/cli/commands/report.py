@@ -8,6 +8,7 @@ import typer
 
 from dissensus.cli.command import AsJson, check_folder, command
 from dissensus.cli.console import note, say
+from dissensus.cli.matching import Matched, matching_options
 from dissensus.cli.reading import Reading, reading_options
 from dissensus.cli.scoring import Delta
 from dissensus.cli.tabular import Tabular, names_table, refuse_mask_options, table_options
@@ -51,15 +52,16 @@ def deliver(result: "Report", output: Path, *, as_json: bool, more: dict[Path, A
     note(f"Wrote {output}")
 
 
-@command(resumes=True, reading=reading_options, table=table_options)
+@command(resumes=True, reading=reading_options, matching=matching_options, table=table_options)
 def report(
     context: typer.Context,
     paths: Annotated[
         list[Path],
-        typer.Argument(help="One case's masks, a study, a loose collection, or a table of labels."),
+        typer.Argument(help="One case's masks, a study, a loose collection, a table of labels, or objects."),
     ],
     reading: Reading,
     table: Tabular,
+    matching: Matched,
     output: Page = Path("report.html"),
     candidate: Annotated[
         list[str] | None,
@@ -84,22 +86,34 @@ def report(
         bool | None,
         typer.Option("--boundaries/--regions", help="What the masks are. By default, as they look."),
     ] = None,
+    objects: Annotated[
+        bool | None,
+        typer.Option(
+            "--objects/--no-objects", help="Whether to match objects. By default, if there are many."
+        ),
+    ] = None,
     as_json: AsJson = False,
     csv: Annotated[Path | None, typer.Option(help="A folder to write the tables to.")] = None,
 ) -> None:
     """Write one page on who agrees with whom, where and why."""
+    from dissensus.io.objects.finding import holds_boxes
     from dissensus.io.output import check_output
     from dissensus.report.make import report_of
 
     check_output(output, folder=False)
     check_folder(csv)
-    is_table = names_table(paths, reading, table)
-    if is_table:
+    options = {**table, "encoding": reading["encoding"]}
+    if holds_boxes(paths, options):
+        heading = options.pop("label", None)
+        is_table, options = False, reading | options | {"label_column": heading}
+    elif is_table := names_table(paths, reading, table):
         refuse_mask_options(paths[0], reading)
+    else:
+        options = reading
     result = report_of(
         paths,
         _command_line(context),
-        {**table, "encoding": reading["encoding"]} if is_table else reading,
+        options | matching,
         table=is_table,
         roles={
             "candidate": candidate,
@@ -111,6 +125,7 @@ def report(
         images=reading["images"],
         radius=radius,
         boundaries=boundaries,
+        objects=objects,
     )
     tables = {} if csv is None else {csv / name: text for name, text in result.to_csv().items()}
     deliver(result, output, as_json=as_json, more=tables)

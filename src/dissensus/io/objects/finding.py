@@ -1,15 +1,16 @@
 """Finds the files that hold objects: all that hold masks, and those with only boxes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from dissensus.data.box_columns import box_columns, drawn_boxes
 from dissensus.data.box_table import table_shapes
-from dissensus.data.cells import Table
+from dissensus.data.cells import Table, frame_table
 from dissensus.io.discovery.exports import TABLE, Files, dataset_folder
 from dissensus.io.discovery.files import Finder
 from dissensus.io.discovery.layout import absolute
@@ -23,9 +24,16 @@ from dissensus.io.tables.reading import TABLE_SUFFIXES, read_table
 from dissensus.runtime.errors import DissensusError, holding_warnings, listed
 from dissensus.runtime.inputs import note_inputs
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 #: The options for tables: the headings of three columns, and how the file is read.
 COLUMNS, TABLE_OPTIONS = ("item", "rater", "label_column"), ("sheet", "delimiter")
-_LEVELS_UP = 3
+_LEVELS_UP, _START, _ROWS_TRIED = 3, 1 << 14, 5000
+_MAY_HOLD_BOXES = re.compile(
+    rb"^PK|^\W*\d+ +[01]?\.\d+ +[01]?\.\d|(?<![a-z])(c?x|minx|left|cent|start|polygon|points|outline|segmentation|wkt|geometry|bb)|box",
+    re.I,
+)
 
 
 def table_entries(table: Table, path: Path, options: Mapping[str, Any]) -> list[Entry]:
@@ -125,7 +133,7 @@ class ObjectFinder(Finder):
     def _set_pictures_aside(self, found: Files, stems: set[str]) -> list[Path]:
         """Take out the folders of pictures that boxes were drawn on."""
         folders = defaultdict(list)
-        for path in (path for path, own in found.items() if not own[0].drawing):
+        for path in (path for path, own in found.items() if own and not own[0].drawing):
             folders[path.parent].append(path)
         pictures = []
         for paths in folders.values():
@@ -193,3 +201,25 @@ class ObjectFinder(Finder):
         found = {path: found[path] for path in files if path in found and path not in others}
         self._add_empty_images(found, pictures)
         return found
+
+
+def _is_of_boxes(path: Path, options: Mapping[str, Any]) -> bool:
+    with suppress(OSError, DissensusError), holding_warnings(), path.open("rb") as file:
+        # A look at the start spares a long table of labels one more reading.
+        if _MAY_HOLD_BOXES.search(file.read(_START).replace(b"\0", b"")):
+            encoding, given = options.get("encoding"), {name: options.get(name) for name in TABLE_OPTIONS}
+            if path.suffix.lower() == ".txt" and yolo.is_yolo(yolo.text_lines(path, encoding)):
+                return True
+            return bool(
+                drawn_boxes(read_table(path, encoding=encoding, **given), *map(options.get, COLUMNS[:2]))
+            )
+    return False
+
+
+def holds_boxes(source: "Sequence[Path] | pd.DataFrame", options: Mapping[str, Any]) -> bool:
+    """Whether a DataFrame, or a table among some paths, is one of objects and not of labels."""
+    if options.get("layout") == "wide":
+        return False
+    if isinstance(source, Sequence):
+        return any(_is_of_boxes(path, options) for path in source if path.suffix.lower() in TABLE_SUFFIXES)
+    return bool(drawn_boxes(frame_table(source.head(_ROWS_TRIED))[0], *map(options.get, COLUMNS[:2])))

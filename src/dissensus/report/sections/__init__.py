@@ -10,6 +10,7 @@ ORDER = (
     "read",
     "findings",
     "candidates",
+    "objects",
     "structures",
     "labels",
     "who",

@@ -81,6 +81,15 @@ class Viewer {
     this.camera.move(1);
   }
 
+  // Zooms in on a place that is given along the axes of the whole grid.
+  goTo(place) {
+    const { axes, origin, factor, width, height } = this.shown.picture;
+    const [z, y, x] = axes.map((axis, n) => [0, ...place].slice(-3)[axis] - origin[n]);
+    byId("slice").value = Math.floor(z);
+    byId("slice").dispatchEvent(new Event("input"));
+    this.camera.move(Math.max(width, height) / 120, x / factor / width, y / factor / height);
+  }
+
   drawSlice() {
     const { picture } = this.shown;
     const number = picture.origin[0] + this.z;

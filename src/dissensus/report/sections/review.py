@@ -16,7 +16,7 @@ def section(report: Report, details: Details) -> Section | None:
         if report.cases is not None:
             rows["flags"] = report.cases["flags"][rows.index.get_level_values("case")].to_numpy()
         rows.index = pd.Index([view_name(*key) for key in rows.index], name="case")
-    if rows is None:
+    if rows is None or report.kind == "objects":
         return None
     hidden = ["dice", "conformity"] if report.parameters.get("boundaries") else ["conformity"]
     if "marked_by" in rows and rows["marked_by"].equals(rows["raters"]):

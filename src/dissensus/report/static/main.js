@@ -33,6 +33,13 @@ for (const button of document.querySelectorAll("button[data-case]")) {
     byId("view-consensus").focus({ preventScroll: true });
   });
 }
+if (byId("object-viewer")) {
+  new ObjectViewer(async (number, place) => {
+    await showCase(number);
+    viewer.goTo(place);
+    byId("cases").scrollIntoView();
+  });
+}
 for (const table of document.querySelectorAll("table.sortable")) makeSortable(table);
 if (byId("search")) makeSearchable(document.querySelector("#review table"), byId("search"), byId("search-status"));
 if (byId("case-0")) showCase(0);

@@ -28,18 +28,22 @@ async function inflate({ bytes, data }) {
   return new { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array }[bytes](await new Response(stream).arrayBuffer());
 }
 
-async function loadCase(number) {
-  const shown = JSON.parse(byId(`case-${number}`).textContent);
-  const picture = shown.picture;
-  if (!picture) return shown;
-  for (const name of ["index", "consensus", "given", "drawn", "ambiguity"]) picture[name] = await inflate(picture[name]);
-  picture.backdrops = await Promise.all(
-    picture.backdrops.map(async (source) => {
+function loadBackdrops(sources) {
+  return Promise.all(
+    sources.map(async (source) => {
       const image = html("img", { src: source });
       await image.decode();
       return image;
     }),
   );
+}
+
+async function loadCase(number) {
+  const shown = JSON.parse(byId(`case-${number}`).textContent);
+  const picture = shown.picture;
+  if (!picture) return shown;
+  for (const name of ["index", "consensus", "given", "drawn", "ambiguity"]) picture[name] = await inflate(picture[name]);
+  picture.backdrops = await loadBackdrops(picture.backdrops);
   // Pixels outside the region of interest have one more pattern, in which nobody gave any label.
   const columns = shown.raters.length * shown.labels.length;
   const reader = (table) => (pattern, rater, label) => table[pattern * columns + rater * shown.labels.length + label];

@@ -99,8 +99,9 @@ class View {
     pen.globalAlpha = this.backdrop ? 0.72 : 1;
     if (this.layer) pen.drawImage(this.layer, left, top, width, height);
     pen.globalAlpha = 1;
-    pen.lineWidth = Math.min(Math.max(scale * 0.6, 0.7), 2);
-    for (const { path, colour } of this.strokes) {
+    for (const { path, colour, width: weight, dashes = [] } of this.strokes) {
+      pen.lineWidth = weight ?? Math.min(Math.max(scale * 0.6, 0.7), 2);
+      pen.setLineDash(dashes);
       const placed = new Path2D();
       placed.addPath(path, new DOMMatrix([scale, 0, 0, scale * picture.aspect, left, top]));
       pen.strokeStyle = colour;

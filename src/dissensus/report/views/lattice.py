@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.data.votes import Votes
+from dissensus.data.votes import FOUND, Votes
 from dissensus.fca.concept import Concept
 from dissensus.fca.lattice import Lattice, concept_lattice
 from dissensus.fca.layout import Layout, layered_layout
@@ -39,8 +39,11 @@ def _of_groups(lattice: Lattice, votes: Votes, labels: Sequence[str]) -> list[Co
 def _drawable(votes: Votes) -> tuple[list[Concept], Layout, str]:
     """As much of the lattice as fits a page, its layout, and what was left out."""
     lattice, labels, note = concept_lattice(votes, top=_MOST_CONCEPTS), votes.labels, "."
-    if votes.unit == "pixel" and not (lattice.complete and len(votes.raters) <= 3):
-        labels, note = labels[1:], ", leaving out the background."
+    if _unit(votes) != "item" and not (lattice.complete and len(votes.raters) <= 3):
+        labels, note = (
+            labels[1:],
+            f", leaving out {'the background' if votes.unit == 'pixel' else 'who missed them'}.",
+        )
         lattice = concept_lattice(votes, top=_MOST_CONCEPTS, labels=labels)
     concepts, which = list(lattice), "the largest"
     # In a sparse crowd the raters of a branch have no item in common.
@@ -58,8 +61,12 @@ def _drawable(votes: Votes) -> tuple[list[Concept], Layout, str]:
     )
 
 
+def _unit(votes: Votes) -> str:
+    return "object" if votes.labels == FOUND else votes.unit
+
+
 def _wording(concept: Concept, votes: Votes) -> tuple[list[str], str]:
-    unit = votes.unit
+    unit = _unit(votes)
     if not concept.support:
         return [f"no {unit}"], f"No {unit} got all of the answers above it together."
     size = f"{counted(concept.support, unit)} ({percent(concept.share)} of all)"
@@ -69,6 +76,7 @@ def _wording(concept: Concept, votes: Votes) -> tuple[list[str], str]:
     binary = votes.unit == "pixel" and len(votes.labels) == 2
     for label, raters in sorted(camps(concept.intent).items(), key=lambda camp: -votes.labels.index(camp[0])):
         verb = f'labelled "{label}"' if not binary else "left out" if label == votes.labels[0] else "marked"
+        verb = label if unit == "object" else verb
         numbered = ("raters " if len(raters) > 1 else "rater ") * all(name.isdigit() for name in raters)
         everyone, short = len(raters) == len(votes.raters) > 2, [printable(name, 20) for name in raters]
         lines.append(f"{verb} by {'all' if everyone else listed(short, 5)}")
@@ -80,7 +88,7 @@ def _wording(concept: Concept, votes: Votes) -> tuple[list[str], str]:
 def lattice_view(votes: Votes) -> dict[str, Any]:
     """The diagram and the rules of `votes`."""
     concepts, layout, note = _drawable(votes)
-    unit = votes.unit
+    unit = _unit(votes)
     boxes = []
     for concept, x, layer in zip(concepts, layout.x, layout.layer, strict=True):
         lines, sentence = _wording(concept, votes)

@@ -53,7 +53,7 @@ def _part_with_marks(masks: Masks, across: int) -> tuple[Masks, tuple[slice, ...
     return part, (*window.box[:2], slice(start + keep.start, start + keep.stop))
 
 
-def _backdrops(image: NDArray[Any], height: int, width: int) -> list[str]:
+def backdrops(image: NDArray[Any], height: int, width: int) -> list[str]:
     """Each slice as a grey JPEG, so that colour is left to the marks."""
     grey = image.astype(np.float32).mean(axis=3) if image.ndim == 4 else image.astype(np.float32)
     grey = np.nan_to_num(grey, posinf=0, neginf=0)
@@ -129,6 +129,7 @@ def case_picture(masks: Masks, panel: list[int], radius: float, under: NDArray[A
         "width": width,
         "aspect": spacing[axes[1]] / spacing[axes[2]],
         "origin": [origin[axis] for axis in axes],
+        "axes": axes,
         "factor": factor,
         "opening": per_slice.index(max(per_slice)),
         "outside": bool((index == len(table) - 1).any()),
@@ -138,5 +139,5 @@ def case_picture(masks: Masks, panel: list[int], radius: float, under: NDArray[A
         "drawn": _deflated(table[:, -len(masks) :]),
         "ambiguity": _deflated(ambiguity),
         "consensus": _deflated(parts),
-        "backdrops": [] if under is None else _backdrops(as_slices(under), height, width),
+        "backdrops": [] if under is None else backdrops(as_slices(under), height, width),
     }

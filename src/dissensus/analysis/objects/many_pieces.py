@@ -1,0 +1,31 @@
+"""Tells masks of many separate things, such as cells, from masks of one."""
+
+import numpy as np
+
+from dissensus.data.pieces import region_pieces
+from dissensus.data.regions import Region
+from dissensus.data.study import Study
+
+_MANY, _SPECK = 8, 5
+_CASES_TRIED, _RATERS_TRIED = 4, 3
+#: The links between objects grow as the square of the raters.
+_MOST_RATERS = 30
+
+
+def _count(region: Region, shape: tuple[int, ...]) -> int:
+    """Its pieces, without specks; but one if that has most of it, as the trunk of a tree of vessels has."""
+    runs, piece = region_pieces(region, shape, len(shape))
+    sizes = np.bincount(piece, runs[:, 1] - runs[:, 0])
+    return int((sizes >= _SPECK).sum()) if 2 * sizes.max(initial=0) < sizes.sum() else int(len(runs) > 0)
+
+
+def has_many_pieces(study: Study) -> bool:
+    """Whether the typical mask of the first few cases has many pieces of one structure."""
+    if study.graded or max(len(part.raters) for part in study.parts) > _MOST_RATERS:
+        return False
+    counts = [
+        max((_count(region, found.blank.shape) for region in regions.values()), default=0)
+        for found in (part.load() for part in study.parts[:_CASES_TRIED])
+        for regions in found.regions[:_RATERS_TRIED]
+    ]
+    return bool(np.median([count for count in counts if count] or [0]) >= _MANY)

@@ -1,0 +1,64 @@
+"""Who found which object, and a picture of each disputed one."""
+
+import pandas as pd
+
+from dissensus.plots.dendrogram import plot_tree
+from dissensus.plots.objects import plot_curve
+from dissensus.report.result import Details, Report
+from dissensus.report.sections import Section
+from dissensus.report.tables import table_of
+from dissensus.runtime.errors import listed
+
+_MOST_PAIRS, _MOST_NAMED = 200, 4
+_ORDER = {"one drew": 0, "one missed": 1, "class": 2, "divided": 3}
+
+
+def _disputed(groups: pd.DataFrame, numbers: dict[str, int]) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The rows of the cases that are drawn, the lone objects first; and the view and the group of each."""
+    rows = groups[groups["case"].isin(numbers)].sort_values(
+        "case", key=lambda cases: cases.map(numbers), kind="stable"
+    )
+    rows = rows.sort_values("dispute", key=lambda kinds: kinds.map(_ORDER), kind="stable")
+    keys = list(zip(rows["case"], rows["group"], strict=True))
+    links = {f"{case}#{group}": f"{numbers[case]} {group}" for case, group in keys}
+    table = rows.assign(
+        **{name: rows[name].map(lambda own: listed(own, _MOST_NAMED)) for name in ("drawn_by", "missed_by")}
+    )
+    table = table.filter(["label", "dispute", "drawn_by", "missed_by", "x", "y", "z", "size"])
+    return table.set_axis(pd.Index([*links], name="object")), links
+
+
+def section(report: Report, details: Details) -> Section | None:
+    """The section, if it applies."""
+    if (matched := report.objects) is None or matched.groups.empty:
+        return None
+    slots, beside_masks = matched.study.are_slots(matched.raters), report.kind != "objects"
+    figures = {"curve": plot_curve(matched)} if matched.curve["f1"].notna().any() else {}
+    if beside_masks and not slots and len(matched.raters) > 2:
+        figures["tree"] = plot_tree(matched.tree)
+    groups, pairs = matched.groups[matched.groups["dispute"] != ""], matched.to_frame()
+    disputed, links = _disputed(groups, {view["name"]: n for n, view in enumerate(details.object_views)})
+    if matched.members["label"].nunique() == 1:
+        disputed = disputed.drop(columns="label")
+    tables = {
+        "disputed": disputed,
+        "pairs": pairs.nlargest(_MOST_PAIRS, "cases")
+        .rename_axis(["first", "second"])
+        .head(0 if slots else None),
+        "raters": matched.per_rater.head(0 if slots or len(matched.per_rater) < 3 else None),
+        "confused": matched.confused.head(_MOST_PAIRS)
+        .rename(columns={"a": "first", "b": "second"})
+        .set_index("first"),
+        "cases": matched.per_case.sort_values("f1", kind="stable").head(
+            None if len(matched.per_case) > 1 else 0
+        ),
+    }
+    values = {
+        "matched": matched,
+        "tables": {name: table_of(own) for name, own in tables.items() if len(own)},
+        "links": links,
+        "disputed": len(groups),
+        "pairs": len(pairs),
+        "rules": [*map(str, matched.rules)] if beside_masks else [],
+    }
+    return Section("Objects", figures, values)

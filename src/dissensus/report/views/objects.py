@@ -1,0 +1,120 @@
+"""The objects of the cases that have disputed ones, in the form that the page draws."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dissensus.analysis.objects.result import ObjectMatching
+from dissensus.analysis.objects.wording import group_sentence
+from dissensus.data.objects import Objects
+from dissensus.data.shapes import OBJECT
+from dissensus.io.images import read_image
+from dissensus.plots.consensus import thickest_axis
+from dissensus.report.views.cases import View, view_name
+from dissensus.report.views.picture import Image, backdrops
+from dissensus.runtime.errors import DissensusError, warn
+from dissensus.runtime.serialize import plain
+
+_MOST_BYTES, _MOST_DISPUTED, _MOST_PIXELS = 12e6, 5000, 2_000_000
+#: Beyond this many in a case, objects are drawn as their boxes.
+_MOST_OUTLINES = 20_000
+#: The units in which shares of an image's sides are drawn.
+_WHOLE_SIDE = 1000
+
+
+def _backdrop(case: str, objects: Objects, image: Image | None) -> tuple[list[str], tuple[int, ...]]:
+    """A flat picture as the page shows it, and its size."""
+    if image is None or objects.axes > 2:
+        return [], ()
+    try:
+        pixels = image if isinstance(image, np.ndarray) else read_image(image)
+    except DissensusError as error:
+        warn(str(error))
+        return [], ()
+    if pixels.shape[:2] != (objects.shape or pixels.shape[:2]) or pixels.shape[2:] not in ((), (3,), (4,)):
+        warn(f"The picture of {case} has another size than its objects' image, so they are drawn without it.")
+        return [], ()
+    factor = math.sqrt(max(pixels.shape[0] * pixels.shape[1] / _MOST_PIXELS, 1))
+    height, width = (max(round(side / factor), 1) for side in pixels.shape[:2])
+    return backdrops((pixels[..., :3] if pixels.ndim > 2 else pixels)[None], height, width), pixels.shape[:2]
+
+
+def _view(
+    case: str, objects: Objects, groups: pd.DataFrame, members: pd.DataFrame, image: Image | None
+) -> View:
+    """Places are along the two axes that are shown. `place` is along those of the array, for the slices."""
+    sources, size = _backdrop(case, objects, image)
+    across = thickest_axis(objects.spacing, objects.shape or (1, 2, 2)) if objects.axes > 2 else None
+    shown = [axis for axis in range(objects.axes) if axis != across][::-1]
+    columns, scale = [objects.axes - 1 - axis for axis in shown], np.ones(2)
+    if objects.relative:
+        scale = np.array(size[::-1] or (_WHOLE_SIDE, _WHOLE_SIDE))
+    boxes = objects.boxes.reshape(-1, 2, objects.axes)
+    flat = boxes[..., columns] * scale
+    sides = [objects.shape[axis] for axis in shown] if objects.shape else size[::-1] or scale
+    # Nothing is cut off, though a box may pass the edge of its image.
+    corner, end = np.minimum(flat[:, 0].min(axis=0), 0), np.maximum(flat[:, 1].max(axis=0), sides)
+    if sources or objects.shape:
+        corner, end = np.zeros(2), np.array(sides)
+    drawn = objects if len(objects) <= _MOST_OUTLINES else objects.as_boxes()
+    outlines: dict[int, list[Any]] = {}
+    for group, n in zip(members["group"].tolist(), members["position"].tolist(), strict=True):
+        rings = [(ring * scale - corner).round(1).ravel() for ring in drawn.outline(n, across or 0)]
+        outlines.setdefault(group, []).append((n, [objects.rater[n], rings]))
+    shown_groups = []
+    for row in groups.to_dict("records"):
+        own, shapes = map(list, zip(*outlines[row["group"]], strict=True))
+        whole = np.stack([boxes[own, 0].min(axis=0), boxes[own, 1].max(axis=0)])
+        shown_groups.append(
+            {
+                "group": row["group"],
+                "text": group_sentence(
+                    row, {objects.raters[objects.rater[n]]: objects.labels[n] for n in own}
+                ),
+                "label": row["label"],
+                "disputed": bool(row["dispute"]),
+                "box": (whole[:, columns] * scale - corner).round(1).ravel(),
+                "depth": None if across is None else whole[:, 2 - across],
+                "place": objects.centres[own[0], ::-1].round(1),
+                "shapes": shapes,
+            }
+        )
+    width, height = (end - corner).tolist()
+    return {
+        "name": case,
+        "raters": objects.raters,
+        "picture": {"width": width, "height": height, "backdrops": sources}
+        | {"aspect": objects.spacing[shown[1]] / objects.spacing[shown[0]]},
+        "groups": shown_groups,
+        "apart": [shape for _, shape in outlines.get(-1, ())],
+    }
+
+
+def object_views(
+    matched: ObjectMatching, images: Mapping[str, Image], of_masks: Sequence[View]
+) -> list[View]:
+    """The most contested cases first, for as long as the file stays small. They link to the views `of_masks`."""
+    groups, members = dict(list(matched.groups.groupby("case"))), dict(list(matched.members.groupby("case")))
+    places = {view["name"]: n for n, view in enumerate(of_masks) if "picture" in view}
+    views: list[View] = []
+    size = disputed = 0
+    for case in matched.per_case.sort_values("f1", kind="stable").index:
+        if case not in groups or not (count := int((groups[case]["dispute"] != "").sum())):
+            continue
+        image = images.get(case, images.get(case.rpartition("/")[0]))
+        view = plain(_view(case, matched.objects[case], groups[case], members[case], image))
+        for group in view["groups"]:
+            label = group.pop("label")
+            names = case, view_name(case, label), view_name(*case.rpartition("/")[::2])
+            group["masks"] = next(
+                (places[name] for name in names[: 1 if label == OBJECT else 3] if name in places), None
+            )
+        size, disputed = size + len(json.dumps(view)), disputed + count
+        if views and (size > _MOST_BYTES or disputed > _MOST_DISPUTED):
+            break
+        views.append(view)
+    return views
