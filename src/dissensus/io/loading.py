@@ -27,6 +27,7 @@ from dissensus.io.file_facts import FileFacts
 from dissensus.io.formats.source import Entry, decoding
 from dissensus.io.formats.table import list_entries
 from dissensus.io.formats.volumes import detached_voxels
+from dissensus.io.instance_doubts import instance_remarks
 from dissensus.io.label_matching import label_remarks, number_notes, with_borrowed_names
 from dissensus.io.marked import Marked, read_any, read_marked
 from dissensus.io.scans import Scan
@@ -95,14 +96,15 @@ class CaseFiles:
     @property
     def sources(self) -> tuple[Path, ...]:
         """The files that it reads."""
-        paths = [entry.path for entry in self.entries.values()]
+        paths = [path for entry in self.entries.values() for path in entry.paths]
         return tuple(dict.fromkeys([*paths, *([self.roi] if isinstance(self.roi, Path) else [])]))
 
     def inputs(self) -> dict[str, Any]:
         """All that its masks depend on."""
         checksums = {path: file_checksum(path) for path in self.sources}
         files = [
-            [checksums[entry.path], entry.array, entry.case, *map(file_checksum, detached_voxels(entry))]
+            [checksums[entry.path], entry.array, entry.case]
+            + [*map(file_checksum, (*detached_voxels(entry), *entry.paths[1:]))]
             for entry in self.entries.values()
         ]
         roi = checksums[self.roi] if isinstance(self.roi, Path) else array_checksum(self.roi)
@@ -153,6 +155,9 @@ class CaseFiles:
         remarks = [
             label_remarks(entries, members, self.rules),
             _polarity_remarks(found, members, dark=self.rules.dark),
+            instance_remarks(
+                found, any(own.named_labels or own.facts.names for own in members) or bool(self.rules.numbers)
+            ),
         ]
         return found, tuple(
             replace(

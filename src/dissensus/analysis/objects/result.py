@@ -1,0 +1,322 @@
+"""The result of `match_objects`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dissensus.analysis.candidate.panel import choose_panel
+from dissensus.analysis.candidate.verdict import HumanRange, Rule
+from dissensus.analysis.objects import judging, tables, wording
+from dissensus.analysis.objects.alpha import AlphaSums
+from dissensus.analysis.objects.case import CaseMatches, Matching
+from dissensus.analysis.objects.fusion import CaseFusion, fuse_case
+from dissensus.analysis.objects.sizes import MissedSizes, missed_sizes
+from dissensus.analysis.objects.votes import object_answers
+from dissensus.analysis.ranking.result import Ranking
+from dissensus.analysis.resampling import Bootstrap
+from dissensus.analysis.results import Explained, check_raters
+from dissensus.data.answers import Answers
+from dissensus.data.object_study import ObjectStudy
+from dissensus.data.objects import Objects
+from dissensus.data.shapes import Ints
+from dissensus.data.votes import FOUND, Votes
+from dissensus.fca import rules as implications
+from dissensus.fca.lattice import concept_lattice
+from dissensus.hierarchy.evidence import tree_from_evidence
+from dissensus.hierarchy.tree import Tree
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.serialize import frame_csv, frame_records
+
+_RULES, _LEAST_EVIDENCE = 6, 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ObjectMatching(Explained):
+    """Who found which object. See `match_objects`.
+
+    Places are in pixels, as in `Objects`, and sizes are in `unit`. The pairs include a reference and
+    candidates. All else is about the other raters. Each attribute is worked out when it is first used.
+
+    Attributes
+    ----------
+    pairs : DataFrame
+        A row for each case and each two raters who saw it: case, a, b, objects_a, objects_b, matched, f1,
+        pq, mean_iou, splits, merges and confused. Panoptic quality (pq) is the product of f1 and the
+        mean IoU of the matches. b `splits` an object of a into several, or `merges` several into one.
+    f1, pq : float
+        The mean over cases of the mean over pairs. Two raters who both drew nothing are left out.
+    alpha : float
+        Krippendorff's alpha of `votes`.
+    intervals : mapping
+        Those of "f1", "pq" and "alpha", over cases.
+    per_case, per_rater : DataFrame
+        Each case's counts, f1, pq and alpha; each rater's counts, and what it alone drew or missed.
+    curve : DataFrame
+        `f1` at other thresholds.
+    confused : DataFrame
+        How often a gave a matched object one class and b another.
+    groups : DataFrame
+        A row for each object, however many drew it: its case, group, label, support, drawn_by, missed_by,
+        median box, centre and size. Its `dispute` is "one drew", "one missed", "divided", "class" or "".
+    members : DataFrame
+        A row for each rater's own object, with its `group`, its `best_iou` with any other rater's, and its
+        `position` among the `objects` of its case.
+    disputed : DataFrame
+        The groups that only one rater drew or missed, with that rater.
+    missed_sizes : optional
+        Whether missed objects are smaller: `verdict`, the medians `missed` and `found`, and the chance
+        that a missed one is `smaller`, with its `interval`.
+    votes : Votes
+        Its items are the groups, named "case#group". A rater who saw the case says "missed", or gives the
+        class, which is "found" if there is only one.
+    fused : DataFrame
+        A row for each fused object: case, label, x_min, y_min, x_max, y_max, support and more.
+    objects, fused_objects : mapping
+        The `Objects` of each case, which have the outlines.
+    distances : DataFrame
+        1 - F1 between each two raters, as a mean over cases. `tree` joins the raters by it.
+    rules : list of Rule
+        The strongest rules on who finds which objects.
+    findings : mapping
+        The sentences of `summary`, by topic.
+    raters : tuple of str
+    unit : str
+    """
+
+    raters: tuple[str, ...]
+    #: The raters who were named as the reference.
+    reference: tuple[str, ...]
+    #: What was read, and the options that matched it.
+    study: ObjectStudy
+    options: Matching
+    _results: Mapping[str, CaseMatches]
+    _bootstrap: Bootstrap
+
+    @cached_property
+    def objects(self) -> Mapping[str, Objects]:
+        return {case: own.objects for case, own in self._results.items()}
+
+    @cached_property
+    def unit(self) -> str:
+        units = {"image areas" if own.relative else own.grid.pixel_volume[1] for own in self.objects.values()}
+        return units.pop() if len(units) == 1 else "each case's own unit"
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        return tables.pair_table(self._results, self.options)
+
+    @cached_property
+    def _among(self) -> pd.DataFrame:
+        return self.pairs[~self.pairs[["a", "b"]].isin(self.options.apart).any(axis=1)]
+
+    @cached_property
+    def _voters(self) -> dict[str, tuple[str, ...]]:
+        return {case: own.voters for case, own in self._results.items()}
+
+    @cached_property
+    def _sums(self) -> AlphaSums:
+        return AlphaSums.of(self._results)
+
+    @property
+    def alpha(self) -> float:
+        return self._sums.alpha
+
+    @cached_property
+    def per_case(self) -> pd.DataFrame:
+        return tables.case_table(self._among, self.groups, self._voters, self._sums.by_case)
+
+    @cached_property
+    def _means(self) -> dict[str, tuple[float, float, float]]:
+        means = self._among.groupby("case")[["f1", "pq"]].mean()
+        values = {name: dict(zip(means.index, means[name], strict=True)) for name in ("f1", "pq")}
+        return {
+            n: self._bootstrap.over_structures([own], self.study.patients, -1) for n, own in values.items()
+        }
+
+    @property
+    def f1(self) -> float:
+        return self._means["f1"][0]
+
+    @property
+    def pq(self) -> float:
+        return self._means["pq"][0]
+
+    @cached_property
+    def intervals(self) -> Mapping[str, tuple[float, float]]:
+        groups = self.per_case["objects"][self.per_case["raters"] > 1]
+        return {
+            name: judging.share_interval(own, int((groups > 0).sum()), int(groups.sum()), self._bootstrap)
+            for name, own in self._means.items()
+        } | {"alpha": self._sums.interval(self.study.patients, self._bootstrap)}
+
+    @cached_property
+    def curve(self) -> pd.DataFrame:
+        return tables.curve_table(self._results, self.options)
+
+    @cached_property
+    def confused(self) -> pd.DataFrame:
+        return tables.confusion_table(self._results)
+
+    @cached_property
+    def members(self) -> pd.DataFrame:
+        return tables.member_table(self._results)
+
+    @cached_property
+    def _grouped(self) -> tuple[pd.DataFrame, pd.DataFrame, Ints]:
+        """The groups, their members, and the row of each member's group."""
+        voting = self.members[self.members["group"] >= 0]
+        groups, row = tables.group_table(voting, self._voters)
+        return groups, voting, row
+
+    @property
+    def groups(self) -> pd.DataFrame:
+        return self._grouped[0]
+
+    @cached_property
+    def disputed(self) -> pd.DataFrame:
+        return tables.disputed_table(*self._grouped)
+
+    @cached_property
+    def per_rater(self) -> pd.DataFrame:
+        table = tables.rater_table(self._grouped[1], self.groups, self._voters, self.raters)
+        return table.assign(f1=judging.rater_means(self._among))
+
+    @cached_property
+    def missed_sizes(self) -> MissedSizes | None:
+        return missed_sizes(self.groups[self.groups["raters"] > 1], self.study.patients, self._bootstrap)
+
+    @cached_property
+    def _answers(self) -> Answers:
+        if self.groups.empty:
+            raise DissensusError("Nobody drew an object, so there are no votes.")
+        return object_answers(
+            *self._grouped, [name for name in self.raters if name not in self.options.apart]
+        )
+
+    @cached_property
+    def votes(self) -> Votes:
+        return Votes.from_answers(self._answers)
+
+    @cached_property
+    def found(self) -> Votes:
+        """`votes` without the classes: each rater says "found" or "missed"."""
+        triples = self._answers.triples.copy()
+        triples[:, 2] = triples[:, 2] > 0
+        return Votes.from_answers(replace(self._answers, labels=FOUND, triples=triples))
+
+    def vote_frame(self) -> pd.DataFrame:
+        """`votes` as a table of labels: item, rater and label."""
+        answers = self._answers
+        triples = answers.triples[np.lexsort(answers.triples.T[::-1])]
+        names = {"item": answers.items, "rater": answers.raters, "label": answers.labels}
+        return pd.DataFrame(
+            {key: np.array(own, object)[triples[:, n]] for n, (key, own) in enumerate(names.items())}
+        )
+
+    @cached_property
+    def rules(self) -> list[implications.Rule]:
+        if len(self.groups) < _LEAST_EVIDENCE or self.study.are_slots(self.raters):
+            return []
+        lattice = concept_lattice(self.found, top=1, labels=FOUND[1])
+        return lattice.rules(top=_RULES, min_support=_LEAST_EVIDENCE, min_confidence=0.8, max_premise=1)
+
+    @cached_property
+    def _evidence(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return judging.pair_distances(self.pairs, self.raters)
+
+    @property
+    def distances(self) -> pd.DataFrame:
+        return self._evidence[0]
+
+    @cached_property
+    def tree(self) -> Tree:
+        distances, cases = (own.to_numpy() for own in self._evidence)
+        return tree_from_evidence(distances, cases, self.raters, "average", unit="cases")
+
+    @cached_property
+    def _fusions(self) -> dict[str, CaseFusion]:
+        return {case: fuse_case(own, self.options) for case, own in self._results.items() if own.voters}
+
+    @cached_property
+    def fused_objects(self) -> Mapping[str, Objects]:
+        return {case: own.objects for case, own in self._fusions.items()}
+
+    @cached_property
+    def fused(self) -> pd.DataFrame:
+        return tables.fused_table(self._results, self._fusions)
+
+    @cached_property
+    def against_reference(self) -> pd.DataFrame:
+        """For each reference: the F1 of the fused objects and of the single raters, each pooled over cases."""
+        return judging.reference_table(self._results, self._fusions, self.pairs, self.reference, self.options)
+
+    @cached_property
+    def findings(self) -> Mapping[str, str]:
+        return wording.findings(self, self._among, self._bootstrap)
+
+    @property
+    def summary(self) -> str:  # type: ignore[override]
+        """The findings as one paragraph."""
+        return " ".join(self.findings.values())
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The options as they were used."""
+        return {name: own for name, own in asdict(self.options).items() if name != "apart"}
+
+    @property
+    def is_rankable(self) -> bool:
+        """Without a reference, two raters cannot be told apart; and slots are nobody."""
+        if self.study.are_slots([name for name in self.raters if name not in self.reference]):
+            return False
+        enough = bool(self.reference) or any(len(own.raters) > 2 for own in self.objects.values())
+        return enough and len(self.reference) < len(self.raters) and self.pairs["f1"].notna().any()
+
+    def rank(self, *, reference: str | Iterable[str] | None = None) -> Ranking:
+        """The raters by their object F1: against the reference, or else against all the others."""
+        named = self.reference if reference is None else check_raters("reference", reference, self.raters)
+        if len(named) == len(self.raters):
+            raise DissensusError("Every rater is a reference, so there is none to rank. Name fewer.")
+        return judging.rank_objects(self._results, self.study, named, self.options.apart, self._bootstrap)
+
+    def human_range(
+        self, candidate: str, *, raters: Iterable[str] | None = None, delta: float | None = None
+    ) -> HumanRange:
+        """As `dissensus.human_range`, by object F1."""
+        check_raters("candidate", [candidate], self.raters)
+        others = [name for name in self.options.apart if name not in self.reference and raters is None]
+        panel = choose_panel(self.raters, [candidate, *others], raters)
+        return judging.object_range(self._results, self.study, candidate, panel, Rule(self._bootstrap, delta))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each two raters, from the objects of all the cases that both saw."""
+        return tables.pooled_pairs(self.pairs, self.raters)
+
+    def to_csv(self) -> dict[str, str]:
+        """Each table as CSV text, by file name. votes.csv is a table of labels that every command takes."""
+        indexed = {"by_pair": self.to_frame(), "raters": self.per_rater, "cases": self.per_case}
+        plain = {name: getattr(self, name) for name in ("pairs", "groups", "disputed", "confused", "curve")}
+        plain |= {"votes": self.vote_frame()} if len(self.groups) else {}
+        return {f"{name}.csv": frame_csv(own) for name, own in indexed.items()} | {
+            f"{name}.csv": tables.plain_csv(own) for name, own in plain.items()
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary, the figures and every table but `members`."""
+        sizes = self.missed_sizes
+        figures = ("summary", "raters", "unit", "f1", "pq", "alpha", "intervals")
+        plain = ("pairs", "curve", "confused", "groups", "disputed", "fused")
+        return (
+            {name: getattr(self, name) for name in figures}
+            | {"missed_sizes": sizes and asdict(sizes) | {"verdict": sizes.verdict}}
+            | {"by_pair": frame_records(self.to_frame()), "rules": [*map(str, self.rules)]}
+            | {
+                name: frame_records(getattr(self, name))
+                for name in ("per_case", "per_rater", "against_reference")
+            }
+            | {name: getattr(self, name).to_dict("records") for name in plain}
+        )
