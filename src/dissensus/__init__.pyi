@@ -7,6 +7,9 @@ from .analysis.candidate.alt_test import alt_test as alt_test
 from .analysis.candidate.human_range import human_range as human_range
 from .analysis.candidate.soft import SoftScores as SoftScores
 from .analysis.candidate.verdict import HumanRange as HumanRange
+from .analysis.causes.explain import Explanation as Explanation
+from .analysis.causes.explain import explain as explain
+from .analysis.causes.schools import Schools as Schools
 from .analysis.fusion.fuse import fuse as fuse
 from .analysis.fusion.fusion import Fusion as Fusion
 from .analysis.fusion.study import StudyFusion as StudyFusion
@@ -55,6 +58,7 @@ from .methods.binarize import binarize as binarize
 from .methods.sffcm import ColourSegmentation as ColourSegmentation
 from .methods.sffcm import sffcm as sffcm
 from .plots.bland_altman import plot_bland_altman as plot_bland_altman
+from .plots.causes import plot_causes as plot_causes
 from .plots.consensus import plot_consensus as plot_consensus
 from .plots.dendrogram import plot_tree as plot_tree
 from .plots.lattice import plot_lattice as plot_lattice

@@ -480,6 +480,27 @@ class Votes:
         )
 
 
+def _nowhere() -> Index:
+    raise DissensusError(
+        "These votes are pooled over a study, so they have no places. Take those of one case."
+    )
+
+
+def pooled_votes(
+    raters: tuple[str, ...], marks: NDArray[np.bool_], saw: NDArray[np.bool_], counts: NDArray[np.int64]
+) -> Votes:
+    """The binary votes of pixels on no one grid, from distinct patterns of who `saw` and who `marks` them."""
+    return Votes._of(
+        raters=raters,
+        labels=BINARY,
+        structures=labels_named(BINARY[1:]),
+        patterns=one_hot(np.where(saw, marks, len(BINARY)), len(BINARY)),
+        counts=counts,
+        shape=(int(counts.sum()),),
+        _locate=_nowhere,
+    )
+
+
 def as_votes(votes: "Votes | Masks | Arrays | pd.DataFrame") -> Votes:
     """`votes` itself, or the votes of a DataFrame, of masks, or of boolean arrays."""
     if isinstance(votes, Votes):

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from dissensus.data.masks import Masks
 from dissensus.measures.consensus import Consensus
-from dissensus.plots.style import BLUE, FAINT, INK, ORANGE, PURPLE, VERMILION, literal, new_figure
+from dissensus.plots.slices import box_around, picture_figure
+from dissensus.plots.style import BLUE, FAINT, ORANGE, PURPLE, VERMILION
 
 Layer = tuple[NDArray[np.bool_], str, str]
 
@@ -34,24 +35,13 @@ def _draw(layers: list[Layer], focus: NDArray[np.bool_], masks: Masks, title: st
         layers = [(np.moveaxis(pixels, axis, 0)[chosen], colour, label) for pixels, colour, label in layers]
         title += f"; slice {chosen} of axis {axis}, the most contested"
         del steps[axis]
-    if (used := np.argwhere(np.any([pixels for pixels, _, _ in layers], axis=0))).size:
-        low, high = used.min(axis=0), used.max(axis=0) + 1
-        margin = max(int((high - low).max()) // 4, 4)
-        box = tuple(slice(max(a - margin, 0), b + margin) for a, b in zip(low, high, strict=True))
-        title += "; cropped" * (layers[0][0][box].shape != layers[0][0].shape)
-        layers = [(pixels[box], colour, label) for pixels, colour, label in layers]
-    rows, columns = layers[0][0].shape
-    picture = np.full((rows, columns, 3), 255, np.uint8)
+    box = box_around(np.any([pixels for pixels, _, _ in layers], axis=0))
+    title += "; cropped" * (layers[0][0][box].shape != layers[0][0].shape)
+    picture = np.full((*layers[0][0][box].shape, 3), 255, np.uint8)
     for pixels, colour, _ in layers:
-        picture[pixels] = np.multiply(to_rgb(colour), 255)
-    figure = new_figure(7, float(np.clip(6.8 * rows * steps[0] / (columns * steps[1]), 1, 8)) + 0.9)
-    axes = figure.add_subplot(xticks=[], yticks=[])
-    axes.imshow(picture, aspect=steps[0] / steps[1])
-    axes.spines[:].set_color(FAINT)
-    axes.set_title(literal(title), size=10, color=INK, wrap=True)
+        picture[pixels[box]] = np.multiply(to_rgb(colour), 255)
     handles = [Patch(color=colour, label=label) for _, colour, label in layers]
-    figure.legend(handles=handles, loc="outside lower center", ncols=2, frameon=False, fontsize=9)
-    return figure
+    return picture_figure(picture, steps, title, handles, columns=2)
 
 
 def plot_consensus(result: Consensus, *, candidate: Masks | ArrayLike | None = None) -> Figure:

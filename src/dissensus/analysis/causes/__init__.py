@@ -1,0 +1,1 @@
+"""Why raters disagree: the cause of each disputed pixel, raters' habits, and schools of opinion."""

@@ -1,0 +1,63 @@
+"""Finds the branches of a tree of raters that are schools: closer to each other than to anyone else."""
+
+import numpy as np
+
+from dissensus.analysis.causes.habits import FEWEST_CASES, chance_of
+from dissensus.analysis.resampling import Floats
+from dissensus.analysis.tallies import ratio
+from dissensus.hierarchy.tree import Tree
+
+#: A member's distance to its own school is at most this share of that to the nearest outsider.
+_CLOSER = 0.85
+#: Where there are too few cases to see whether that recurs, it must be plain from each.
+_CLOSER_IN_FEW_CASES = 0.3
+_CHANCE = 0.01
+
+
+def known_mean(values: Floats, axis: int | tuple[int, ...]) -> Floats:
+    """The mean of what is not NaN, and NaN of nothing."""
+    return ratio(np.nansum(values, axis=axis), (~np.isnan(values)).sum(axis=axis), np.nan)
+
+
+def _is_school(members: list[int], by_patient: Floats, overall: Floats) -> bool:
+    outside = np.setdiff1d(np.arange(len(overall)), members)
+    within, across = known_mean(overall[members][:, members], 1), overall[members][:, outside]
+    if np.isnan(within).any() or np.isnan(across).all(axis=1).any():
+        return False
+    nearest = outside[np.nanargmin(across, axis=1)]
+    inside = known_mean(by_patient[:, members][:, :, members], (1, 2))
+    lead = known_mean(by_patient[:, members, nearest], 1) - inside
+    lead = lead[~np.isnan(lead)]
+    if len(lead) < FEWEST_CASES:
+        recurs, closer = bool(len(lead) and (lead > 0).all()), _CLOSER_IN_FEW_CASES
+    else:
+        recurs, closer = chance_of(lead) < _CHANCE, _CLOSER
+    return bool(recurs and (within < closer * overall[members, nearest]).all())
+
+
+def find_groups(tree: Tree, raters: tuple[str, ...], by_patient: Floats) -> tuple[tuple[str, ...], ...]:
+    """The largest branches that are schools, if there are two or more. A rater alone is no school.
+
+    `by_patient` is the distance between each two `raters`: NaN if they share nothing, and on the diagonal.
+    """
+    overall, place = known_mean(by_patient, 0), {name: n for n, name in enumerate(raters)}
+
+    def members(node: int) -> list[int]:
+        return [place[name] for name in tree.members(node) if name in place]
+
+    def schools_under(top: int) -> list[int]:
+        found, waiting = [], [*tree.children[top - len(tree)]]
+        while waiting:
+            if len(own := members(node := waiting.pop())) < 2:
+                continue
+            if len(own) < len(raters) - 1 and _is_school(own, by_patient, overall):
+                found.append(node)
+            else:
+                waiting += tree.children[node - len(tree)]
+        return found
+
+    nodes = [tree.root]
+    while len(nodes) == 1:
+        nodes = schools_under(nodes[0])
+    groups = sorted((sorted(members(node)) for node in nodes), key=lambda own: (-len(own), own))
+    return tuple(tuple(raters[n] for n in own) for own in groups)

@@ -1,0 +1,90 @@
+"""Habits as sentences."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dissensus.analysis.causes.wording import amount, number, whole_percent
+from dissensus.analysis.resampling import Floats
+from dissensus.runtime.wording import called, counted, in_words, some_of
+
+_IN_PATIENT = (("right", "left"), ("front", "back"), ("head", "feet"))
+_IN_IMAGE = (("down", "up"), ("to the right", "to the left"))
+
+
+@dataclass(frozen=True)
+class Described:
+    """A habit's size, and the `structures` that it is confined to, if any.
+
+    `growth` is the share by which the marks are larger, which is said in place of a width if they are `thin`.
+    """
+
+    habit: str
+    size: float
+    unit: str
+    structures: tuple[str, ...]
+    direction: str
+    growth: float
+    thin: bool
+
+
+def direction(shift: Floats, *, in_patient: bool, flat: bool) -> str:
+    """Where a shift points, by the axes along which it mostly does."""
+    main = [(axis, int(shift[axis] < 0)) for axis in np.flatnonzero(abs(shift) > abs(shift).max() / 3)]
+    if in_patient:
+        return "toward the patient's " + in_words([_IN_PATIENT[axis][back] for axis, back in main])
+    if flat:
+        return in_words([_IN_IMAGE[axis][back] for axis, back in main])
+    return in_words([f"{'down' if back else 'up'} axis {axis}" for axis, back in main])
+
+
+def size_text(row: Mapping[Any, Any]) -> str:
+    """The size in a row of the habits, with its interval."""
+    if row["unit"] == "share":
+        return f"{whole_percent(row['size'])} ({max(row['low'], 0):.0%} to {min(row['high'], 1):.0%})"
+    return f"{amount(row['size'], row['unit'])} ({number(row['low'])} to {number(row['high'])})"
+
+
+def _doing(found: Described, others: str, each: str) -> str:
+    """What a rater does, to follow its name. `each` says that counts are for each case."""
+    names = some_of([called(name) for name in found.structures], 3)
+    what, of = (f" {names}", f" of {names}") if names else ("", "")
+    length, more = amount(found.size, found.unit), found.habit in ("larger", "adds-objects")
+    match found.habit:
+        case "larger" if found.thin and found.growth >= 1:
+            return f"marks {number(1 + found.growth)} times as much{of} as {others}"
+        case "larger" | "smaller" if found.thin:
+            return f"marks {whole_percent(abs(found.growth))} {'more' if more else 'less'}{of} than {others}"
+        case "larger" | "smaller":
+            return f"draws{what} {length} {'wider' if more else 'narrower'} than {others}"
+        case "shifted":
+            return f"draws{what} {length} away from {others}, shifted {found.direction}"
+        case "stops-short":
+            return f"marks {_count(found.size, 'fewer', 'slices')}{of} than {others}"
+        case "swaps-labels":
+            return (
+                f"labels {whole_percent(found.size)} of {names or 'each structure'} differently from {others}"
+            )
+    return f"marks {_count(found.size, 'more' if more else 'fewer', 'objects')}{of}{each} than {others}"
+
+
+def _count(size: float, how: str, things: str) -> str:
+    return amount(size, things).replace(" ", f" {how} ")
+
+
+def of_person(name: str, found: Described, row: Mapping[str, Any], partner: str, noun: str) -> str:
+    """As in "bo draws 1.2 mm wider than the others, in 17 of 20 cases." One other rater is the `partner`."""
+    doing = _doing(found, partner or "the others", f" per {noun}")
+    return f"{name} {doing}, in {row['cases_with_habit']:,} of {counted(row['cases'], noun)}."
+
+
+def of_mask(case: str, slot: str, found: Described, marking: Sequence[bool], place: int) -> str:
+    """What sets one mask apart. It has this `place` among those of its case, of which some are `marking`."""
+    doing, what = _doing(found, "the other masks", ""), [called(name) for name in found.structures]
+    if not marking[place]:
+        doing = f"marks {f'no {what[0]}' if what else 'nothing'}, unlike {sum(marking)} of the others"
+    elif sum(marking) == 1:
+        doing = f"is the only one of {len(marking)} that marks {what[0] if what else 'anything'}"
+    return f"In case {case}, mask {slot} {doing}."

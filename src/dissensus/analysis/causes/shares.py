@@ -1,0 +1,74 @@
+"""The tables of causes: of pairs, cases and structures, and the Dice that each cause costs."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from dissensus.analysis.causes.case import CaseCauses
+from dissensus.analysis.causes.splitting import CAUSES
+from dissensus.analysis.resampling import Bootstrap, Floats
+from dissensus.analysis.tallies import ratio
+from dissensus.data.study import ByStructure, Study
+
+
+def _in_order(results: ByStructure[CaseCauses], cases: Iterable[str]) -> list[tuple[str, str, CaseCauses]]:
+    return [(case, name, own[case]) for case in cases for name, own in results.items() if case in own]
+
+
+def _shares(pixels: Floats) -> Floats:
+    return ratio(pixels, pixels.sum(axis=-1, keepdims=True), np.nan)
+
+
+def _dice_lost(own: CaseCauses) -> Floats:
+    """By cause, as a mean over the pairs in which either marks something; NaN if there are none."""
+    marked = own.marked
+    lost = ratio(own.by_cause, marked[:, None], 0).sum(axis=0)
+    return lost / np.count_nonzero(marked) if marked.any() else np.full(len(CAUSES), np.nan)
+
+
+def pair_table(results: ByStructure[CaseCauses], cases: Iterable[str]) -> pd.DataFrame:
+    """`Explanation.pairs`."""
+    parts = _in_order(results, cases)
+    names = [
+        (case, name, own.raters[a], own.raters[b]) for case, name, own in parts for a, b in own.pairs.tolist()
+    ]
+    pixels, marked = (
+        np.concatenate([getattr(own, of) for *_, own in parts]) for of in ("by_cause", "marked")
+    )
+    table = pd.DataFrame(names, columns=["case", "structure", "a", "b"])
+    table["dice"], table["pixels"] = 1 - ratio(pixels.sum(axis=1), marked, np.nan), pixels.sum(axis=1)
+    table[list(CAUSES)] = _shares(pixels)
+    return table
+
+
+def case_table(results: ByStructure[CaseCauses], cases: Iterable[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`Explanation.per_case`, and for each of its rows the Dice that is lost to each cause."""
+    parts = _in_order(results, cases)
+    pixels = np.array([own.by_cause.sum(axis=0) for *_, own in parts])
+    lost = np.array([_dice_lost(own) for *_, own in parts])
+    table = pd.DataFrame(
+        [(case, name, own.tolerance) for case, name, own in parts], columns=["case", "structure", "tolerance"]
+    )
+    table["dice"], table["pixels"] = 1 - lost.sum(axis=1), pixels.sum(axis=1)
+    table[list(CAUSES)] = _shares(pixels)
+    return table, pd.DataFrame(lost, columns=list(CAUSES))
+
+
+def structure_table(results: ByStructure[CaseCauses]) -> pd.DataFrame:
+    """`Explanation.by_structure`."""
+    pixels = [sum(own.by_cause.sum(axis=0) for own in cases.values()) for cases in results.values()]
+    return pd.DataFrame(_shares(np.array(pixels)), pd.Index(list(results), name="structure"), list(CAUSES))
+
+
+def leads_clearly(
+    per_case: pd.DataFrame, first: str, second: str, study: Study, bootstrap: Bootstrap
+) -> bool:
+    """Whether the interval over patients of one cause's lead over another lies above 0."""
+    leads: list[Mapping[str, float]] = [
+        dict(zip(own["case"], (own[first] - own[second]).fillna(0) * weights, strict=True))
+        for _, own in per_case.groupby("structure", sort=False)
+        if own["pixels"].any()
+        for weights in [own["pixels"] / own["pixels"].mean()]
+    ]
+    return bootstrap.over_structures(leads, study.patients)[1] > 0

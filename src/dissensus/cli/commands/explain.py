@@ -1,0 +1,116 @@
+"""``dissensus explain``."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import dissensus as ds
+from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, file_stems, save
+from dissensus.cli.console import say, say_table
+from dissensus.cli.reading import Reading, reading_options, reading_record
+from dissensus.cli.scoring import Confidence, Seed, say_summary
+from dissensus.cli.tabular import names_table
+from dissensus.runtime.errors import check_integer
+from dissensus.runtime.serialize import csv_text, frame_csv, json_text
+
+_MOST_ROWS = 20
+
+
+def _files(result: "ds.Explanation", maps: int) -> Iterator[tuple[str, Any]]:
+    from dissensus.plots.style import render
+
+    yield "causes.csv", frame_csv(result.to_frame())
+    yield "habits.csv", frame_csv(result.habits)
+    for name, table in ("per_case", result.per_case), ("pairs", result.pairs):
+        yield f"{name}.csv", csv_text(list(table), table.itertuples(index=False, name=None))
+    if (schools := result.schools()) and schools.groups:
+        table = schools.differences.copy()
+        for side in ("marks", "leaves"):
+            table[side] = [", ".join(schools.groups[n]) for n in table[side]]
+        yield "schools.csv", csv_text(list(table), table.itertuples(index=False, name=None))
+    worst = result.worst.head(maps)
+    several = len(result.by_structure) > 1
+    names = [f"{case} {structure}" if several else case for case, structure in worst.index]
+    for (case, structure), stem in zip(worst.index, map(file_stems(names).get, names), strict=True):
+        yield f"maps/{stem}.png", render(ds.plot_causes(result, case, structure), "png")
+
+
+def _say_tables(result: "ds.Explanation") -> None:
+    from dissensus.analysis.causes.habit_wording import size_text
+    from dissensus.analysis.causes.wording import CAUSE_TITLES, whole_percent
+
+    causes = [
+        (cause, title, whole_percent(result.shares[cause]), f"{result.worth[cause]:.3f}")
+        for cause, title in CAUSE_TITLES.items()
+    ]
+    say_table(["Cause", "", "Share", f"Dice without it (now {result.dice:.3f})"], causes)
+    say()
+    if len(disputed := result.by_structure.dropna()) > 1:
+        rows = [(name, *map(whole_percent, shares)) for name, *shares in disputed.itertuples(name=None)]
+        say_table(["Structure", *disputed.columns], rows)
+        say()
+    habits = result.habits[result.habits["case"] == ""]
+    if (habits["habit"] != "none").any():
+        named = habits[habits["habit"] != "none"] if len(habits) > _MOST_ROWS else habits
+        rows = [
+            (name, own["habit"], size_text(own), f"{own['cases_with_habit']} of {own['cases']}")
+            if own["habit"] != "none"
+            else (name, "none", "", "")
+            for name, own in named.to_dict("index").items()
+        ]
+        say_table(["Rater", "Habit", f"Size ({100 * result.confidence:g}% interval)", "Cases"], rows)
+        say()
+
+
+@command(resumes=True, reading=reading_options)
+def explain(
+    paths: Annotated[
+        list[Path], typer.Argument(help="A study, a folder for each rater, or one case's masks.")
+    ],
+    reading: Reading,
+    output: OutputFolder = None,
+    as_json: AsJson = False,
+    rater: Annotated[
+        list[str] | None, typer.Option(help="A rater to compare. Repeatable; by default all.")
+    ] = None,
+    tolerance: Annotated[
+        float | None,
+        typer.Option(
+            help="The width of outline noise, in the units of the spacing. By default 1.5 of the finest."
+        ),
+    ] = None,
+    maps: Annotated[int, typer.Option(help="With --output, draw so many of the worst cases.")] = 5,
+    confidence: Confidence = 0.95,
+    seed: Seed = 0,
+) -> None:
+    """Say why raters disagree: the causes, each rater's habit, and any schools of opinion."""
+    check_folder(output)
+    check_integer("number of maps", maps, 0)
+    if names_table(paths, reading, {}):
+        raise ds.DissensusError(
+            f"{paths[0]} is a table of labels, and causes are found in masks. Use `dissensus report`."
+        )
+    study = ds.read_study(paths, **reading)
+    options: dict[str, Any] = {"raters": rater or None, "tolerance": tolerance}
+    options |= {"confidence": confidence, "seed": seed}
+    result = ds.explain(study, **options)
+    document = json_text("explain", options, result.to_dict() | reading_record(study, reading))
+    if output is not None:
+        save(output, chain([("explain.json", document)], _files(result, maps)))
+    if as_json:
+        say(document.rstrip())
+        return
+    if result.cause_sentence:
+        _say_tables(result)
+    say_summary(result.summary)
+    if result.cause_sentence and (schools := result.schools()):
+        say()
+        say_summary(schools.summary)
+
+
+def register(app: typer.Typer) -> None:
+    """Add the command."""
+    app.command()(explain)

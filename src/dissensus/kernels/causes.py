@@ -1,0 +1,253 @@
+"""Connected pieces of packed masks, and what becomes of each one's pixels in another rater's mask.
+
+The masks are walked as runs: stretches of set bits within one word. So work follows what is marked.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dissensus.kernels.intrinsics import lowest_bit, popcount
+from dissensus.kernels.jit import kernel
+
+Words = NDArray[np.uint64]
+Ints = NDArray[np.int64]
+
+#: The columns of `split_differences` that follow the five causes.
+LONE_PIECES, LONE_SLICES, SURPLUS, DEEP_LABEL, DEEP_SURPLUS, PIECES = range(5, 11)
+COLUMNS = 11
+#: A smaller piece is a speck, which is not counted as an object.
+SMALLEST_PIECE = 4
+_MOST_MOVES = 24
+
+
+@kernel
+def _word_at(words: Words, z: int, y: int, w: int, dx: int) -> np.uint64:
+    """The 64 pixels that start `dx` past word `w` of a line. Outside the array they are clear."""
+    found = np.uint64(0)
+    if 0 <= z < words.shape[0] and 0 <= y < words.shape[1]:
+        first, bit = w + (dx >> 6), np.uint64(dx & 63)
+        if 0 <= first < words.shape[2]:
+            found = words[z, y, first] >> bit
+        if bit and 0 <= first + 1 < words.shape[2]:
+            found |= words[z, y, first + 1] << (np.uint64(64) - bit)
+    return found
+
+
+@kernel
+def _root(parent: Ints, run: int) -> int:
+    while parent[run] != run:
+        parent[run] = parent[parent[run]]
+        run = parent[run]
+    return run
+
+
+@kernel
+def _join(parent: Ints, first: int, second: int) -> None:
+    first, second = _root(parent, first), _root(parent, second)
+    parent[max(first, second)] = min(first, second)
+
+
+@kernel
+def find_runs(words: Words) -> tuple[Ints, Ints, Words, Ints]:
+    """The runs of masks (mask, z, y, word): where each mask's start, and their (z, y, word), bits and pieces.
+
+    Pixels that share a corner are connected. A piece is named after its first run.
+    """
+    count, depth, height, size = words.shape
+    one, total = np.uint64(1), 0
+    for word in words.ravel():
+        total += popcount(word & ~(word << one))
+    starts, where = np.zeros(count + 1, np.int64), np.empty((total, 3), np.int64)
+    bits, parent = np.empty(total, np.uint64), np.arange(total)
+    left, right = np.empty(total, np.int64), np.empty(total, np.int64)
+    lines, run = np.empty(depth * height + 1, np.int64), 0
+    for mask in range(count):
+        for z in range(depth):
+            for y in range(height):
+                first = lines[z * height + y] = run
+                for w in range(size):
+                    word = words[mask, z, y, w]
+                    while word:
+                        # Adding its lowest bit carries through the lowest run, and clears it.
+                        rest = word & (word + (word & (~word + one)))
+                        bits[run], left[run] = word ^ rest, 64 * w + lowest_bit(word)
+                        right[run] = left[run] + popcount(word ^ rest)
+                        where[run, 0], where[run, 1], where[run, 2] = z, y, w
+                        if run > first and right[run - 1] == left[run]:
+                            _join(parent, run - 1, run)
+                        word = rest
+                        run += 1
+                for earlier in range(4 if run > first else 0):
+                    to_z, to_y = (z - 1, y + earlier - 1) if earlier < 3 else (z, y - 1)
+                    if to_z < 0 or to_y < 0 or to_y >= height:
+                        continue
+                    other, stop = lines[to_z * height + to_y], lines[to_z * height + to_y + 1]
+                    for own in range(first, run):
+                        while other < stop and right[other] < left[own]:
+                            other += 1
+                        touched = other
+                        while touched < stop and left[touched] <= right[own]:
+                            _join(parent, touched, own)
+                            touched += 1
+        starts[mask + 1] = run
+    for own in range(total):
+        parent[own] = parent[parent[own]]
+    return starts, where, bits, parent
+
+
+@kernel
+def find_edges(words: Words, starts: Ints, where: Ints, bits: Words, steps: Ints) -> tuple[Words, int]:
+    """The pixels of each run from which each of `steps` (dz, dy, dx) leaves its mask.
+
+    Also the number of pixels from which neither of the first two steps does, forwards or backwards.
+    """
+    edges, inner = np.empty((len(bits), len(steps)), np.uint64), 0
+    for mask in range(len(words)):
+        own = words[mask]
+        for run in range(starts[mask], starts[mask + 1]):
+            z, y, w, inside = where[run, 0], where[run, 1], where[run, 2], bits[run]
+            for k in range(len(steps)):
+                dz, dy, dx = steps[k, 0], steps[k, 1], steps[k, 2]
+                edges[run, k] = bits[run] & ~_word_at(own, z + dz, y + dy, w, dx)
+                if k < 2:
+                    inside &= ~edges[run, k] & _word_at(own, z - dz, y - dy, w, -dx)
+            inner += popcount(inside)
+    return edges, inner
+
+
+@kernel
+def _slices_marked(starts: Ints, where: Ints, bits: Words, axis: int, size: int) -> Words:
+    """For each mask and index along `axis`, the bits of a word there that lie in a slice that it marks."""
+    marked = np.zeros((len(starts) - 1, size), np.uint64)
+    for mask in range(len(marked)):
+        for run in range(starts[mask], starts[mask + 1]):
+            marked[mask, where[run, axis]] |= bits[run] if axis == 2 else ~np.uint64(0)
+    return marked
+
+
+@kernel
+def split_differences(
+    words: Words,
+    near: Words,
+    runs: tuple[Ints, Ints, Words, Ints],
+    edges: Words,
+    slot: NDArray[np.int32],
+    others: Words,
+    axis: int,
+    pairs: Ints,
+    tally: NDArray[np.uint16],
+) -> tuple[Ints, Ints]:
+    """For each of `pairs` (a, b), the pixels that a marks and b does not by cause, and a's matched edges.
+
+    `near` is the masks widened by the tolerance, and `axis` lies across the slices, or is -1. A disputed
+    word has a `slot` in `others` (structure, mask, slot), which is what the raters mark there besides.
+    Unless `tally` (slot, bit, cause) is empty, each pixel's cause is added to it.
+    """
+    starts, where, bits, piece = runs
+    counts, outline = np.zeros((len(pairs), COLUMNS), np.int64), np.zeros((len(pairs), 4), np.int64)
+    across, none = max(axis, 0), np.uint64(0)
+    marked = _slices_marked(starts, where, bits, across, words.shape[1 + across])
+    lone, causes = np.empty(marked.shape[1], np.uint64), np.empty(5, np.uint64)
+    touches = np.empty(len(bits), np.bool_)
+    sizes, relabelled = np.zeros(len(bits), np.int64), np.empty(len(bits), np.int64)
+    for run in range(len(bits)):
+        sizes[piece[run]] += popcount(bits[run])
+    for pair in range(len(pairs)):
+        a, b = pairs[pair, 0], pairs[pair, 1]
+        first, last = starts[a], starts[a + 1]
+        touches[first:last], relabelled[first:last], lone[:] = False, 0, none
+        for run in range(first, last):
+            if bits[run] & near[b, where[run, 0], where[run, 1], where[run, 2]]:
+                touches[piece[run]] = True
+        for run in range(first, last):
+            z, y, w = where[run, 0], where[run, 1], where[run, 2]
+            found = ~none if touches[piece[run]] else none
+            matched = found & marked[b, where[run, across]] if axis >= 0 else found
+            for k in range(4):
+                outline[pair, k] += popcount(edges[run, k] & matched)
+            apart = bits[run] & ~words[b, z, y, w]
+            if not apart:
+                continue
+            at, close, label = slot[z, y, w], near[b, z, y, w], none
+            for k in range(len(others)):
+                label |= apart & others[k, b, at] & ~others[k, a, at]
+            rest = apart & ~label
+            causes[0], causes[1], causes[2] = label, rest & ~found, rest & found & ~matched
+            causes[3], causes[4] = rest & matched & close, rest & matched & ~close
+            for k in range(5):
+                word = causes[k]
+                counts[pair, k] += popcount(word)
+                while word and len(tally):
+                    tally[at, lowest_bit(word), k] += 1
+                    word &= word - np.uint64(1)
+            relabelled[piece[run]] += popcount(label)
+            lone[where[run, across]] |= causes[2]
+            counts[pair, SURPLUS] += popcount(apart & matched)
+            counts[pair, DEEP_LABEL] += popcount(label & ~close)
+            counts[pair, DEEP_SURPLUS] += popcount(label & ~close & matched)
+        for word in lone:
+            counts[pair, LONE_SLICES] += popcount(word) if axis == 2 else min(popcount(word), 1)
+        for run in range(first, last):
+            if sizes[run] >= SMALLEST_PIECE:
+                counts[pair, PIECES] += 1
+                if not touches[run] and 2 * relabelled[run] < sizes[run]:
+                    counts[pair, LONE_PIECES] += 1
+    return counts, outline
+
+
+@kernel
+def _overlap(where: Ints, bits: Words, other: Words, move: Ints) -> int:
+    dz, dy, dx, shared = move[0], move[1], move[2], 0
+    for run in range(len(bits)):
+        z, y, w = where[run, 0], where[run, 1], where[run, 2]
+        shared += popcount(bits[run] & _word_at(other, z + dz, y + dy, w, dx))
+    return shared
+
+
+@kernel
+def best_moves(words: Words, runs: tuple[Ints, Ints, Words, Ints], pairs: Ints) -> tuple[Ints, Ints, Ints]:
+    """For each of `pairs` (a, b), the move (dz, dy, dx) of a onto b, and the pixels shared before and after.
+
+    The search climbs from no move, or from that which aligns the centres if it is better.
+    """
+    starts, where, bits, _ = runs
+    centres, areas = np.zeros((len(words), 3)), np.zeros(len(words), np.int64)
+    for mask in range(len(words)):
+        for run in range(starts[mask], starts[mask + 1]):
+            size = popcount(bits[run])
+            areas[mask] += size
+            centres[mask, 0] += size * where[run, 0]
+            centres[mask, 1] += size * where[run, 1]
+            centres[mask, 2] += size * (64 * where[run, 2] + lowest_bit(bits[run]) + (size - 1) / 2)
+    moves, trial = np.zeros((len(pairs), 3), np.int64), np.zeros(3, np.int64)
+    before, after = np.zeros(len(pairs), np.int64), np.zeros(len(pairs), np.int64)
+    for pair in range(len(pairs)):
+        a, b, move = pairs[pair, 0], pairs[pair, 1], moves[pair]
+        if not (areas[a] and areas[b]):
+            continue
+        places, own, other = where[starts[a] : starts[a + 1]], bits[starts[a] : starts[a + 1]], words[b]
+        best = before[pair] = _overlap(places, own, other, move)
+        for axis in range(3):
+            trial[axis] = round(centres[b, axis] / areas[b] - centres[a, axis] / areas[a])
+        shared = _overlap(places, own, other, trial) if trial.any() else best
+        if shared > best:
+            best = shared
+            move[0], move[1], move[2] = trial[0], trial[1], trial[2]
+        # Thin marks give no slope to climb, so a poor fit first looks further afield.
+        stride = 4 if 3 * best < 2 * min(areas[a], areas[b]) else 1
+        for _ in range(_MOST_MOVES):
+            chosen, length = -1, 0
+            for axis in range(3):
+                if axis < 2 and words.shape[1 + axis] == 1:
+                    continue
+                for step in range(-stride, stride + 1):
+                    trial[0], trial[1], trial[2] = move[0], move[1], move[2]
+                    trial[axis] += step
+                    shared = _overlap(places, own, other, trial) if step else best
+                    if shared > best:
+                        best, chosen, length = shared, axis, step
+            if chosen < 0:
+                break
+            move[chosen] += length
+        after[pair] = best
+    return moves, before, after
