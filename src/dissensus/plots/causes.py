@@ -7,19 +7,19 @@ from matplotlib.patches import Patch
 
 from dissensus.analysis.causes.explain import Explanation, case_map
 from dissensus.analysis.causes.splitting import CAUSES, slice_axis
-from dissensus.analysis.causes.wording import CAUSE_TITLES, whole_percent
+from dissensus.analysis.causes.wording import CAUSE_TITLES, in_case
 from dissensus.data import bits
 from dissensus.plots.slices import box_around, picture_figure
-from dissensus.plots.style import BLUE, FAINT, GREEN, ORANGE, PURPLE, VERMILION
+from dissensus.plots.style import BLUE, FAINT, GREEN, PURPLE, SKY, VERMILION
 from dissensus.runtime.wording import called
 
-CAUSE_COLOURS = dict(zip(CAUSES, (PURPLE, VERMILION, GREEN, BLUE, ORANGE), strict=True))
+CAUSE_COLOURS = dict(zip(CAUSES, (PURPLE, VERMILION, GREEN, SKY, BLUE), strict=True))
 
 
 def plot_causes(result: Explanation, case: str | None = None, structure: str | int | None = None) -> Figure:
     """Draw `Explanation.map` of a case: by default the case and the structure with the lowest Dice.
 
-    A volume shows the slice with most disagreement. The legend gives the shares of the whole map.
+    A volume shows the slice with most disagreement.
 
     Returns
     -------
@@ -30,7 +30,7 @@ def plot_causes(result: Explanation, case: str | None = None, structure: str | i
     >>> import dissensus as ds
     >>> why = ds.explain({"ann": [[1, 1, 0, 0]], "bo": [[1, 0, 0, 0]]})
     >>> [text.get_text() for text in plot_causes(why).legends[0].texts]
-    ['all agree', 'outline noise (100%)']
+    ['all agree', 'outline noise']
     """
     if case is None:
         rows = [*result.worst.index, *result.per_case[["case", "structure"]].itertuples(index=False)]
@@ -39,24 +39,22 @@ def plot_causes(result: Explanation, case: str | None = None, structure: str | i
     found = case_map(result, case, structure)
     grid, title = found.grid, "Why the raters disagree"
     title += f" on {called(str(structure))}" if structure is not None and len(result.by_structure) > 1 else ""
-    title += f" in case {case}" if result.per_case["case"].nunique() > 1 else ""
+    title += f" {in_case(case)}" if result.per_case["case"].nunique() > 1 else ""
     causes, marked = found.causes, bits.unpack(found.marked, grid.shape[-1]).reshape(grid.shape)
-    pixels, steps = np.bincount(causes[marked], minlength=len(CAUSES) + 1)[1:], list(grid.spacing)
+    steps = list(grid.spacing)
     if (axis := slice_axis(grid)) is not None:
         across = tuple(other for other in range(3) if other != axis)
-        chosen = int(np.count_nonzero(causes if pixels.any() else marked, axis=across).argmax())
-        causes, marked = causes.take(chosen, axis), marked.take(chosen, axis)
-        title += f"; slice {chosen} of axis {axis}, the most contested"
+        chosen = int(np.count_nonzero(causes if causes.any() else marked, axis=across).argmax())
+        causes, marked = np.moveaxis(causes, axis, 0)[chosen], np.moveaxis(marked, axis, 0)[chosen]
+        title += f"; slice {chosen} of axis {axis}"
         del steps[axis]
     box = box_around(marked)
     title += "" if marked[box].shape == marked.shape else "; cropped"
     colours = (np.array([to_rgb(one) for one in (FAINT, *CAUSE_COLOURS.values())]) * 255).astype(np.uint8)
     picture = np.where(marked[box][..., None], colours[causes[box]], np.uint8(255))
     handles = [Patch(color=FAINT, label="all agree")] + [
-        Patch(
-            color=CAUSE_COLOURS[cause], label=f"{CAUSE_TITLES[cause]} ({whole_percent(count / pixels.sum())})"
-        )
-        for cause, count in zip(CAUSES, pixels, strict=True)
-        if count
+        Patch(color=colour, label=CAUSE_TITLES[cause])
+        for code, (cause, colour) in enumerate(CAUSE_COLOURS.items(), 1)
+        if code in causes
     ]
     return picture_figure(picture, steps, title, handles, columns=3)

@@ -88,6 +88,13 @@ class CaseCauses:
         return np.asarray(self.counts[:, :, : len(CAUSES)].sum(axis=1))
 
     @property
+    def label_at_borders(self) -> int:
+        """The pixels with a different label that lie within the tolerance of the other's mask."""
+        from dissensus.kernels.causes import DEEP_LABEL
+
+        return int((self.counts[..., CAUSES.index("label")] - self.counts[..., DEEP_LABEL]).sum())
+
+    @property
     def marked(self) -> Ints:
         """The sum of each pair's areas, which is the denominator of Dice."""
         return np.asarray(2 * self.shared + self.by_cause.sum(axis=1))
@@ -101,6 +108,11 @@ class CaseCauses:
     def thickness(self) -> float:
         """That of a slice; NaN for an image."""
         return np.nan if (axis := slice_axis(self.grid)) is None else self.spacing[axis]
+
+
+def all_lines(parts: Sequence[CaseCauses]) -> bool:
+    """Whether a study is of boundary maps."""
+    return are_lines(sum(own.inner for own in parts), sum(own.areas.sum() for own in parts))
 
 
 def _measure(splitter: Splitter, *, votes: bool, widen_lines: bool) -> CaseCauses:

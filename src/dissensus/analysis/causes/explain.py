@@ -10,12 +10,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from dissensus.analysis.causes import wording
-from dissensus.analysis.causes.case import MOST_VOTERS, CaseCauses, are_lines, explain_case
+from dissensus.analysis.causes.case import MOST_VOTERS, CaseCauses, all_lines, explain_case
 from dissensus.analysis.causes.habit_table import find_habits
 from dissensus.analysis.causes.habits import FEWEST_CASES
 from dissensus.analysis.causes.maps import CaseMap, study_map
 from dissensus.analysis.causes.schools import Schools, find_schools
-from dissensus.analysis.causes.shares import case_table, leads_clearly, pair_table, structure_table
+from dissensus.analysis.causes.shares import (
+    case_table,
+    labels_differ_at_borders,
+    leads_clearly,
+    pair_table,
+    structure_table,
+)
 from dissensus.analysis.causes.splitting import MOST_RATERS
 from dissensus.analysis.resampling import Bootstrap
 from dissensus.analysis.results import Explained, check_raters, left_out, paragraph
@@ -199,22 +205,23 @@ def combine_explanation(
     habits, said = find_habits(results, study, raters, bootstrap)
 
     slots, tolerances = study.are_slots(raters), [own.tolerance for own in parts]
-    lines = are_lines(sum(own.inner for own in parts), sum(own.areas.sum() for own in parts))
     within = wording.tolerance_text(tolerances, [own.length_unit for own in parts])
-    main = wording.cause_sentence(shares, within, len(by_structure.dropna()), lines=lines)
-    worths = wording.worth_sentences(worth, dice, within, own_dice.count(), lines=lines)
+    phrases = wording.phrases_for(
+        within, lines=all_lines(parts), at_borders=labels_differ_at_borders(results)
+    )
+    main = "" if shares.isna().all() else str(shares.idxmax())
+    cause = main and wording.cause_sentence(phrases[main], shares[main], len(by_structure.dropna()))
+    worths = wording.worth_sentences(worth, dice, phrases, own_dice.count())
     caveats = [
         main and _caveat(shares, per_case, study, bootstrap, people=not slots),
         main and len(study.parts) > len(study) and wording.SEPARATE_FILES,
         said and len(raters) == 2 and wording.TWO_RATERS,
     ]
-    caveat, advice = (
-        next((one for one in caveats if isinstance(one, str) and one), ""),
-        wording.advice(shares, lines=lines),
-    )
+    caveat = next((one for one in caveats if isinstance(one, str) and one), "")
+    advice = main and phrases[main].advice
     summary = paragraph(
-        main or ("The raters agree on every pixel." if own_dice.count() else "Nobody marks anything."),
-        main and wording.structure_sentence(by_structure, str(shares.idxmax())),
+        cause or ("The raters agree on every pixel." if own_dice.count() else "Nobody marks anything."),
+        main and wording.structure_sentence(by_structure, main),
         *worths,
         main and _habit_summary(habits, said, slots=slots),
         *caveats,
@@ -227,7 +234,7 @@ def combine_explanation(
     )
     figures = shares, by_structure, per_case, dice, worth, habits
     common = tolerances[0] if len(set(tolerances)) == 1 else None
-    sentences = main, worths, said, caveat, advice, summary
+    sentences = cause, worths, said, caveat, advice, summary
     return Explanation(
         *figures, common, bootstrap.confidence, raters, *sentences, table, results, study, tolerance
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.analysis.causes import habit_wording
-from dissensus.analysis.causes.case import CaseCauses, are_lines
+from dissensus.analysis.causes.case import CaseCauses, all_lines
 from dissensus.analysis.causes.contrasts import (
     COST,
     OBJECTS,
@@ -58,7 +58,7 @@ class _Frame:
             None if others else unit,
             all(own.orientation for own in parts),
             all(len(own.shape) == 2 for own in parts),
-            are_lines(sum(own.inner for own in parts), sum(own.areas.sum() for own in parts)),
+            all_lines(parts),
         )
 
     def unit_of(self, measure: int) -> str:

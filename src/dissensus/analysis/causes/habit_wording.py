@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dissensus.analysis.causes.wording import amount, number, whole_percent
+from dissensus.analysis.causes.wording import amount, in_case, number, whole_percent
 from dissensus.analysis.resampling import Floats
 from dissensus.runtime.wording import called, counted, in_words, some_of
 
@@ -50,7 +50,7 @@ def size_text(row: Mapping[Any, Any]) -> str:
 def _doing(found: Described, others: str, each: str) -> str:
     """What a rater does, to follow its name. `each` says that counts are for each case."""
     names = some_of([called(name) for name in found.structures], 3)
-    what, of = (f" {names}", f" of {names}") if names else ("", "")
+    on, of = (f" on {names}", f" of {names}") if names else ("", "")
     length, more = amount(found.size, found.unit), found.habit in ("larger", "adds-objects")
     match found.habit:
         case "larger" if found.thin and found.growth >= 1:
@@ -58,15 +58,14 @@ def _doing(found: Described, others: str, each: str) -> str:
         case "larger" | "smaller" if found.thin:
             return f"marks {whole_percent(abs(found.growth))} {'more' if more else 'less'}{of} than {others}"
         case "larger" | "smaller":
-            return f"draws{what} {length} {'wider' if more else 'narrower'} than {others}"
+            return f"draws {length} {'wider' if more else 'narrower'} than {others}{on}"
         case "shifted":
-            return f"draws{what} {length} away from {others}, shifted {found.direction}"
+            return f"is shifted {length} {found.direction} from {others}{on}"
         case "stops-short":
             return f"marks {_count(found.size, 'fewer', 'slices')}{of} than {others}"
         case "swaps-labels":
-            return (
-                f"labels {whole_percent(found.size)} of {names or 'each structure'} differently from {others}"
-            )
+            share = f"{whole_percent(found.size)} of {names or 'the average structure'}"
+            return f"differs from {others} on the label of {share}"
     return f"marks {_count(found.size, 'more' if more else 'fewer', 'objects')}{of}{each} than {others}"
 
 
@@ -87,4 +86,4 @@ def of_mask(case: str, slot: str, found: Described, marking: Sequence[bool], pla
         doing = f"marks {f'no {what[0]}' if what else 'nothing'}, unlike {sum(marking)} of the others"
     elif sum(marking) == 1:
         doing = f"is the only one of {len(marking)} that marks {what[0] if what else 'anything'}"
-    return f"In case {case}, mask {slot} {doing}."
+    return f"Mask {slot} {in_case(case)} {doing}."

@@ -10,11 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from dissensus.analysis.agreement.disagreement import MEASURE
-from dissensus.analysis.causes.case import CaseCauses, are_lines
+from dissensus.analysis.causes.case import CaseCauses, all_lines
 from dissensus.analysis.causes.groups import find_groups, known_mean
 from dissensus.analysis.causes.habits import FEWEST_CASES
 from dissensus.analysis.causes.splitting import Ints
-from dissensus.analysis.causes.wording import whole_percent
+from dissensus.analysis.causes.wording import in_case, whole_percent
 from dissensus.analysis.resampling import Floats
 from dissensus.analysis.results import Explained, paragraph
 from dissensus.analysis.tallies import ratio
@@ -171,7 +171,7 @@ def _summary(groups: Groups, differences: pd.DataFrame, raters: Sequence[str], s
     said = []
     for row in differences[differences["share"] >= _LEAST_SHARE_SAID].head(_MOST_SAID).to_dict("records"):
         what = "all that is marked" + (f" as {called(row['structure'])}" if study.labelled else "")
-        most = f", most of all in case {row['case']}" if len(study) > 1 else ""
+        most = f", most of all {in_case(row['case'])}" if len(study) > 1 else ""
         said.append(
             f"What {names[row['marks']]} mark and {names[row['leaves']]} leave is "
             f"{whole_percent(row['share'])} of {what}{most}."
@@ -191,9 +191,7 @@ def _usual_tree(
     if len(study) == len(results) == 1:
         (own,) = (own for cases in results.values() for own in cases.values())
         masks = study.parts[0].load().masks().select(raters)
-        return ultrametric_tree(
-            masks, measure=MEASURE, radius=radius if are_lines(own.inner, own.areas.sum()) else 0
-        )
+        return ultrametric_tree(masks, measure=MEASURE, radius=radius if all_lines([own]) else 0)
     _, distances, common = _distances(results, study, raters)
     np.fill_diagonal(distances, 0)
     np.fill_diagonal(common, common.max())

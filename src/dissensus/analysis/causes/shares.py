@@ -61,6 +61,16 @@ def structure_table(results: ByStructure[CaseCauses]) -> pd.DataFrame:
     return pd.DataFrame(_shares(np.array(pixels)), pd.Index(list(results), name="structure"), list(CAUSES))
 
 
+def labels_differ_at_borders(results: ByStructure[CaseCauses]) -> bool:
+    """Whether most of the study's share of `label` is only the outline between two structures."""
+    lead = 0.0
+    for cases in results.values():
+        pixels = np.sum([own.by_cause.sum(axis=0) for own in cases.values()], axis=0)
+        at_borders = sum(own.label_at_borders for own in cases.values())
+        lead += (2 * at_borders - pixels[CAUSES.index("label")]) / max(pixels.sum(), 1)
+    return lead > 0
+
+
 def leads_clearly(
     per_case: pd.DataFrame, first: str, second: str, study: Study, bootstrap: Bootstrap
 ) -> bool:

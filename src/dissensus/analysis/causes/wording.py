@@ -1,6 +1,7 @@
 """The causes of disagreement in words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -14,43 +15,65 @@ CAUSE_TITLES = {
     "outline": "outline noise",
     "part": "part of an object",
 }
-_MAIN = {
-    "label": "the same place given different labels",
-    "object": "whole objects that one rater marks and another does not",
-    "slices": "slices that one rater marks and another leaves empty",
-    "outline": "outline noise under {tolerance}",
-    "part": "parts of an object that one rater includes and another leaves out",
+
+
+class Phrases(NamedTuple):
+    """A cause as the main one, as what Dice would be without, and the advice on it."""
+
+    main: str
+    without: str
+    advice: str
+
+
+_OF_REGIONS = {
+    "label": Phrases(
+        "the same place given different labels",
+        "Without the places that got different labels",
+        "Review the places that got different labels together, and write down how to tell them apart.",
+    ),
+    "object": Phrases(
+        "whole objects that one rater marks and another does not",
+        "Without the objects that only some raters mark",
+        "Agree on what counts as an object, and review those that only some raters marked.",
+    ),
+    "slices": Phrases(
+        "slices that one rater marks and another leaves empty",
+        "Without the slices that only some raters mark",
+        "Agree on where a structure starts and ends, and how to treat the slices at its ends.",
+    ),
+    "outline": Phrases(
+        "outline noise under {tolerance}",
+        "Without outline noise under {tolerance}",
+        "Before you have anything redrawn, try a score that allows for outline noise, such as surface Dice.",
+    ),
+    "part": Phrases(
+        "parts of an object that one rater includes and another leaves out",
+        "Without the parts that only some raters include",
+        "Look at the largest disputed parts together, and write into the guideline whether they belong.",
+    ),
 }
-_MAIN_OF_LINES = _MAIN | {
-    "object": "whole lines that one rater draws and another does not",
-    "outline": "the same lines drawn up to {tolerance} apart",
-    "part": "stretches of line that one rater draws and another does not",
+_DETAIL = "Agree on how much detail to draw, with examples of lines that belong and lines that do not."
+_OF_LINES = {
+    "object": Phrases(
+        "whole lines that one rater draws and another does not",
+        "Without the lines that only some raters draw",
+        _DETAIL,
+    ),
+    "outline": Phrases(
+        "the same lines drawn up to {tolerance} apart",
+        "If lines up to {tolerance} apart counted as the same",
+        "Score these lines with a tolerance, since two people never draw one on the same pixels.",
+    ),
+    "part": Phrases(
+        "stretches of line that one rater draws and another does not",
+        "Without the stretches that only some raters draw",
+        _DETAIL,
+    ),
 }
-_WITHOUT = {
-    "label": "Without mixed-up labels",
-    "object": "Without the objects that only some raters mark",
-    "slices": "Without the slices that only some raters mark",
-    "outline": "Without outline noise under {tolerance}",
-    "part": "Without the parts that only some raters include",
-}
-_WITHOUT_OF_LINES = _WITHOUT | {
-    "object": "Without the lines that only some raters draw",
-    "outline": "If lines up to {tolerance} apart counted as the same",
-    "part": "Without the stretches that only some raters draw",
-}
-_ADVICE = {
-    "label": "Review the places that got different labels together, and write down how to tell them apart.",
-    "object": "Agree on what counts as an object, and review those that only some raters marked.",
-    "slices": "Agree on where a structure starts and ends, and how to treat the slices at its ends.",
-    "outline": "Allow for outline noise with a score that has a tolerance, such as surface Dice, before "
-    "you spend time on redrawing.",
-    "part": "Look at the largest disputed parts together, and write into the guideline whether they belong.",
-}
-_ADVICE_OF_LINES = _ADVICE | {
-    "object": "Agree on how much detail to draw, with examples of lines that belong and lines that do not.",
-    "outline": "Score these lines with a tolerance, since two people never draw one on the same pixels.",
-}
-_ADVICE_OF_LINES["part"] = _ADVICE_OF_LINES["object"]
+_AT_BORDERS = _OF_REGIONS["label"]._replace(
+    main="different labels, mostly within {tolerance} of the border between two structures",
+    advice="Agree on where the border between neighbouring structures runs, or score it with a tolerance.",
+)
 #: A cause that is worth less Dice gets no sentence, unless it is worth most.
 _LEAST_WORTH = 0.01
 
@@ -74,17 +97,27 @@ def tolerance_text(tolerances: Sequence[float], units: Sequence[str]) -> str:
     """The tolerance of some cases. The default may differ between them, and is then given in pixels."""
     if len(set(tolerances)) > 1:
         return "1.5 pixels"
-    return f"{tolerances[0]:.3g} {units[0] if len(set(units)) == 1 else 'units'}"
+    unit = units[0] if len(set(units)) == 1 else "units"
+    return f"{tolerances[0]:.3g} {unit.removesuffix('s') if tolerances[0] == 1 else unit}"
 
 
-def cause_sentence(shares: "pd.Series[float]", tolerance: str, structures: int, *, lines: bool) -> str:
+def in_case(case: str) -> str:
+    """As in "in case 7" and "in case_007"."""
+    return f"in {case}" if case.lower().startswith("case") else f"in case {case}"
+
+
+def phrases_for(tolerance: str, *, lines: bool, at_borders: bool) -> dict[str, Phrases]:
+    """Those of each cause, for regions or `lines`. Labels may differ mostly `at_borders` of structures."""
+    chosen = _OF_REGIONS | (_OF_LINES if lines else {"label": _AT_BORDERS} if at_borders else {})
+    return {
+        cause: Phrases(*(text.format(tolerance=tolerance) for text in own)) for cause, own in chosen.items()
+    }
+
+
+def cause_sentence(main: Phrases, share: float, structures: int) -> str:
     """The main cause and its share."""
-    if shares.isna().all():
-        return ""
-    main = str(shares.idxmax())
-    what = (_MAIN_OF_LINES if lines else _MAIN)[main].format(tolerance=tolerance)
     mean = ", on average over structures" if structures > 1 else ""
-    return f"The main cause of disagreement is {what}: {whole_percent(shares[main])} of it{mean}."
+    return f"The main cause of disagreement is {main.main}: {whole_percent(share)} of it{mean}."
 
 
 def structure_sentence(by_structure: pd.DataFrame, main: str) -> str:
@@ -95,11 +128,11 @@ def structure_sentence(by_structure: pd.DataFrame, main: str) -> str:
         for cause in CAUSE_TITLES
         if cause != main and (own == cause).any()
     ]
-    return f"It is not so for every structure: the main cause is {', and '.join(parts)}." if parts else ""
+    return f"Structures differ: it is {', and '.join(parts)}." if parts else ""
 
 
 def worth_sentences(
-    worth: "pd.Series[float]", dice: float, tolerance: str, structures: int, *, lines: bool
+    worth: "pd.Series[float]", dice: float, phrases: Mapping[str, Phrases], structures: int
 ) -> tuple[str, ...]:
     """What Dice would be without each cause that matters, the largest gain first."""
     gains = (worth - dice).sort_values(ascending=False, kind="stable")
@@ -109,23 +142,18 @@ def worth_sentences(
     # Enough digits to show the gain, and not to round what is left of the disagreement away.
     smallest = min(gains.min(), 2 * left if (left := 1 - dice - largest) > 1e-12 else 1)
     digits = next((n for n in range(2, 6) if smallest >= 10**-n), 6)
-    score, without = "mean Dice" if structures > 1 else "Dice", _WITHOUT_OF_LINES if lines else _WITHOUT
+    score = "mean Dice" if structures > 1 else "Dice"
     return tuple(
-        f"{without[str(cause)].format(tolerance=tolerance)}, {score} would be {dice + gain:.{digits}f} "
+        f"{phrases[str(cause)].without}, {score} would be {dice + gain:.{digits}f} "
         f"instead of {dice:.{digits}f}."
         for cause, gain in gains.items()
     )
 
 
-def advice(shares: "pd.Series[float]", *, lines: bool) -> str:
-    """What to do about the main cause."""
-    return "" if shares.isna().all() else (_ADVICE_OF_LINES if lines else _ADVICE)[str(shares.idxmax())]
-
-
 def few_cases(cases: int, fewest: int, *, people: bool) -> str:
     """The caveat of a small study."""
     habits = f", and it takes {fewest} to name a rater's habit" if people else ""
-    return f"This rests on only {counted(cases, 'case')} with any marks, so other cases may differ{habits}."
+    return f"This rests on only {counted(cases, 'case')} with marks, so others may differ{habits}."
 
 
 def close_call(second: str, share: float) -> str:

@@ -1,0 +1,187 @@
+"""Habits and schools on known studies, and a small share of the simulations in benchmarks/."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import dissensus as ds
+from benchmarks import planted
+from dissensus.analysis.causes import schools as schools_module
+from dissensus.analysis.causes.habits import HABITS
+
+pytestmark = pytest.mark.filterwarnings("ignore::dissensus.DissensusWarning")
+
+
+def organ(rng, depth):
+    """A large ball with a second label in it, and four small ones."""
+    z, y, x = np.indices((depth, 44, 60)) - np.reshape([depth // 2, 0, 0], (3, 1, 1, 1))
+    labels = np.zeros(z.shape, np.uint8)
+    balls = [(1, 22, 18, 11), (2, 22, 22, 6), (1, 8, 40, 4), (1, 34, 40, 4), (1, 8, 52, 3), (1, 34, 53, 3)]
+    for label, row, column, radius in balls:
+        labels[(3 * z) ** 2 + (y - row) ** 2 + (x - column) ** 2 < (radius + rng.random()) ** 2] = label
+    return planted.Truth(labels, (3, 1, 1)) if depth > 1 else planted.Truth(labels[0], (1, 1))
+
+
+@pytest.fixture(scope="module")
+def truths():
+    rng = np.random.default_rng(0)
+    return {depth: [organ(rng, depth) for _ in range(6)] for depth in (1, 9)}
+
+
+@pytest.mark.parametrize("habit", ["none", *HABITS])
+def test_a_planted_habit_is_named_and_no_other(truths, habit):
+    rng = np.random.default_rng(len(habit))
+    for depth in (9, 9) if habit == "stops-short" else (1, 1, 9):
+        first, rest = planted.habit_trial(truths[depth], habit, 12, rng)
+        assert (first, set(rest)) == (habit, {"none"})
+
+
+def test_raters_with_only_noise_are_seldom_given_a_habit(truths):
+    rng = np.random.default_rng(1)
+    trials = [planted.habit_trial(truths[1], "none", 6, rng) for _ in range(15)]
+    assert np.mean([one != "none" for first, rest in trials for one in (first, *rest)]) <= 0.05
+
+
+def test_the_intervals_hold_the_mean(truths):
+    held = planted.habit_coverage(
+        truths[1], "shifted", ["offset", "shift"], 8, 25, np.random.default_rng(2), 80
+    )
+    assert min(held.values()) >= 0.85
+
+
+def disc(radius, row=30, column=30):
+    y, x = np.indices((60, 60))
+    return np.hypot(y - row, x - column) <= radius
+
+
+def study_of(raters, cases=8, **options):
+    """Of functions that take a case's radius."""
+    masks = {n: {name: draw(12 + n) for name, draw in raters.items()} for n in range(cases)}
+    return ds.Study({n: ds.Masks(own, spacing=0.5, unit="mm") for n, own in masks.items()}, **options)
+
+
+def wide(radius):
+    return disc(radius + 2.4)
+
+
+def test_a_width_is_in_physical_units_and_the_rest_do_not_seem_narrow():
+    why = ds.explain(study_of({"ann": disc, "bo": wide, "cy": disc}))
+    assert why.habit_sentences == {"bo": "bo draws 1.2 mm wider than the others, in 8 of 8 cases."}
+    size, low, high = why.habits.loc["bo", ["size", "low", "high"]]
+    assert 1.1 < low < size < high < 1.3
+    assert why.habits.loc["ann", "offset"] == pytest.approx(-size / 2)
+
+
+def test_a_width_holds_on_square_corners_and_oblong_pixels():
+    box = np.pad(np.ones((40, 20), bool), 8)
+    wider = ndimage.binary_dilation(box, np.ones((5, 3)))
+    assert ds.explain(ds.Masks([wider, box], spacing=(0.5, 1))).habits["offset"].iloc[0] == pytest.approx(
+        1, 0.1
+    )
+
+
+def test_opposite_habits_are_both_named():
+    why = ds.explain(study_of({"ann": disc, "bo": wide, "cy": lambda radius: disc(radius - 1.5)}))
+    assert why.habits["habit"].tolist() == ["none", "larger", "smaller"]
+
+
+def test_two_raters_are_only_compared_with_each_other():
+    why = ds.explain(study_of({"ann": disc, "bo": lambda radius: disc(radius, 27, 34)}))
+    assert why.habit_sentences["bo"] == (
+        "bo is shifted 2.5 mm up and to the right from ann, in 8 of 8 cases."
+    )
+    assert "does not say who is right" in why.caveat
+
+
+@pytest.mark.parametrize(
+    ("draw", "cases"),
+    [
+        (lambda radius: disc(radius + 0.15), 12),
+        (lambda radius: disc(radius + (4 if radius % 2 else -1)), 12),
+        (wide, 4),
+    ],
+    ids=["too small", "not consistent", "too few cases"],
+)
+def test_what_is_no_habit(draw, cases):
+    why = ds.explain(study_of({"ann": disc, "bo": draw, "cy": disc}, cases))
+    assert why.habits.loc["bo", "offset"] > 0
+    assert not why.habit_sentences
+
+
+def test_a_habit_of_one_structure_names_it():
+    def case(n):
+        own = {
+            name: disc(8 + n, 16, 16) + 2 * disc(6 + 1.8 * (name == "bo"), 45, 45)
+            for name in ("ann", "bo", "cy")
+        }
+        return ds.Masks.from_labels(own)
+
+    why = ds.explain(ds.Study({n: case(n) for n in range(7)}))
+    assert why.habit_sentences == {
+        "bo": "bo draws 1.8 pixels wider than the others on label 2, in 7 of 7 cases."
+    }
+
+
+def test_with_slots_only_masks_and_named_raters_are_described():
+    raters = {"1": disc, "2": lambda radius: disc(radius if radius != 14 else -1), "3": disc, "4": disc}
+    why = ds.explain(study_of(raters | {"model": wide}, slots=True, named=["model"]))
+    assert why.habits["habit"].to_dict() == {"model": "larger", "2/2": "misses-objects"}
+    assert why.habit_sentences["2/2"] == "Mask 2 in case 2 marks nothing, unlike 4 of the others."
+    assert why.schools() is None
+
+
+@pytest.mark.parametrize("kind", ["alike", "unequal", "one odd", "two schools"])
+def test_schools_are_found_only_where_there_are_some(truths, kind):
+    rng = np.random.default_rng(len(kind))
+    for cases in (8, 8, 8) if kind == "two schools" else (1, 1, 8, 8):
+        found, expected = planted.school_trial(truths[1], kind, cases, rng)
+        assert found == expected
+
+
+def test_raters_in_an_even_row_are_no_schools():
+    raters = {str(n): lambda radius, n=n: disc(radius + n) for n in range(6)}
+    assert ds.explain(study_of(raters)).schools().groups == ()
+
+
+@pytest.fixture(scope="module")
+def divided():
+    cases = {}
+    for n in range(6):
+        spot, raters = disc(3 + n % 4, 7, 7), ["a", "b", "c", "d", "odd"][n == 0 :]
+        own = {name: disc(12 + k / 5) | spot & (name in "ab") for k, name in enumerate(raters)}
+        cases[f"n{n}"] = own | {"odd": disc(12, 40, 40)}
+    return cases
+
+
+def test_what_one_school_marks_and_the_other_leaves(divided):
+    schools = ds.explain(ds.Study(divided)).schools()
+    assert {frozenset(group) for group in schools.groups} == {frozenset("ab"), frozenset("cd")}
+    row = schools.differences.iloc[0]
+    spots = [(own.get("a", True) & own["b"] & ~own["c"] & ~own["d"]).sum() for own in divided.values()]
+    assert set(schools.groups[row["marks"]]) == {"a", "b"}
+    assert (row["pixels"], row["case"], row["cases"]) == (sum(spots), "n3", 6)
+    assert "odd is in none" in schools.summary
+
+
+def test_the_pooled_votes_count_every_pixel_and_no_skipped_case(divided, monkeypatch):
+    votes = ds.explain(ds.Study(divided)).schools().votes
+    assert votes.counts.sum() == 6 * 60 * 60
+    assert len(np.unique(votes.patterns.toarray(), axis=0)) == len(votes.counts)
+    concept = ds.concept_lattice(votes).concept({"a": "foreground", "c": "background"})
+    assert concept.support == sum((own["a"] & ~own["c"]).sum() for own in divided.values() if "a" in own)
+    with pytest.raises(ds.DissensusError, match="no places"):
+        _ = concept.extent
+    monkeypatch.setattr(schools_module, "_MOST_VOTES", 20)
+    fewer = ds.explain(ds.Study(divided)).schools()
+    assert fewer.votes.counts.tolist() == votes.counts[:4].tolist()
+    assert "leave out their rarest" in fewer.summary
+
+
+def test_schools_are_branches_of_the_tree_that_the_report_shows(divided):
+    why = ds.explain(study := ds.Study(divided))
+    np.testing.assert_allclose(why.schools().tree.linkage, ds.make_report(study).tree.linkage)
+    places = np.array([0, 10, 1, 11, 50])
+    crossed = ds.tree_from_distances(abs(places - places[:, None]), names=["a", "b", "c", "d", "odd"])
+    assert why.schools(crossed).groups == ()
+    with pytest.raises(ds.DissensusError, match="lacks"):
+        why.schools(ds.tree_from_distances([[0, 1], [1, 0]], names=["a", "b"]))
