@@ -28,9 +28,31 @@ def left_out(cases: Sequence[str], reason: str) -> str:
     return f"Left out {counted(len(cases), 'case')} {reason}: {listed(cases, 5)}." if cases else ""
 
 
+class Caveat(str):
+    """A sentence that weakens the claim before it."""
+
+    __slots__ = ()
+
+
+class Paragraph(str):
+    """Text that remembers its `sentences`, so that a page can show the first and fold the rest."""
+
+    sentences: tuple[str, ...]
+
+
+def sentences_of(text: str) -> tuple[str, ...]:
+    """The sentences that `text` was made from. Names may hold full stops, so it is never cut at them."""
+    return text.sentences if isinstance(text, Paragraph) else (text,)
+
+
 def paragraph(*sentences: object) -> str:
     """Those of `sentences` that are text, so that ``condition and sentence`` may stand among them."""
-    return " ".join(sentence for sentence in sentences if isinstance(sentence, str) and sentence)
+    whole: list[str] = []
+    for part in (part for own in sentences if isinstance(own, str) and own for part in sentences_of(own)):
+        whole.append(f"{whole.pop()} {part}" if whole and not whole[-1].endswith((".", '"')) else part)
+    text = Paragraph(" ".join(whole))
+    text.sentences = tuple(whole)
+    return text
 
 
 class Explained(ABC):

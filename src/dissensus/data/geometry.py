@@ -175,3 +175,8 @@ class Turn:
         shared = tuple(map(slice, np.minimum(part.shape, window.shape)))
         window[shared] = part[shared]
         return moved
+
+
+def thickest_axis(spacing: Sequence[float], shape: Sequence[int]) -> int:
+    """The axis across a volume's slices: the one with the longest step, then the fewest pixels."""
+    return max(range(3), key=lambda axis: (round(spacing[axis], 4), -shape[axis]))

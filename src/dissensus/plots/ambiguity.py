@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter
 from scipy.sparse import csr_array
 
+from dissensus.data.geometry import thickest_axis
 from dissensus.data.votes import Votes
 from dissensus.fca.questions import pattern_ambiguity
-from dissensus.plots.consensus import thickest_axis
 from dissensus.plots.style import FAINT, INK, new_figure
 from dissensus.runtime.wording import percent
 

@@ -1,24 +1,18 @@
 """A consensus as a picture."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike, NDArray
 
+from dissensus.data.geometry import thickest_axis
 from dissensus.data.masks import Masks
 from dissensus.measures.consensus import Consensus
 from dissensus.plots.slices import box_around, picture_figure
 from dissensus.plots.style import BLUE, FAINT, ORANGE, PURPLE, VERMILION
 
 Layer = tuple[NDArray[np.bool_], str, str]
-
-
-def thickest_axis(spacing: Sequence[float], shape: Sequence[int]) -> int:
-    """The axis across a volume's slices: the one with the longest step, then the fewest pixels."""
-    return max(range(3), key=lambda axis: (round(spacing[axis], 4), -shape[axis]))
 
 
 def _draw(layers: list[Layer], focus: NDArray[np.bool_], masks: Masks, title: str) -> Figure:

@@ -37,12 +37,15 @@ def literal(name: str, most: int | None = None) -> str:
     return printable(name, most).replace("$", r"\$")
 
 
-def render(figure: Figure, kind: str, *, dpi: float = 130) -> bytes:
-    """The figure as "png", "svg" or "pdf" bytes, the same on every run."""
+def render(figure: Figure, kind: str, *, dpi: float = 130, outlines: bool = False) -> bytes:
+    """The figure as "png", "svg" or "pdf" bytes, the same on every run.
+
+    With `outlines`, an SVG's letters are shapes, which no wider font of the viewer can push off its edge.
+    """
     undated: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
     out = io.BytesIO()
     with (
-        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "dissensus"}),
+        matplotlib.rc_context({"svg.fonttype": "path" if outlines else "none", "svg.hashsalt": "dissensus"}),
         warnings.catch_warnings(),
     ):
         if kind == "svg":

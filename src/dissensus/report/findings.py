@@ -1,7 +1,7 @@
 """The findings: the results of the analyses, in plain sentences."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,10 @@ from dissensus.analysis.agreement.disagreement import CaseDisagreement, containm
 from dissensus.analysis.agreement.reliability import alpha_sentence
 from dissensus.analysis.candidate.membership import Fits
 from dissensus.analysis.candidate.verdict import HumanRange
+from dissensus.analysis.causes.explain import Explanation
+from dissensus.analysis.causes.schools import Schools
 from dissensus.analysis.quality.suspects import Suspects
-from dissensus.analysis.results import paragraph
+from dissensus.analysis.results import Caveat, paragraph, sentences_of
 from dissensus.data.study import ByStructure
 from dissensus.hierarchy.filing import Filing
 from dissensus.report.settings import Settings
@@ -23,6 +25,7 @@ from dissensus.runtime.wording import called, counted, percent
 #: A rater stands apart when its mean distance is this many times the median rater's.
 _APART = 1.25
 LISTED = 6
+_HABITS_TOLD, _MOST_HABITS = 3, 12
 _LABEL = "95% interval"
 _VERDICTS = {
     "empty": "Nothing is marked in",
@@ -33,11 +36,35 @@ _VERDICTS = {
 
 @dataclass(frozen=True)
 class Finding:
-    """One conclusion, with its `topic` and `text`. `check` if it asks for a look at the data."""
+    """One conclusion, with its `topic` and `text`. `check` if it asks for a look at the data.
+
+    `section` is the part of the page that holds its evidence.
+    """
 
     topic: str
     text: str
     check: bool = False
+    section: str = ""
+
+    @property
+    def lead(self) -> str:
+        """The sentence that states it."""
+        return sentences_of(self.text)[0]
+
+    @property
+    def caveat(self) -> str:
+        """What weakens it."""
+        return paragraph(*(own for own in sentences_of(self.text)[1:] if isinstance(own, Caveat)))
+
+    @property
+    def details(self) -> str:
+        """The rest of its text."""
+        return paragraph(*(own for own in sentences_of(self.text)[1:] if not isinstance(own, Caveat)))
+
+
+def shown_in(section: str, findings: Iterable[Finding]) -> list[Finding]:
+    """The findings, with their evidence in that section."""
+    return [replace(finding, section=section) for finding in findings]
 
 
 def _of_one_structure(agreed: Agreement, rated: pd.DataFrame, who: str, settings: Settings) -> str:
@@ -59,6 +86,12 @@ def _of_one_structure(agreed: Agreement, rated: pd.DataFrame, who: str, settings
     )
 
 
+def measured_parts(agreed: Agreement, parts: pd.DataFrame) -> pd.DataFrame:
+    """Those of all cases and structures that the agreement rests on."""
+    measured = pd.MultiIndex.from_frame(agreed.per_case[["case", "structure"]])
+    return parts[parts.index.isin(measured)].dropna(subset="disagreement")
+
+
 def agreement(
     agreed: Agreement, parts: pd.DataFrame, settings: Settings, *, of_humans: bool
 ) -> Iterator[Finding]:
@@ -70,9 +103,8 @@ def agreement(
         if settings.humans
         else "raters other than the candidate"
     )
-    measured = pd.MultiIndex.from_frame(agreed.per_case[["case", "structure"]])
-    rated, table = parts[parts.index.isin(measured)].dropna(subset="disagreement"), agreed.to_frame()
-    lacking = len(parts[parts["raters"] > 1].index.unique("case").difference(measured.unique("case")))
+    rated, table = measured_parts(agreed, parts), agreed.to_frame()
+    lacking = len(parts[parts["raters"] > 1].index.unique("case").difference([*agreed.per_case["case"]]))
     note = lacking and f"This leaves out {counted(lacking, 'case')} without two {who}."
     if rated.empty:
         yield Finding("Agreement", paragraph("Nothing is marked, so there is no agreement to measure.", note))
@@ -97,6 +129,16 @@ def agreement(
             yield Finding(f"Agreement on {called(name)}", text)
 
 
+def standing_apart(
+    apartness: "pd.Series[float]", typical_of: Sequence[str] | None
+) -> tuple["pd.Series[float]", float]:
+    """The raters whose disagreement is far above the usual, the furthest first, and the usual."""
+    apartness = apartness.dropna().sort_values(ascending=False, kind="stable")
+    humans = apartness[apartness.index.isin(typical_of or [])]
+    usual = float((humans if len(humans) else apartness.iloc[1:]).median()) if len(apartness) > 2 else np.nan
+    return apartness[apartness > _APART * usual], usual
+
+
 def who_stands_apart(
     apartness: "pd.Series[float]",
     distances: pd.DataFrame,
@@ -106,32 +148,33 @@ def who_stands_apart(
     typical_of: Sequence[str] | None = None,
 ) -> Iterator[Finding]:
     """The odd ones out and the closest pair. `distances` is NaN for pairs that cannot be compared."""
-    apartness = apartness.dropna().sort_values(ascending=False, kind="stable")
-    if len(apartness) < 3 or not apartness.iloc[0]:
+    if apartness.count() < 3 or not apartness.max():
         return
-    usual, others = apartness.iloc[1:].median(), "the humans" if from_humans else "the others"
-    if len(humans := apartness[apartness.index.isin(typical_of or [])]):
-        usual = humans.median()
-    odd = apartness[apartness > _APART * usual]
+    (odd, usual), others = (
+        standing_apart(apartness, typical_of),
+        "the humans" if from_humans else "the others",
+    )
     on = {name: "" if items is None else f" over {counted(items[name], 'item')}" for name in odd.index}
     figures = listed((f"{name} ({percent(odd[name])}{on[name]})" for name in odd.index), LISTED)
     if len(odd):
         subject = "This rater disagrees" if len(odd) == 1 else "These raters disagree"
-        text = (
-            f"{subject} most with {others}: {figures}. The typical "
-            f"{'human' if len(humans) else 'rater'} is at {percent(usual)}."
-        )
+        typical = "human" if apartness.index.isin(typical_of or []).any() else "rater"
+        sentences = [
+            f"{subject} most with {others}: {figures}.",
+            f"The typical {typical} is at {percent(usual)}.",
+        ]
     else:
-        text = (
-            f"No rater stands far apart. The furthest is {apartness.index[0]}, at a mean disagreement "
-            f"with {others} of {percent(apartness.iloc[0])}, against the typical {percent(usual)}."
-        )
+        sentences = [
+            "No rater stands far apart.",
+            f"The furthest is {apartness.idxmax()}, at a mean disagreement with {others} of "
+            f"{percent(apartness.max())}, against the typical {percent(usual)}.",
+        ]
     apart = np.nan_to_num(distances.to_numpy(), nan=np.inf) + np.diag(np.full(len(distances), np.inf))
     first, second = np.unravel_index(apart.argmin(), apart.shape)
     if np.isfinite(apart[first, second]):
         pair = f"{distances.index[first]} and {distances.index[second]}"
-        text += f" The closest two are {pair}, at {percent(apart[first, second])}."
-    yield Finding("Who stands apart", text)
+        sentences.append(f"The closest two are {pair}, at {percent(apart[first, second])}.")
+    yield Finding("Who stands apart", paragraph(*sentences), section="who")
 
 
 def odd_masks(results: ByStructure[CaseDisagreement]) -> Iterator[Finding]:
@@ -151,9 +194,14 @@ def odd_masks(results: ByStructure[CaseDisagreement]) -> Iterator[Finding]:
         )
         yield Finding(
             "Who stands apart",
-            "The raters' names are only slots, not the same person from case to case, so nothing is said "
-            "about a rater across cases. These masks disagree most beyond what is typical of their case: "
-            f"{figures}.",
+            paragraph(
+                f"These masks disagree most beyond what is typical of their case: {figures}.",
+                Caveat(
+                    "The raters' names are only slots, not the same person from case to case, so nothing is "
+                    "said about a rater across cases."
+                ),
+            ),
+            section="cases",
         )
 
 
@@ -164,12 +212,12 @@ def who_marks_more(relative: pd.DataFrame, results: ByStructure[CaseDisagreement
         return
     sizes = relative[structure := str(spread.idxmax())].dropna()
     if sizes.max() <= 1.02 * sizes.min():
-        yield Finding("Who marks more", "The raters mark about the same amount, to within 2%.")
+        yield Finding("Who marks more", "The raters mark about the same amount, to within 2%.", section="who")
         return
     most, least = str(sizes.idxmax()), str(sizes.idxmin())
     cases, more, inside = containment([own.overlap for own in results[structure].values()], most, least)
     text = paragraph(
-        len(results) > 1 and f"Sizes differ most for {called(structure)}.",
+        len(results) > 1 and f"For {called(structure)}, where sizes differ most,",
         f"{most} marks {sizes.max() / sizes.min():.2f} times as much as {least}."
         if len(sizes) == 2 and sizes.min()
         else f"{most} marks the most, {sizes.max():.2f} times as much as the median mask, and {least} the "
@@ -177,27 +225,48 @@ def who_marks_more(relative: pd.DataFrame, results: ByStructure[CaseDisagreement
         cases > 1 and f"{most} marks more than {least} in {more:,} of their {cases:,} cases.",
         not np.isnan(inside) and f"Of what {least} marks, {most} marks {percent(inside)} too.",
     )
-    yield Finding("Who marks more", text)
+    yield Finding("Who marks more", text, section="who")
 
 
 def candidate_findings(verdict: HumanRange, fits: Fits | None) -> Iterator[Finding]:
     """Whether a candidate is within the human range, and how it errs in the cases that tell."""
     yield Finding(
-        "The candidate", paragraph(verdict.summary, fits and fits.summary), check=verdict.verdict == "outside"
+        "The candidate",
+        paragraph(verdict.summary, fits and fits.summary),
+        verdict.verdict == "outside",
+        "candidates",
     )
     soft = [(name, own.soft) for name, own in verdict.by_structure.items() if own.soft is not None]
     for name, own in soft[:LISTED]:
         where = f" on {called(name)}" if len(verdict.by_structure) > 1 else ""
-        yield Finding(f"The probabilities of {verdict.candidate}{where}", own.summary)
+        yield Finding(f"The probabilities of {verdict.candidate}{where}", own.summary, section="candidates")
+
+
+def why(explained: Explanation, of_candidate: str, schools: Schools | None) -> Iterator[Finding]:
+    """The main cause, the raters' habits with that of a candidate, and the schools of opinion."""
+    caveat = explained.caveat and Caveat(explained.caveat)
+    if explained.cause_sentence:
+        text = paragraph(explained.cause_sentence, *explained.worth_sentences, caveat)
+        yield Finding("Why they disagree", text, section="causes")
+    habits = [*filter(None, [of_candidate]), *explained.habit_sentences.values()]
+    for n, sentence in enumerate(habits[:_HABITS_TOLD], 1):
+        more = habits[n:][:_MOST_HABITS] if n == _HABITS_TOLD else ()
+        yield Finding("Habit", paragraph(sentence, caveat, *more), section="causes")
+    if schools and schools.groups:
+        yield Finding("Schools of opinion", schools.summary, section="lattice")
 
 
 def _suspects(suspects: Suspects, filing: Filing) -> Iterator[tuple[str, str]]:
     if suspects.foreground > 0.5:
         yield (
             "Mostly foreground",
-            f"The average mask marks {percent(suspects.foreground)} of the picture. If that is really the "
-            "background, as paper is to dark ink, these figures overstate the agreement: run again with "
-            "--foreground dark.",
+            paragraph(
+                f"The average mask marks {percent(suspects.foreground)} of the picture.",
+                Caveat(
+                    "If that is really the background, as paper is to dark ink, these figures overstate the "
+                    "agreement: run again with --foreground dark."
+                ),
+            ),
         )
     for kind, verdict in _VERDICTS.items():
         if names := suspects.masks[kind]:
@@ -227,8 +296,9 @@ def suspect_masks(suspects: Suspects, filing: Filing, *, compared: int, cases: i
     """The findings about suspect masks. Of all `cases`, so many were `compared` with another."""
     text = paragraph(
         f"No mask looks {'misfiled, ' if compared else ''}duplicated, empty or inverted.",
-        0 < compared < cases and f"Only {compared:,} of the {cases:,} cases share a grid to be compared on.",
+        0 < compared < cases
+        and Caveat(f"Only {compared:,} of the {cases:,} cases share a grid to be compared on."),
     )
-    return [Finding(*found, check=True) for found in _suspects(suspects, filing)] or [
-        Finding("Suspect masks", text)
+    return [Finding(*found, True, "review") for found in _suspects(suspects, filing)] or [
+        Finding("Suspect masks", text, section="review")
     ]

@@ -37,7 +37,7 @@ from dissensus.report.object_input import (
 from dissensus.report.of_masks import report_masks
 from dissensus.report.of_objects import match_for, report_objects, with_objects
 from dissensus.report.of_table import report_table
-from dissensus.report.provenance import Provenance, checksums_of, files_of, short_names
+from dissensus.report.provenance import Provenance, checksums_of, files_of, short_names, study_title
 from dissensus.report.result import Details, Report
 from dissensus.report.settings import Cast, choose_settings
 from dissensus.report.views.picture import Image
@@ -155,7 +155,12 @@ def _of_study(
         if (folder := resume_folder()) is not None:
             known = first_results(folder, study, settings, options, checksums, files_of(roi))
     report = report_masks(
-        study, settings, cast, Details(source, reasons, skipped=study.skipped), pictures, known
+        study,
+        settings,
+        cast,
+        Details(source, reasons, skipped=study.skipped, pictures_asked=images is not None),
+        pictures,
+        known,
     )
     if objects := objects_beside_masks(study, found, request, settings, of_instances=instances):
         report = with_objects(report, match_for(objects, request, cast, None), cast, pictures)
@@ -189,7 +194,7 @@ def report_of(
     reading: Mapping[str, Any],
     *,
     table: bool = False,
-    title: str = "Dissensus report",
+    title: str = "",
     roles: Mapping[str, Any] = MappingProxyType({}),
     objects: bool | None = None,
     **for_masks: Any,
@@ -213,7 +218,9 @@ def report_of(
     with tracking_inputs() as inputs, recording_warnings() as notes:
         source, found = Provenance(title, command, {}, given, inputs), None
         if isinstance(data, Sequence):
-            source = replace(source, title=listed((path.resolve().name for path in data), 3))
+            options = (images, *map(reading.get, ("roi", "gold", "rename")))
+            places = [*data, *(Path(own) for own in options if isinstance(own, str | os.PathLike))]
+            source = replace(source, title=study_title(data), places=places)
         if isinstance(data, Sequence | pd.DataFrame) and not table:
             judged = roles.get("candidate") or ()
             named = [*([judged] if isinstance(judged, str) else judged), roles.get("reference") or ""]
@@ -233,8 +240,8 @@ def report_of(
         if isinstance(data, Study):
             if roles.get("epsilon") is not None:
                 raise DissensusError("Epsilon is for the alt-test of a table. For masks, see --delta.")
-            options = map(for_masks.get, ("images", "radius", "boundaries"))
-            report = _of_study(data, source, cast, request, found, *options)
+            shown = map(for_masks.get, ("images", "radius", "boundaries"))
+            report = _of_study(data, source, cast, request, found, *shown)
         elif unused := [
             name for name, value in (for_masks | dict(request.options)).items() if value is not None
         ]:

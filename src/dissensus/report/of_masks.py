@@ -1,7 +1,8 @@
 """The report of one case's masks, of a study, or of a loose collection."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,15 +17,19 @@ from dissensus.analysis.candidate.membership import combine_fits
 from dissensus.analysis.candidate.of_masks import Trial, without_careless
 from dissensus.analysis.candidate.panel import samples_of
 from dissensus.analysis.candidate.soft import SoftScores
+from dissensus.analysis.causes.explain import Explanation, explain
+from dissensus.analysis.causes.schools import Schools
 from dissensus.analysis.quality.filing import compare_across
 from dissensus.analysis.quality.suspects import Suspects, find_suspects, own_parts
 from dissensus.analysis.ranking.rank import combine_ranking, ranks_people, scores_apart
 from dissensus.analysis.resampling import Bootstrap
+from dissensus.analysis.results import Caveat, paragraph
 from dissensus.data.arrays import size_text
 from dissensus.data.study import ByStructure, Study, each_result
 from dissensus.hierarchy.build import tree_of_masks, ultrametric_tree
 from dissensus.hierarchy.evidence import tree_from_evidence
 from dissensus.hierarchy.filing import check_filing
+from dissensus.hierarchy.tree import Tree
 from dissensus.measures.edges import MATCHING_RADIUS, matching_measure
 from dissensus.measures.pairwise import matrices
 from dissensus.report import findings
@@ -39,6 +44,7 @@ from dissensus.runtime.wording import counted, percent
 
 Apart = ByStructure[CaseDisagreement]
 _BOOTSTRAP = Bootstrap(0.95, 0)
+_FEW_CASES = 3
 
 
 def _summary(study: Study, results: Apart, suspects: Suspects) -> str:
@@ -75,16 +81,23 @@ def _collection(study: Study, results: Apart, parameters: Mapping[str, Any], det
     found = [
         Finding(
             "A loose collection",
-            "Most of these masks have little in common, so they are taken to show different things: there is "
-            "no consensus and no ranking. If they belong to several cases, say which with --pattern or a "
-            "manifest.",
+            paragraph(
+                "Most of these masks have little in common, so they are taken to show different things: "
+                "there is no consensus and no ranking.",
+                Caveat("If they belong to several cases, say which with --pattern or a manifest."),
+            ),
+            section="read",
         ),
         Finding(
             "Alike masks",
-            f"Masks within an edge distance of 0.75, where 1 is chance, make "
-            f"{counted(len(groups), 'group')}. The largest: {alike}."
+            paragraph(
+                "Masks within an edge distance of 0.75, where 1 is chance, make "
+                f"{counted(len(groups), 'group')}.",
+                f"The largest: {alike}.",
+            )
             if groups
             else "No two masks have much of their edges in common.",
+            section="who",
         ),
         *findings.suspect_masks(suspects, filing, compared=0, cases=1),
     ]
@@ -101,6 +114,27 @@ def _collection(study: Study, results: Apart, parameters: Mapping[str, Any], det
     )
 
 
+def _unproven(raters: pd.DataFrame) -> list[str]:
+    """Those who saw too few cases, beside the others, to be singled out."""
+    most = raters["cases"].max()
+    return [*raters.index[raters["cases"] < min(_FEW_CASES, math.ceil(most / 2) + (most == 2))]]
+
+
+def _explained(
+    study: Study, humans: Sequence[str], settings: Settings, tree: Tree | None
+) -> tuple[list[Finding], Explanation | None, Schools | None]:
+    """Why the humans disagree. A candidate's habit is found apart, so that it adds to no share."""
+    if study.graded:
+        return [], None, None
+    paired = any(len(set(part.raters) & set(humans)) > 1 for part in study.parts)
+    among = partial(explain, study, tolerance=settings.radius or None)
+    explained, habit = among(raters=humans if paired else None), ""
+    if (name := settings.candidate) in study.raters and paired:
+        habit = among(raters=[*humans, name]).habit_sentences.get(name, "")
+    schools = explained.schools(tree)
+    return list(findings.why(explained, habit, schools)), explained, schools
+
+
 def _raters(study: Study, results: Apart, settings: Settings) -> tuple[list[Finding], dict[str, Any]]:
     """The findings about the raters, and the parts of the report that they rest on."""
     if study.are_slots(study.raters):
@@ -112,14 +146,15 @@ def _raters(study: Study, results: Apart, settings: Settings) -> tuple[list[Find
         tree = tree_from_evidence(
             found.distances.to_numpy(), found.common, study.raters, "average", unit="cases"
         )
+    known = found.raters.index.difference(_unproven(found.raters), sort=False)
     said = [
         *findings.who_stands_apart(
-            found.raters["disagreement"],
-            found.distances,
+            found.raters["disagreement"][known],
+            found.distances.loc[known, known],
             from_humans=bool(settings.humans),
             typical_of=settings.humans,
         ),
-        *findings.who_marks_more(found.sizes, results),
+        *findings.who_marks_more(found.sizes.loc[known], results),
     ]
     return said, {
         "raters": found.raters,
@@ -188,7 +223,9 @@ def report_masks(
     if len(humans) < len(settings.humans_among(study.raters)):
         settings = replace(settings, humans=humans)
     said, more = _raters(study, apart, settings)
-    said[:0] = findings.agreement(agreed, case_structures, settings, of_humans=apart_from_rest)
+    why, explained, schools = _explained(study, humans, settings, more.get("tree"))
+    agreement = findings.agreement(agreed, case_structures, settings, of_humans=apart_from_rest)
+    said[:0] = [*findings.shown_in("structures", agreement), *why]
     said += findings.suspect_masks(suspects, across.filing, compared=across.compared, cases=len(parts))
     if settings.candidate is not None:
         ranges = each_result(results, lambda own: own.range)
@@ -211,20 +248,36 @@ def report_masks(
     details = replace(
         details,
         reasons={**details.reasons, "Suspect masks": across.reason},
-        views=case_views(study, apart, case_structures, settings, images),
+        views=case_views(
+            study,
+            apart,
+            case_structures,
+            settings,
+            images,
+            explained=explained is not None,
+            pictures_asked=details.pictures_asked,
+        ),
         pooled=across.pooled,
         slots=study.are_slots(study.raters),
+        unproven=_unproven(more["raters"]) if "raters" in more else (),
+        raters_of={case: study.raters_of(case) for case in study},
+        schools=schools,
+        disagreement={
+            str(name): own["disagreement"].mean()
+            for name, own in findings.measured_parts(agreed, case_structures).groupby("structure")
+        },
     )
     return Report(
         "study" if len(study) > 1 else "case",
         _summary(study, apart, suspects),
         (),
-        tuple(said),
+        tuple(sorted(said, key=lambda finding: finding.section != "candidates")),
         parameters,
         details,
         cases=cases if len(study) > 1 else None,
         case_structures=case_structures if len(results) > 1 else None,
         agreement=agreed,
+        explanation=explained,
         filing=across.filing,
         separability=across.separability,
         **more,

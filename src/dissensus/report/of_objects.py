@@ -52,17 +52,17 @@ def _verdicts(
             yield name, str(error)
 
 
-def _judged(verdicts: Mapping[str, HumanRange | str], topic: str) -> Iterator[Finding]:
+def _judged(verdicts: Mapping[str, HumanRange | str], topic: str, section: str) -> Iterator[Finding]:
     for own in verdicts.values():
         yield (
-            Finding(topic, own)
+            Finding(topic, own, section=section)
             if isinstance(own, str)
-            else Finding(topic, own.summary, own.verdict == "outside")
+            else Finding(topic, own.summary, own.verdict == "outside", section)
         )
 
 
 def _findings(matched: ObjectMatching) -> list[Finding]:
-    return [Finding(topic, text) for topic, text in matched.findings.items()]
+    return [Finding(topic, text, section="objects") for topic, text in matched.findings.items()]
 
 
 def with_objects(report: Report, matched: ObjectMatching, cast: Cast, images: Mapping[str, Image]) -> Report:
@@ -73,7 +73,10 @@ def with_objects(report: Report, matched: ObjectMatching, cast: Cast, images: Ma
         for name, own in report.human_ranges.items()
         if all(s.soft is None for s in own.by_structure.values())
     ]
-    said = [*_findings(matched), *_judged(dict(_verdicts(matched, cast, hard)), "The candidate, by objects")]
+    said = [
+        *_findings(matched),
+        *_judged(dict(_verdicts(matched, cast, hard)), "The candidate, by objects", "objects"),
+    ]
     first, details = matched.study.kind != PIECES, report._details
     return replace(
         report,
@@ -100,22 +103,23 @@ def report_objects(
     ranges = {name: own for name, own in verdicts.items() if isinstance(own, HumanRange)}
     slots, table = matched.study.are_slots(matched.raters), matched.per_rater
     summary = (
-        f"{counted(len(matched.members), 'object')} ({matched.study.kind}) in {counted(len(matched.per_case), 'case')}, "
-        f"by {counted(len(matched.raters), 'rater')}: {listed(matched.raters)}."
+        f"{counted(len(matched.members), 'object')} ({matched.study.kind}) in "
+        f"{counted(len(matched.per_case), 'case')}, by {counted(len(matched.raters), 'rater')}: "
+        f"{listed(matched.raters)}."
     )
     if (labels := matched.members["label"].value_counts()).size > 1:
         summary += f" The classes are: {listed(labels.index)}."
     compared = not slots and 2 < len(matched.raters) <= _MOST_COMPARED and len(matched.groups) > 0
-    views = []
-    if len(matched.groups) and not slots and 1 < len(table) <= _MOST_COMPARED:
-        views = [plain({"name": details.source.title, "lattice": lattice_view(matched.found)})]
     with holding_warnings():  # In a crowd, many raters share no case.
         tree = matched.tree if compared else None
+    views = []
+    if len(matched.groups) and not slots and 1 < len(table) <= _MOST_COMPARED:
+        views = [plain({"name": details.source.title, "lattice": lattice_view(matched.found, tree)})]
     return Report(
         "objects",
         summary,
         (),
-        (*_judged(verdicts, "The candidate"), *_findings(matched)),
+        (*_judged(verdicts, "The candidate", "candidates"), *_findings(matched)),
         vars(cast.roles) | cast.parameters | {"objects": matched.parameters},
         replace(
             details,

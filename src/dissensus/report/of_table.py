@@ -1,6 +1,6 @@
 """The report of a table of labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +19,7 @@ from dissensus.data.ballots import Ballots
 from dissensus.data.votes import Votes
 from dissensus.fca.raters import rater_tree
 from dissensus.hierarchy.evidence import tree_from_evidence
-from dissensus.report.findings import Finding, who_stands_apart
+from dissensus.report.findings import Finding, shown_in, standing_apart, who_stands_apart
 from dissensus.report.provenance import Provenance
 from dissensus.report.result import Details, Report
 from dissensus.report.settings import Cast
@@ -47,11 +47,11 @@ def _favour(one: Favour) -> str:
 
 
 def _habits(found: TableDisagreement, *, numeric: bool) -> Iterator[Finding]:
-    clauses = "; rater ".join(map(_favour, found.favours))
+    clauses = paragraph(*(f"Rater {_favour(one)}." for one in found.favours))
     none = "answers much higher or lower" if numeric else "uses a label much more"
     yield Finding(
         "Who rates high or low" if numeric else "Who favours a label",
-        f"Rater {clauses}." if clauses else f"No rater {none} than the others do.",
+        clauses or f"No rater {none} than the others do.",
     )
     if found.constant:
         yield Finding(
@@ -64,11 +64,43 @@ def _habits(found: TableDisagreement, *, numeric: bool) -> Iterator[Finding]:
         yield Finding("Duplicated raters", f"These never differ: {listed(pairs, 6)}.", check=True)
 
 
+def _to_check(found: TableDisagreement, humans: Sequence[str] | None, panel: Panel) -> pd.DataFrame:
+    """Every rater whom some finding names, with the reasons."""
+    apartness = found.raters["disagreement"][found.raters["items"] >= found.enough]
+    reasons = [
+        *((name, "no better than chance") for own in panel.careless.values() for name in own),
+        *((name, "always gives one label") for name in found.constant),
+        *(
+            (name, f"never differs from {a if name == b else b}")
+            for a, b, _ in found.twins
+            for name in (a, b)
+        ),
+        *((name, "disagrees far more than most") for name in standing_apart(apartness, humans)[0].index),
+        *(
+            (
+                one.rater,
+                f'favours "{one.label}"'
+                if one.label
+                else "rates high"
+                if one.own > one.usual
+                else "rates low",
+            )
+            for one in found.favours
+        ),
+    ]
+    checks: dict[str, list[str]] = {}
+    for name, reason in dict.fromkeys(reasons):
+        checks.setdefault(name, []).append(reason)
+    table = found.raters.loc[[name for name in checks if name in found.raters.index]]
+    table = table.assign(reasons=["; ".join(checks[name]) for name in table.index])
+    return table.sort_values("disagreement", ascending=False, kind="stable")
+
+
 def _agreement(agreed: Reliability, items: pd.DataFrame, humans: tuple[str, ...] | None) -> Iterator[Finding]:
     classes = agreed.agreement is not None and agreed.level in ("nominal", "ordinal")
     text = paragraph(
-        humans and f"This is about the humans alone: {some_of(humans, 12)}.",
         agreed.summary,
+        humans and f"This is about the humans alone: {some_of(humans, 12)}.",
         classes
         and f"They differ on {(items['ambiguity'] > 0).sum():,} of the {counted(len(items), 'item')}.",
     )
@@ -115,7 +147,11 @@ def _judged(report: Report, votes: Votes, panel: Panel, cast: Cast) -> Report:
         said.append(Finding("The alt-test", test.summary if test else untested))
     first = next(iter(ranges.values()), None)
     return replace(
-        report, findings=(*said, *report.findings), human_range=first, human_ranges=ranges, alt_tests=tests
+        report,
+        findings=(*shown_in("candidates", said), *report.findings),
+        human_range=first,
+        human_ranges=ranges,
+        alt_tests=tests,
     )
 
 
@@ -156,7 +192,7 @@ def report_table(votes: Votes, source: Provenance, cast: Cast) -> Report:
     known, numeric = (raters["items"] >= found.enough).to_numpy(), agreed.level in ("interval", "ratio")
     some = len(humans.raters) < len(votes.raters)
     findings = [
-        *_agreement(agreed, items, humans.raters if some else None),
+        *shown_in("labels", _agreement(agreed, items, humans.raters if some else None)),
         *who_stands_apart(
             raters["disagreement"][known],
             found.distances.where(found.common >= found.enough),
@@ -164,13 +200,14 @@ def report_table(votes: Votes, source: Provenance, cast: Cast) -> Report:
             items=raters["items"],
             typical_of=humans.raters if some else None,
         ),
-        *_habits(found, numeric=numeric),
+        *shown_in("checks", _habits(found, numeric=numeric)),
     ]
     if votes.with_gold is not None:
         findings.append(
             Finding(
                 "Gold labels",
                 paragraph(fuse(votes).summary, "The gold labels count in no figure of agreement."),
+                section="scores",
             )
         )
     tree = (
@@ -191,13 +228,14 @@ def report_table(votes: Votes, source: Provenance, cast: Cast) -> Report:
         votes.by_question and f"The questions are: {listed(votes.by_question)}.",
     )
     shared = found.common[np.triu_indices(len(names), 1)]
+    sparse = ""
     if shared.any() and (usual := np.median(shared[shared > 0])) < min(_FEW_SHARED, found.enough):
         warn(
-            f"Two raters who share any item typically share only {usual:,.0f}, so the tree and the matrix of "
-            "raters are mostly chance. A rater's disagreement with all the others is not affected."
+            sparse := f"Two raters who share any item typically share only {usual:,.0f}, so the tree and the "
+            "matrix of raters are mostly chance. A rater's disagreement with all the others is not affected."
         )
     views = [
-        plain({"name": name or source.title, "lattice": lattice_view(own)})
+        plain({"name": name or source.title, "lattice": lattice_view(own, tree if own is votes else None)})
         for name, own in [*questions_of(votes).items()][:_MOST_LATTICES]
         if not numeric and len(own.labels) <= _MOST_LATTICE_LABELS and compared is votes
     ]
@@ -208,9 +246,10 @@ def report_table(votes: Votes, source: Provenance, cast: Cast) -> Report:
         (),
         tuple(findings),
         vars(cast.roles) | cast.parameters | {"level": agreed.level},
-        Details(source, _reasons(found, agreed.level), views, unproven=unproven),
+        Details(source, _reasons(found, agreed.level), views, unproven=unproven, tree_caveat=sparse),
         cases=items.drop(columns="ambiguity") if numeric else items,
         raters=raters,
+        raters_to_check=_to_check(found, humans.raters if some else None, panel),
         distances=found.distances.iloc[tree.order, tree.order],
         tree=tree,
         ranking=rank(votes, reference=cast.reference) if rankable else None,

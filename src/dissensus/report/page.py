@@ -5,28 +5,34 @@ import hashlib
 import importlib
 import json
 from importlib.resources import files
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
-from matplotlib.figure import Figure
 
-from dissensus.plots.style import render
 from dissensus.report.sections import ORDER
+from dissensus.report.views.causes import CAUSE_KEYS
 from dissensus.runtime.serialize import plain
-from dissensus.runtime.wording import percent
+from dissensus.runtime.wording import called, percent, some_of
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from dissensus.report.result import Details, Report
 
 _FILES = files("dissensus.report")
 #: Screen pixels for each inch of a figure.
 _SCALE = 92
+_SCRIPTS = ("page", "address", "search", "table", "trees", "picture", "layers", "view")
+_MOST_GROUPS = 4
 _UNITS = {"table": "item", "objects": "object"}
 
 
-def _embedded(figure: Figure) -> dict[str, Any]:
-    source = "data:image/svg+xml;base64," + base64.b64encode(render(figure, "svg")).decode()
+def _embedded(figure: "Figure") -> dict[str, Any]:
+    from dissensus.plots.style import render
+
+    source = "data:image/svg+xml;base64," + base64.b64encode(render(figure, "svg", outlines=True)).decode()
     width, height = (figure.get_size_inches() * _SCALE).round().astype(int).tolist()
     return {"src": source, "width": width, "height": height}
 
@@ -36,26 +42,67 @@ def _script_json(value: Any) -> Markup:
     return Markup(json.dumps(plain(value), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"))
 
 
+def _title(report: "Report", details: "Details") -> str:
+    study, candidates = details.source.title, report.parameters.get("candidates")
+    if candidates:
+        return f"{f'{study}: ' if study else ''}{some_of(candidates, 3)} against the raters"
+    return f"{study}: who agrees with whom" if study else "Who agrees with whom, where and why"
+
+
+def _page_data(report: "Report", details: "Details") -> dict[str, Any]:
+    """What the scripts need to know of the whole report."""
+    sets = {own: n for n, own in enumerate(dict.fromkeys(map(tuple, details.raters_of.values())))}
+    raters = [name for own in sets for name in own] or [
+        *(() if report.raters is None else report.raters.index)
+    ]
+    groups = details.schools.groups if details.schools else ()
+    return {
+        "raters": [*dict.fromkeys([*raters, *(report.objects.raters if report.objects else ())])],
+        "raterSets": [*sets],
+        "raterSetOf": {case: sets[tuple(own)] for case, own in details.raters_of.items()},
+        "views": [
+            {"case": view.get("case", view["name"]), "structure": own, "title": called(own)}
+            for view in details.views
+            for own in [view.get("structure", "")]
+        ],
+        "structured": report.case_structures is not None,
+        "candidate": report.parameters.get("candidate"),
+        "radius": float(f"{report.parameters.get('radius') or 0:.3g}"),
+        "causes": CAUSE_KEYS,
+        "contrasts": [*combinations(groups[:_MOST_GROUPS], 2)],
+    }
+
+
 def page_html(report: "Report", details: "Details") -> str:
     """Render `report`. The page's own policy forbids every request, and every script but its own."""
     loader = ChoiceLoader([PackageLoader("dissensus.report", folder) for folder in ("templates", "sections")])
-    templates = Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    shorten = details.source.shortener()
     templates.filters |= {"script_json": _script_json, "thousands": "{:,}".format, "percent": percent}
+    templates.filters["portable"] = lambda text: shorten(str(text))
+    modules = {name: importlib.import_module(f"dissensus.report.sections.{name}") for name in ORDER}
+    present = {name: own for name, module in modules.items() if (own := module.section(report, details))}
     shared = {"report": report, "details": details, "source": details.source, "shown": details.views}
-    shared |= {"is_table": report.kind == "table", "unit": _UNITS.get(report.kind, "pixel")}
-    sections, scripts = [], [_FILES / "static" / f"{name}.js" for name in ("page", "table", "view")]
-    for name in ORDER:
-        if section := importlib.import_module(f"dissensus.report.sections.{name}").section(report, details):
-            figures = {key: _embedded(figure) for key, figure in section.figures.items()}
-            body = templates.get_template(f"{name}.html").render(**shared, **section.values, figures=figures)
-            sections.append((name, section.title, Markup(body)))
-            scripts.append(_FILES / "sections" / f"{name}.js")
-    scripts.append(_FILES / "static" / "main.js")
+    shared |= {
+        "is_table": report.kind == "table",
+        "unit": _UNITS.get(report.kind, "pixel"),
+        "present": present,
+    }
+    sections = []
+    for name, section in present.items():
+        figures = {key: _embedded(figure) for key, figure in section.figures.items()}
+        body = templates.get_template(f"{name}.html").render(**shared, **section.values, figures=figures)
+        sections.append((name, section, Markup(body)))
+    scripts = [
+        *(_FILES / "static" / f"{name}.js" for name in _SCRIPTS),
+        *(_FILES / "sections" / f"{name}.js" for name in present),
+        _FILES / "static" / "main.js",
+    ]
     script = "\n".join(['"use strict";', *(file.read_text("utf-8") for file in scripts if file.is_file())])
     return templates.get_template("report.html").render(
         **shared,
+        title=_title(report, details),
+        page_data=_page_data(report, details),
         sections=sections,
         style=Markup((_FILES / "static" / "report.css").read_text("utf-8")),
         script=Markup(script),

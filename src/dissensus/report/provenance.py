@@ -1,14 +1,22 @@
 """What a report was made from: its files, their checksums, and the options that read them."""
 
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from dissensus.runtime.errors import listed
 from dissensus.runtime.execution import run_tasks
 from dissensus.runtime.inputs import Inputs
 from dissensus.runtime.resume import file_checksum
+
+_KEPT_LEVELS = 2
+_PLAIN = re.compile(
+    r"cases|masks|labels(tr|ts)?|annotations|segmentations|ground.?truth|test|train|val", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -20,6 +28,42 @@ class Provenance:
     checksums: Mapping[str, str] = field(default_factory=dict)
     options: Mapping[str, Any] = field(default_factory=dict)
     inputs: Inputs = field(default_factory=dict)
+    #: The files and folders that the user named.
+    places: Sequence[Path] = ()
+
+    def shortener(self) -> Callable[[str], str]:
+        """What cuts the folders above the input out of a text, since people send the page on."""
+        named = [
+            own
+            for place in self.places
+            for own in (place.expanduser().absolute(), place.expanduser().resolve())
+        ]
+        tops = {top for top in named if not any(other in top.parents for other in named)}
+        tops |= {file.parent for file in self.inputs if tops.isdisjoint([file, *file.parents])}
+        if not (tops := {top for top in tops if top.name}):
+            return str
+        shared = Path(os.path.commonpath([top.parent for top in tops]))
+        # Paths that lie close together keep what tells them apart.
+        short = {
+            str(top): str(top.relative_to(shared))
+            if len(top.parts) <= len(shared.parts) + _KEPT_LEVELS and shared.name
+            else top.name
+            for top in tops
+        }
+        whole = re.compile(rf"(?<![\w./])({'|'.join(map(re.escape, sorted(short, key=len, reverse=True)))})")
+        return partial(whole.sub, lambda found: short[found[0]])
+
+
+def study_title(paths: Sequence[Path]) -> str:
+    """The name of a study's file or folder, or of the folder that holds its several."""
+    places = [path.resolve() for path in paths]
+    whole = Path(os.path.commonpath(places))
+    # A name such as "masks" says nothing of the study, and the one above it does.
+    for levels, parent in enumerate(whole.parents, 1):
+        names = whole.parts[-levels:]
+        if not _PLAIN.fullmatch(names[0]) or parent == Path.home() or not parent.name:
+            return names[0] if levels == 1 or not _PLAIN.fullmatch(names[0]) else whole.name
+    return listed((place.name for place in places), 3)
 
 
 def checksums_of(files: Iterable[Path]) -> dict[Path, str]:

@@ -13,6 +13,8 @@ from dissensus.analysis.agreement.agreement import Agreement
 from dissensus.analysis.agreement.reliability import Reliability
 from dissensus.analysis.candidate.alt_test import AltTest
 from dissensus.analysis.candidate.verdict import HumanRange
+from dissensus.analysis.causes.explain import Explanation
+from dissensus.analysis.causes.schools import Schools
 from dissensus.analysis.objects.result import ObjectMatching
 from dissensus.analysis.ranking.result import Ranking
 from dissensus.hierarchy.filing import Filing
@@ -43,6 +45,13 @@ class Details:
     unproven: Sequence[str] = ()
     #: The same as `views`, for the cases that have disputed objects.
     object_views: Sequence[Mapping[str, Any]] = ()
+    raters_of: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    schools: Schools | None = None
+    tree_caveat: str = ""
+    #: Whether the user gave the pictures. One that was only found may be unreadable and do no harm.
+    pictures_asked: bool = True
+    #: For each structure, the mean disagreement of two humans.
+    disagreement: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,13 +65,16 @@ class Report:
         What was read.
     warnings : tuple of str
     findings : tuple
-        Each has a `topic`, a `text`, and `check` if it asks for a look at the data.
+        Each has a `topic`, a `text`, `check` if it asks for a look at the data, and the `section` of the page
+        that holds its evidence.
     cases : DataFrame or None
         The cases of a study or the items of a table, the most contested first.
     case_structures : DataFrame or None
         The same for each case and structure, where there are several.
     raters : DataFrame or None
         Each rater's disagreement with the others, and how much it marks.
+    raters_to_check : DataFrame or None
+        Those of a table who stand out, with the reasons.
     distances : DataFrame or None
         Between the raters, in the order of `tree`.
     scores : DataFrame or None
@@ -72,6 +84,8 @@ class Report:
         That of the humans, without surface distances.
     reliability : Reliability or None
         That of a table's humans.
+    explanation : Explanation or None
+        Why the humans' masks differ.
     objects : ObjectMatching or None
         Where the input has objects, or its masks have many pieces.
     human_ranges, alt_tests : mapping
@@ -101,6 +115,8 @@ class Report:
     human_ranges: Mapping[str, HumanRange] = field(default_factory=dict)
     alt_tests: Mapping[str, AltTest] = field(default_factory=dict)
     objects: ObjectMatching | None = None
+    explanation: Explanation | None = None
+    raters_to_check: pd.DataFrame | None = None
 
     def verdict_frame(self) -> pd.DataFrame:
         """A row for each candidate, or for each of its structures or questions, with its verdict."""
@@ -129,7 +145,7 @@ class Report:
     def _tables(self) -> dict[str, pd.DataFrame]:
         tables = {
             name: getattr(self, name)
-            for name in ("cases", "case_structures", "raters", "distances", "scores")
+            for name in ("cases", "case_structures", "raters", "raters_to_check", "distances", "scores")
         }
         for name in ("ranking", "human_range"):
             tables[name] = None if getattr(self, name) is None else getattr(self, name).to_frame()
@@ -138,6 +154,8 @@ class Report:
         for name in ("ranking", "human_range"):
             if (own := getattr(self, name)) is not None and len(own.by_structure) > 1:
                 tables[f"{name}_by_structure"] = own.structure_frame()
+        if self.explanation is not None:
+            tables |= {"causes": self.explanation.by_structure, "habits": self.explanation.habits}
         if self.human_ranges:
             tables["verdicts"] = self.verdict_frame()
         if self.alt_tests:
@@ -169,6 +187,13 @@ class Report:
             body["human_range"] = self.human_range.to_dict()
             for name in ("human_ranges", "alt_tests"):
                 body[name] = {candidate: own.to_dict() for candidate, own in getattr(self, name).items()}
+        if self.explanation is not None:
+            schools = self._details.schools
+            body["explanation"] = {
+                "summary": self.explanation.summary,
+                "shares": self.explanation.shares.to_dict(),
+                "schools": schools and schools.to_dict(),
+            }
         if self.tree is not None:
             body["tree"] = {"parameters": self.tree.parameters, **self.tree.to_dict()}
         if self.objects is not None:

@@ -32,3 +32,11 @@ def confused_labels(by_rater: pd.DataFrame) -> pd.DataFrame:
     totals = by_rater[first < second].groupby(["others_said", "said"], sort=False)["answers"].sum()
     table = 2 * totals.sort_values(ascending=False, kind="stable")
     return pd.DataFrame(table).assign(share=table / table.sum()).rename_axis(["label", "confused_with"])
+
+
+def confusion_shares(by_rater: pd.DataFrame) -> pd.DataFrame:
+    """Where one rater gives a row's label, the share of the others' answers that each label has."""
+    answers = by_rater.groupby(["others_said", "said"], sort=False)["answers"].sum().unstack(fill_value=0)
+    labels = [label for label in by_rater.index.levels[1] if label in answers.index]  # type: ignore[attr-defined]
+    answers = answers.reindex(index=labels, columns=labels, fill_value=0)
+    return answers.div(answers.sum(axis=1), axis=0)

@@ -153,10 +153,11 @@ class Reliability:
         if self.by_question:
             alphas = {name: own.krippendorff_alpha for name, own in _telling(self.by_question).items()}
             known = sorted((value, name) for name, value in alphas.items() if value is not None)
-            return (
+            return paragraph(
                 f"As a mean over {counted(len(known), 'question')}, {alpha}"
-                f"{self._interval_text('krippendorff_alpha')}. From the lowest, it is "
-                f"{some_of([f'{value:.2f} for {name}' for value, name in known], 10)}."
+                f"{self._interval_text('krippendorff_alpha')}.",
+                "From the lowest, it is "
+                f"{some_of([f'{value:.2f} for {name}' for value, name in known], 10)}.",
             )
         opening = "As a mean over the overlapping structures, two" if self._votes.overlapping else "Two"
         return paragraph(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dissensus.analysis.results import paragraph
+from dissensus.analysis.results import Caveat, paragraph
 from dissensus.data.labels import FOREGROUND
 from dissensus.runtime.serialize import printable
 from dissensus.runtime.wording import called, counted, some_of
@@ -130,7 +130,11 @@ def caution(table: pd.DataFrame) -> str:
     """What weakens the intervals."""
     few = table["cases_marked"].between(2, _FEW_CASES - 1)
     which = f" for {some_of([called(name) for name in table.index[few]])}" if not few.all() else ""
-    return f"With fewer than {_FEW_CASES} cases{which}, intervals may be too narrow." if few.any() else ""
+    return (
+        Caveat(f"With fewer than {_FEW_CASES} cases{which}, intervals may be too narrow.")
+        if few.any()
+        else ""
+    )
 
 
 def weakest_first(table: pd.DataFrame) -> dict[Any, Row]:

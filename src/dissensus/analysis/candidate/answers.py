@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from dissensus.analysis.candidate.panel import CHANCE_SHARE, Panel
 from dissensus.analysis.candidate.verdict import (
+    SINGLE_PAIR,
     VERDICTS,
     HumanRange,
     Rule,
@@ -19,7 +20,7 @@ from dissensus.analysis.candidate.verdict import (
     worst,
 )
 from dissensus.analysis.resampling import Bootstrap, Floats, mean_of, standard_error
-from dissensus.analysis.results import paragraph
+from dissensus.analysis.results import Caveat, paragraph
 from dissensus.analysis.scale import Distance, questions_of, scale_of
 from dissensus.analysis.tallies import ratio
 from dissensus.data.ballots import Ballots
@@ -262,13 +263,13 @@ def _of_question(
         f"{result.candidate_score:.3g}, and theirs {word} each other is {result.rater_score:.3g}.",
         "Its answers come no nearer to the raters' than chance would bring them."
         if guessing
-        else doubtful and "It is not shown to do better than chance.",
+        else doubtful and Caveat("It is not shown to do better than chance."),
         result.count > 1
         and (result.standing or not (guessing or doubtful))
         and rule.standing(result, {0: None, 1: "the weakest rater"}.get(weakest, "the weakest tenth")),
         on_slack and f"That is level with the edge to within {slack:.2g}, a tenth of the way to chance.",
         panel.sentences([question]),
-        len(result.humans) == 2 and "With only two raters, the range rests on a single pair.",
+        len(result.humans) == 2 and SINGLE_PAIR,
     )
     return replace(result, summary=summary)
 

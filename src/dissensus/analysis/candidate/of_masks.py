@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from dissensus.analysis.candidate.panel import CHANCE_SHARE, Panel
 from dissensus.analysis.candidate.soft import SoftScores
 from dissensus.analysis.candidate.verdict import (
+    SINGLE_PAIR,
     VERDICTS,
     HumanRange,
     Rule,
@@ -20,7 +21,7 @@ from dissensus.analysis.candidate.verdict import (
     worst,
 )
 from dissensus.analysis.resampling import mean_of
-from dissensus.analysis.results import left_out, paragraph
+from dissensus.analysis.results import Caveat, left_out, paragraph
 from dissensus.analysis.scores.names import Score
 from dissensus.analysis.scores.scoring import BY_LEVEL, INFINITE, Scoring
 from dissensus.analysis.tallies import ratio
@@ -176,7 +177,7 @@ class Trial:
         table = result.to_frame()
         if len(table) == 1:
             place = "at least as well as one" if table["within"].iloc[0] else "worse than each"
-            return (
+            return Caveat(
                 f"It does {place} of the {table['raters'].iloc[0]} raters here, but one case gives no "
                 "interval."
             )
@@ -191,7 +192,7 @@ class Trial:
         table = result.to_frame()
         return paragraph(
             self.panel.sentences(structures),
-            table["raters"].max() == 2 and "With only two raters, the range rests on a single pair.",
+            table["raters"].max() == 2 and SINGLE_PAIR,
             table["empty"].any()
             and f"An empty mask is scored in {counted(table['empty'].sum(), 'case')}: as perfect against "
             "another empty one, and else as the worst.",
@@ -215,7 +216,8 @@ class Trial:
             ),
             len(table)
             and f"Its mean {self.score.title} against the raters is {result.candidate_score:.3g}, and theirs "
-            f"against each other is {result.rater_score:.3g}. {self._evidence(result)}",
+            f"against each other is {result.rater_score:.3g}.",
+            len(table) and self._evidence(result),
             soft and soft.cut_sentence,
             self._caveats(result, [structure]),
             left_out([case for case, own in cases.items() if not own.of_raters], _UNUSABLE),

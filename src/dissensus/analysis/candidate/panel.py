@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from dissensus.analysis.results import check_raters, paragraph
+from dissensus.analysis.results import Caveat, check_raters, paragraph
 from dissensus.runtime.wording import called, some_of
 
 #: Names that people do not have. Those that they may have count only with a version.
@@ -44,12 +44,14 @@ class Panel:
         poor = [called(name) for name in structures if name in self.at_chance]
         return paragraph(
             f"The humans are {some_of(self.on(structures), 12)}.",
-            careless and f"Left out as little or no better than chance: {some_of(careless, 12)}.",
+            careless and Caveat(f"Left out as little or no better than chance: {some_of(careless, 12)}."),
             self.models
             and f"Left out as named like a model: {some_of(self.models, 12)}. To choose, give --human.",
             poor
-            and f"{f'On {some_of(poor)} they' if structures[1:] else 'They'} are not shown to agree beyond "
-            "chance, so there is no range to be within.",
+            and Caveat(
+                f"{f'On {some_of(poor)} the' if structures[1:] else 'The'} humans are not shown to agree "
+                "beyond chance, so there is no range to be within."
+            ),
         )
 
 

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from dissensus.analysis.candidate.soft import SoftScores
 from dissensus.analysis.resampling import Bootstrap
-from dissensus.analysis.results import Explained, paragraph
+from dissensus.analysis.results import Caveat, Explained, paragraph
 from dissensus.runtime.errors import check_number
 from dissensus.runtime.serialize import frame_records
 from dissensus.runtime.wording import called, counted, some_of
@@ -21,6 +21,7 @@ VERDICTS = {
     "inconclusive": "The data do not settle whether {} is within the human range{}.",
     "within": "{} is within the human range{}.",
 }
+SINGLE_PAIR = Caveat("With only two raters, the range rests on a single pair.")
 _STRUCTURES_TOLD = 4
 #: The chance with which the added cases should settle the verdict, if they are like those so far.
 _POWER = 0.8

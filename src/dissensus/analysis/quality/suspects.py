@@ -55,10 +55,11 @@ def find_suspects(results: ByStructure[CaseDisagreement], study: Study, filing: 
             found["inverted"].update(
                 names[inverted_masks(overlap.areas, overlap.pixels, overlap.shared.__getitem__)]
             )
-        for name, apart, kept in zip(
-            names, np.transpose([one.apartness for one in own]), marked.T, strict=True
-        ):
-            apartness |= {name: mean_of(apart[kept])} if kept.any() and len(names) > 1 else {}
+        # A blank mask is far from every other, which says nothing about where those belong.
+        for n in np.flatnonzero(drawn := marked.any(axis=0)):
+            others = drawn & (np.arange(len(names)) != n)
+            gaps = [mean_of(one.distances[n, others]) for one in own if one.overlap.areas[n]]
+            apartness |= {names[n]: mean_of(gaps)} if others.any() else {}
     # Alike cases trade masks by chance, so a misfiled one must also agree unusually badly with its own.
     least = min(np.median(list(apartness.values()) or [0]) + _BEYOND_USUAL, _ALWAYS_MISFIT)
     found["misfiled"] = {

@@ -2,30 +2,35 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from matplotlib.figure import Figure
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 ORDER = (
-    "read",
+    "answer",
     "findings",
+    "cases",
+    "checks",
+    "review",
     "candidates",
-    "objects",
     "structures",
     "labels",
+    "causes",
+    "objects",
     "who",
-    "review",
-    "cases",
     "lattice",
     "scores",
+    "read",
     "method",
 )
 
 
 @dataclass(frozen=True)
 class Section:
-    """A heading, and the `figures` and other `values` that the template of that name shows."""
+    """A heading, the `figures` and other `values` that its template shows, and a word for its `tab`."""
 
     title: str
-    figures: Mapping[str, Figure] = field(default_factory=dict)
+    figures: Mapping[str, "Figure"] = field(default_factory=dict)
     values: Mapping[str, Any] = field(default_factory=dict)
+    tab: str = ""

@@ -1,6 +1,6 @@
 """The verdict on each candidate, and the curves of soft ones."""
 
-from dissensus.plots.soft import plot_soft
+from dissensus.report.charts import range_chart
 from dissensus.report.result import Details, Report
 from dissensus.report.sections import Section
 from dissensus.report.tables import table_of
@@ -29,6 +29,16 @@ def section(report: Report, details: Details) -> Section | None:
         for structure, own in placed.by_structure.items()
         if own.soft is not None
     ]
-    figures = {name: plot_soft(*curves) for name, *curves in soft[:_MOST_PLOTTED]}  # type: ignore[arg-type]
+    figures = {}
+    if soft:
+        from dissensus.plots.soft import plot_soft
+
+        figures = {name: plot_soft(*curves) for name, *curves in soft[:_MOST_PLOTTED]}  # type: ignore[arg-type]
+    charts = [(own, range_chart(own)) for own in report.human_ranges.values() if len(own.to_frame())]
     tests = {name: table_of(own.to_frame()) for name, own in report.alt_tests.items()}
-    return Section("The human range", figures, {"table": table_of(verdicts), "tests": tests})
+    return Section(
+        "The human range",
+        figures,
+        {"table": table_of(verdicts), "tests": tests, "charts": charts[:_MOST_PLOTTED]},
+        "Verdict",
+    )

@@ -1,142 +1,223 @@
-// The pictures of one case: consensus, ambiguity and the raters' outlines.
+// The one large picture of a case, with its controls and its readout.
 
-const OUTLINE_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
-const OUTLINES_AT_FIRST = OUTLINE_COLOURS.length;
-
-function rampColour(share) {
-  const [low, high] = COLOURS.ramp.slice(share < 0.5 ? 0 : 1);
-  const mix = share < 0.5 ? share * 2 : share * 2 - 1;
-  return low.map((value, n) => value + (high[n] - value) * mix);
-}
-
-// The sides of pixels across which a rater's labels change.
-function outlineOf(shown, z, rater) {
-  const { picture } = shown;
-  const { width, height } = picture;
-  const index = picture.slice(z);
-  const answers = [];
-  const answer = (x, y) => {
-    if (x < 0 || y < 0 || x === width || y === height) return "";
-    const pattern = index[y * width + x];
-    return (answers[pattern] ??= shown.labels.map((_, n) => (n && picture.drew(pattern, rater, n) ? `${n},` : "")).join(""));
-  };
-  const path = new Path2D();
-  const side = (x, y, dx, dy) => {
-    path.moveTo(x, y);
-    path.lineTo(x + dx, y + dy);
-  };
-  for (let y = 0; y <= height; y++) {
-    for (let x = 0; x <= width; x++) {
-      if (answer(x, y) !== answer(x - 1, y)) side(x, y, 0, 1);
-      if (answer(x, y) !== answer(x, y - 1)) side(x, y, 1, 0);
-    }
-  }
-  return path;
-}
+const OUTLINES_AT_FIRST = 8;
+const PLANES = ["Axial", "Coronal", "Sagittal"];
 
 class Viewer {
-  constructor(onSlice) {
-    this.camera = new Camera();
-    this.views = ["consensus", "ambiguity", "outlines"].map((name) => new View(byId(`view-${name}`), this.camera));
-    byId("zoom-in").addEventListener("click", () => this.camera.move(this.camera.zoom * 2));
-    byId("zoom-out").addEventListener("click", () => this.camera.move(this.camera.zoom / 2));
-    byId("zoom-reset").addEventListener("click", () => this.camera.move(1));
-    byId("large").addEventListener("change", (event) => byId("panes").classList.toggle("large", event.target.checked));
-    byId("outlines").addEventListener("change", () => this.drawOutlines());
-    byId("outlines-all").addEventListener("click", () => {
+  constructor(onChange) {
+    this.view = new View(byId("view"));
+    this.onChange = onChange;
+    // Whether each rater's outline is on, for those whom the reader has switched.
+    this.switched = new Map();
+    const on = (id, kind, act) => byId(id).addEventListener(kind, act);
+    on("zoom-in", "click", () => this.view.move(this.view.zoom * 2));
+    on("zoom-out", "click", () => this.view.move(this.view.zoom / 2));
+    on("zoom-reset", "click", () => this.view.move(1));
+    on("layer", "change", () => this.redraw());
+    on("subject", "change", ({ target }) => this.redraw((this.subject = target.value)));
+    on("plane", "change", ({ target }) => this.turn(Number(target.value)));
+    on("slice", "input", ({ target }) => this.goToSlice(this.alongSlider(Number(target.value))));
+    on("outlines", "change", ({ target }) => this.redraw(this.switched.set(target.value, target.checked)));
+    on("outlines-all", "click", () => {
       const wanted = !this.boxes.every((box) => box.checked);
-      for (const box of this.boxes) box.checked = wanted;
-      this.drawOutlines();
+      for (const box of this.boxes) this.switched.set(box.value, (box.checked = wanted));
+      this.redraw();
     });
-    byId("slice").addEventListener("input", () => {
-      this.drawSlice();
-      onSlice(this.z);
-    });
-    for (const view of this.views) view.canvas.addEventListener("pointermove", (event) => this.describe(view, event));
+    on("preset", "change", ({ target }) => target.value && this.setWindow(this.picture.backdrop.presets[target.value]));
+    for (const id of ["level", "width"]) on(id, "input", () => this.setWindow([Number(byId("level").value), Number(byId("width").value)]));
+    for (const kind of ["pointermove", "pointerdown"]) on("view", kind, (event) => this.pointAt(event));
+    on("view", "keydown", (event) => this.leaf(event, { PageUp: -1, PageDown: 1 }[event.key]));
+    // Only once the picture has been chosen, so that the wheel can still scroll past it.
+    on("view", "wheel", (event) => document.activeElement === event.target && this.leaf(event, Math.sign(event.deltaY)));
   }
 
-  get z() {
-    return Number(byId("slice").value);
+  // What the address keeps.
+  get fields() {
+    if (!this.slice) return {};
+    const { plane, z } = this.slice;
+    const layer = byId("layer").value;
+    return {
+      plane: plane !== this.picture.plane && String(plane),
+      slice: this.picture.isVolume && String(this.picture.inFile(plane, z) + 1),
+      layer: layer !== "consensus" && layer,
+      rater: layer === "rater" && byId("subject").value,
+    };
   }
 
-  show(shown) {
-    this.shown = shown;
-    const { picture } = shown;
+  // The view that one of the two selectors asks for. Another case keeps the structure, if it has it.
+  chosenView(select) {
+    if (select.id === "structure") return Number(select.value);
+    const own = (view) => view.case === select.value;
+    const same = PAGE.views.findIndex((view) => own(view) && view.structure === this.shown.structure);
+    return same < 0 ? PAGE.views.findIndex(own) : same;
+  }
+
+  show(shown, fields) {
+    const { picture, raters } = shown;
+    Object.assign(this, { shown, picture, point: null });
+    const { isVolume, backdrop } = picture;
+    setOptions(byId("case"), [...new Set(PAGE.views.map((view) => view.case))].map((name) => [name, name]), shown.case);
+    const structures = PAGE.views.flatMap((view, n) => (view.case === shown.case ? [[n, view.title]] : []));
+    setOptions(byId("structure"), structures.sort((a, b) => a[1].localeCompare(b[1], "en", { numeric: true })), shown.number);
+    byId("structure").closest("label").hidden = !PAGE.structured;
+    const layers = [
+      ["consensus", "Consensus"],
+      picture.causes && ["causes", "Causes"],
+      ["outlines", "Outlines"],
+      raters.length > 1 && ["rater", "One against the rest"],
+      ...PAGE.contrasts.map((groups, n) => [`groups${n}`, PAGE.contrasts.length > 1 ? groups.map((own) => listed(own, 1)).join(" against ") : "The two schools"]),
+      raters.length > 2 && ["ambiguity", "Ambiguity"],
+      backdrop && ["none", "Picture alone"],
+    ].filter(Boolean);
+    const layer = fields.layer ?? byId("layer").value;
+    setOptions(byId("layer"), layers, layers.some(([name]) => name === layer) ? layer : "consensus");
+    this.subject = fields.rater ?? this.subject;
+    const subjects = raters.map((name) => [name, name === shown.odd && raters.length > 2 ? `${name} (the odd one)` : name]);
+    setOptions(byId("subject"), subjects, raters.includes(this.subject) ? this.subject : shown.odd);
+    this.boxes = raters.map((name, n) => {
+      const checked = this.switched.get(name) ?? (n < OUTLINES_AT_FIRST || name === shown.odd || name === PAGE.candidate);
+      return Object.assign(html("input", { type: "checkbox", value: name }), { checked });
+    });
+    byId("outlines").replaceChildren(...raters.map((name, n) => html("label", { "data-rater": name }, this.boxes[n], swatch(raterColour(name)), name)));
+    search.mark(byId("outlines"));
     byId("case-summary").textContent = shown.summary;
     byId("picture-note").textContent = picture.note;
-    byId("pixel").textContent = "";
-    byId("slice-control").hidden = picture.depth === 1;
-    Object.assign(byId("slice"), { max: picture.depth - 1, value: picture.opening });
-    const first = OUTLINES_AT_FIRST - (shown.candidate >= OUTLINES_AT_FIRST);
-    this.boxes = shown.raters.map((_, n) =>
-      Object.assign(html("input", { type: "checkbox" }), { checked: n < first || n === shown.candidate }),
-    );
-    byId("outside-key").hidden = !picture.outside;
-    this.keys = shown.raters.map(() => svg("line", { x2: 22, y1: 3, y2: 3, "stroke-width": 3 }));
-    byId("outlines").replaceChildren(
-      ...shown.raters.map((name, n) => html("label", {}, this.boxes[n], svg("svg", { width: 22, height: 6 }, this.keys[n]), name)),
-    );
-    this.colours = new Map();
-    this.drawSlice();
-    this.camera.move(1);
+    this.showWindow();
+
+    const plane = isVolume && ["0", "1", "2"].includes(fields.plane) ? Number(fields.plane) : picture.plane;
+    const planes = picture.axes.map((axis, n) => [n, picture.oriented ? PLANES[n] : `Across axis ${axis.file}`]);
+    setOptions(byId("plane"), isVolume ? planes : [], plane);
+    byId("slice-control").hidden = !isVolume;
+    const number = Number.parseInt(fields.slice);
+    this.slice = picture.slice(plane, isVolume && number ? picture.onPage(plane, number - 1) : picture.mostContested(plane));
+    this.draw();
+    this.view.move(1);
   }
 
-  // Zooms in on a place that is given along the axes of the whole grid.
+  showWindow() {
+    const { levels, presets = {}, window } = this.picture.backdrop ?? {};
+    byId("window-control").hidden = !levels;
+    if (!levels) return;
+    // Hounsfield units mean the same in every scan, so a chosen window stays.
+    const isCt = Object.keys(presets).length > 0;
+    this.window = isCt && this.chosenWindow ? this.chosenWindow : window;
+    const range = levels.at(-1) - levels[0] || 1;
+    const step = range > 100 ? 1 : range / 500;
+    Object.assign(byId("level"), { min: Math.floor(levels[0] / step) * step, max: levels.at(-1), step });
+    Object.assign(byId("width"), { min: step, max: Math.max(range, this.window[1]), step });
+    setOptions(byId("preset"), isCt ? [["", "Other"], ...Object.keys(presets).map((name) => [name, name])] : [], "");
+    this.showWindowValues();
+  }
+
+  showWindowValues() {
+    const presets = Object.entries(this.picture.backdrop.presets);
+    byId("preset").value = presets.find(([, own]) => String(own) === String(this.window))?.[0] ?? "";
+    ["level", "width"].forEach((id, n) => {
+      byId(id).value = this.window[n];
+      byId(`${id}-value`).textContent = Number(this.window[n].toPrecision(4));
+    });
+  }
+
+  setWindow(window) {
+    this.window = window;
+    if (Object.keys(this.picture.backdrop.presets).length) this.chosenWindow = window;
+    this.showWindowValues();
+    this.draw();
+  }
+
+  // The slider runs as the file counts its slices. This turns its value into a slice, and back.
+  alongSlider(value) {
+    const { direction, size } = this.picture.axes[this.slice.plane];
+    return direction > 0 ? value : size - 1 - value;
+  }
+
+  leaf(event, step) {
+    if (!step || !this.picture.isVolume) return;
+    event.preventDefault();
+    const last = this.picture.axes[this.slice.plane].size - 1;
+    this.goToSlice(this.alongSlider(Math.min(Math.max(this.alongSlider(this.slice.z) + step, 0), last)));
+  }
+
+  goToSlice(z) {
+    this.slice = this.picture.slice(this.slice.plane, z);
+    this.redraw();
+  }
+
+  turn(plane) {
+    this.slice = this.picture.slice(plane, this.picture.mostContested(plane));
+    this.point = null;
+    this.redraw();
+    this.view.move(1);
+  }
+
+  // Zooms in on a place that is given along the axes of the file.
   goTo(place) {
-    const { axes, origin, factor, width, height } = this.shown.picture;
-    const [z, y, x] = axes.map((axis, n) => [0, ...place].slice(-3)[axis] - origin[n]);
-    byId("slice").value = Math.floor(z);
-    byId("slice").dispatchEvent(new Event("input"));
-    this.camera.move(Math.max(width, height) / 120, x / factor / width, y / factor / height);
+    const { picture } = this;
+    const at = picture.axes.map((axis, n) => (axis.whole > 1 ? picture.onPage(n, Math.floor(place[axis.file])) : 0));
+    this.goToSlice(at[this.slice.plane]);
+    const { width, height, down, across } = this.slice;
+    this.view.move(Math.max(width, height) / 120, at[across] / width, at[down] / height);
   }
 
-  drawSlice() {
-    const { picture } = this.shown;
-    const number = picture.origin[0] + this.z;
-    byId("slice-number").textContent = `${number}${this.z === picture.opening ? " (most contested)" : ""}`;
-    const parts = [null, COLOURS.orange, COLOURS.blue, COLOURS.outside];
-    this.views[0].show(picture, this.z, paintSlice(picture, this.z, (pattern) => parts[picture.consensus[pattern]]));
-    const settled = [null, null, COLOURS.grey, COLOURS.outside];
-    const colourOf = (pattern) =>
-      picture.ambiguity[pattern] ? rampColour(picture.ambiguity[pattern] / 255) : settled[picture.consensus[pattern]];
-    this.views[1].show(picture, this.z, paintSlice(picture, this.z, colourOf));
-    this.paths = [];
-    this.drawOutlines();
+  redraw() {
+    this.draw();
+    this.onChange();
   }
 
-  // There may be more raters than colours, so a rater takes the least used one when switched on.
-  assignColours() {
-    this.boxes.forEach((box, rater) => box.checked || this.colours.delete(rater));
-    this.boxes.forEach((box, rater) => {
-      if (box.checked && !this.colours.has(rater)) {
-        const uses = OUTLINE_COLOURS.map((colour) => [...this.colours.values()].filter((used) => used === colour).length);
-        this.colours.set(rater, OUTLINE_COLOURS[uses.indexOf(Math.min(...uses))]);
-      }
-      this.keys[rater].setAttribute("stroke", this.colours.get(rater) ?? "#dde2e8");
-    });
+  colouring(name) {
+    const { slice } = this;
+    if (name === "rater") return raterLayer(slice, byId("subject").value, this.shown.panel);
+    if (name.startsWith("groups")) return groupsLayer(slice, PAGE.contrasts[name.slice("groups".length)]);
+    return { consensus: consensusLayer, causes: causesLayer, ambiguity: ambiguityLayer }[name]?.(slice) ?? { legend: [] };
   }
 
-  drawOutlines() {
-    this.assignColours();
-    const strokes = [...this.colours].map(([rater, colour]) => ({
-      path: (this.paths[rater] ??= outlineOf(this.shown, this.z, rater)),
-      colour,
-    }));
-    this.views[2].show(this.shown.picture, this.z, null, strokes);
+  draw() {
+    const { slice, picture } = this;
+    const name = byId("layer").value;
+    const { image, legend } = this.colouring(name);
+    const outlined = this.boxes.flatMap((box, rater) => (name === "outlines" && box.checked ? [rater] : []));
+    slice.paths ??= [];
+    const strokes = outlined.map((rater) => ({ path: (slice.paths[rater] ??= slice.outline(rater)), colour: raterColour(picture.raters[rater]) }));
+    byId("subject").closest("label").hidden = name !== "rater";
+    byId("outline-control").hidden = name !== "outlines";
+    showLegend(byId("legend"), legend);
+    const text = picture.sliceText(slice.plane, slice.z);
+    Object.assign(byId("slice"), { max: picture.axes[slice.plane].size - 1, value: this.alongSlider(slice.z) });
+    byId("slice").setAttribute("aria-valuetext", text);
+    byId("slice-number").textContent = text;
+    this.view.show(slice, slice.under(this.window), image, strokes);
+    this.describe();
   }
 
-  describe(view, event) {
-    if (!view.frame) return;
-    const { picture, raters, labels } = this.shown;
-    const [across, down] = view.pointedAt(event);
+  pointAt(event) {
+    if (!this.view.frame) return;
+    const [across, down] = this.view.pointedAt(event);
     if (across < 0 || down < 0 || across >= 1 || down >= 1) return;
-    const [x, y] = [Math.floor(across * picture.width), Math.floor(down * picture.height)];
-    const pattern = picture.slice(this.z)[y * picture.width + x];
+    this.point = [Math.floor(across * this.slice.width), Math.floor(down * this.slice.height)];
+    this.describe();
+  }
+
+  describe() {
+    const { slice, picture, point } = this;
+    if (!point) return (byId("pixel").textContent = "Point at a pixel, or tap it, to see who marked it.");
+    const [x, y] = point;
+    const pattern = slice.patterns[y * slice.width + x];
+    const { raters, labels } = picture;
     const said = labels.flatMap((label, n) => {
-      const names = raters.filter((_, rater) => n && picture.drew(pattern, rater, n));
-      return names.length ? [`${labels.length > 2 ? label : "marked"} by ${listed(names)}`] : [];
+      const drew = raters.filter((_, rater) => n && picture.drew(pattern, rater, n));
+      const near = raters.filter((name, rater) => n && picture.gave(pattern, rater, n) && !drew.includes(name));
+      return [
+        ...(drew.length ? [`${labels.length > 2 ? label : "marked"} by ${listed(drew, 8)}`] : []),
+        ...(near.length ? [`within ${PAGE.radius} of a mark of ${listed(near, 8)}`] : []),
+      ];
     });
-    const place = `Row ${picture.origin[1] + y * picture.factor}, column ${picture.origin[2] + x * picture.factor}`;
-    byId("pixel").textContent = `${place}: ${said.join("; ") || "marked by nobody"}`;
+    const cause = byId("layer").value === "causes" && (slice.causes ??= slice.take(picture.causes))[y * slice.width + x];
+    if (cause) said.push(PAGE.causes[cause - 1].title);
+    const at = Object.assign([], { [slice.plane]: slice.z, [slice.down]: y, [slice.across]: x });
+    const indices = [];
+    picture.axes.forEach((axis, n) => (axis.whole > 1 || n !== slice.plane) && (indices[axis.file] = picture.inFile(n, at[n])));
+    const place = picture.isVolume || picture.oriented ? `Index ${indices.join(", ")}` : `Row ${indices[0]}, column ${indices[1]}`;
+    const none = picture.consensus[pattern] === OUTSIDE ? "not counted" : "marked by nobody";
+    byId("pixel").textContent = `${place}: ${said.join("; ") || none}`;
   }
 }

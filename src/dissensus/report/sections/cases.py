@@ -11,4 +11,4 @@ def section(report: Report, details: Details) -> Section | None:
     count = 1 if report.cases is None else len(report.cases)
     if report.case_structures is not None:
         count = int((report.case_structures["marked_by"] > 0).sum())
-    return Section("Where they disagree", values={"count": count})
+    return Section("Where they disagree", values={"count": count}, tab="Where")

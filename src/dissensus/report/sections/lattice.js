@@ -4,7 +4,9 @@ const NODE = { widest: 116, narrowest: 64, gap: 6, drop: 34 };
 
 class LatticeDiagram {
   constructor() {
-    if (byId("view-concept")) this.view = new View(byId("view-concept"), new Camera());
+    if (byId("view-concept")) this.view = new View(byId("view-concept"));
+    this.ofStudy = byId("study-lattice") && JSON.parse(byId("study-lattice").textContent);
+    byId("lattice-scope")?.addEventListener("change", () => this.show(this.shown));
     // Phones resize in height as they scroll, which must not move the diagram.
     let width = innerWidth;
     addEventListener("resize", () => {
@@ -13,29 +15,26 @@ class LatticeDiagram {
     });
   }
 
-  show(shown, z) {
-    this.shown = shown;
-    const { concepts, note, rules } = shown.lattice;
-    byId("lattice-note").textContent = note;
-    byId("rules").replaceChildren(...rules.map((rule) => html("li", {}, rule)));
-    byId("no-rules").hidden = rules.length > 0;
-    const { picture } = shown;
-    const tallness = picture && Math.min(Math.max((picture.height * picture.aspect) / picture.width, 0.3), 0.7);
-    this.buttons = concepts.map((concept, n) => {
-      const thumbnail = picture ? [html("canvas", { width: 2 * NODE.widest, height: Math.round(2 * NODE.widest * tallness) })] : [];
+  show(shown) {
+    const lattice = byId("lattice-scope")?.value === "study" ? this.ofStudy : shown.lattice;
+    this.chosen = lattice === this.lattice ? this.chosen : lattice.opening;
+    Object.assign(this, { shown, lattice });
+    byId("lattice-note").textContent = lattice.note;
+    byId("rules").replaceChildren(...lattice.rules.map((rule) => html("li", {}, rule)));
+    byId("no-rules").hidden = lattice.rules.length > 0;
+    this.buttons = lattice.concepts.map((concept, n) => {
+      const thumbnail = shown.picture && lattice !== this.ofStudy ? [this.thumbnail(concept)] : [];
       const lines = concept.lines.map((line) => html("span", {}, line));
       const button = html("button", { class: "concept", type: "button" }, ...thumbnail, ...lines, html("b", {}, concept.size));
       button.addEventListener("click", () => this.choose(n));
-      return button;
+      return Object.assign(button, { raters: concept.pairs.map(([rater]) => rater) });
     });
-    this.chosen = shown.lattice.opening;
-    this.z = z;
     this.arrange();
-    this.showSlice(z);
+    search.mark(byId("diagram"));
   }
 
   arrange() {
-    const { concepts, edges, width: abreast } = this.shown.lattice;
+    const { concepts, edges, width: abreast } = this.lattice;
     const diagram = byId("diagram");
     // The boxes narrow to fit the page, and the diagram scrolls beyond that.
     const room = Math.floor((diagram.parentNode.clientWidth - NODE.gap) / abreast) - NODE.gap;
@@ -65,36 +64,45 @@ class LatticeDiagram {
     this.choose(this.chosen);
   }
 
-  layerOf(concept) {
+  // The concept's pixels in this case, on the slice that has most of them. Null if it has none.
+  pixelsOf(concept) {
     const { picture } = this.shown;
-    const outside = picture.ambiguity.length - 1;
-    const holds = (pattern) => pattern !== outside && concept.pairs.every(([rater, label]) => picture.gave(pattern, rater, label));
-    return paintSlice(picture, this.z, (pattern) => (holds(pattern) ? COLOURS.blue : null));
+    const pairs = concept.pairs.map(([rater, label]) => [picture.raters.indexOf(rater), picture.labels.indexOf(label)]);
+    if (pairs.flat().includes(-1)) return null;
+    const holds = (pattern) => picture.consensus[pattern] !== OUTSIDE && pairs.every((pair) => picture.gave(pattern, ...pair));
+    const z = picture.fullest(picture.plane, holds);
+    if (z === null) return null;
+    const slice = picture.slice(picture.plane, z);
+    return { slice, image: slice.painted((pattern) => holds(pattern) && COLOURS.blue) };
   }
 
-  showSlice(z) {
-    this.z = z;
-    const { picture, lattice } = this.shown;
-    for (const [n, concept] of picture ? lattice.concepts.entries() : []) {
-      const canvas = this.buttons[n].firstChild;
-      const scale = Math.min(canvas.width / picture.width, canvas.height / (picture.height * picture.aspect));
-      const [width, height] = [picture.width * scale, picture.height * picture.aspect * scale];
-      const box = [(canvas.width - width) / 2, (canvas.height - height) / 2, width, height];
-      const pen = Object.assign(canvas.getContext("2d"), { fillStyle: "#f4f6f8", imageSmoothingQuality: "high" });
-      pen.fillRect(...box);
-      pen.drawImage(this.layerOf(concept), ...box);
-    }
-    this.choose(this.chosen);
+  thumbnail(concept) {
+    const { picture } = this.shown;
+    const { width, height, aspect } = picture.slice(picture.plane, 0);
+    const tallness = Math.min(Math.max((height * aspect) / width, 0.3), 0.7);
+    const canvas = html("canvas", { width: 2 * NODE.widest, height: Math.round(2 * NODE.widest * tallness) });
+    const scale = Math.min(canvas.width / width, canvas.height / (height * aspect));
+    const box = [(canvas.width - width * scale) / 2, (canvas.height - height * aspect * scale) / 2, width * scale, height * aspect * scale];
+    const pen = Object.assign(canvas.getContext("2d"), { fillStyle: "#f4f6f8", imageSmoothingQuality: "high" });
+    pen.fillRect(...box);
+    const found = this.pixelsOf(concept);
+    if (found) pen.drawImage(found.image, ...box);
+    return canvas;
   }
 
   choose(chosen) {
     this.chosen = chosen;
-    const { picture, lattice } = this.shown;
+    const { lattice } = this;
+    const { picture, name } = this.shown;
     const concept = lattice.concepts[chosen];
     this.buttons.forEach((button, n) => button.setAttribute("aria-pressed", n === chosen));
     this.lines.forEach((line, n) => line.classList.toggle("chosen", lattice.edges[n].ends.includes(chosen)));
     byId("concept-text").textContent = concept.sentence;
-    if (picture) this.view.show(picture, this.z, this.layerOf(concept));
-    else byId("concept-items").textContent = concept.items;
+    if (!picture) return (byId("concept-items").textContent = concept.items);
+    const found = this.pixelsOf(concept);
+    const slice = found?.slice ?? picture.slice(picture.plane, picture.opening);
+    this.view.show(slice, slice.under(), found?.image);
+    const where = picture.isVolume ? `${name}, ${picture.sliceText(slice.plane, slice.z)}` : name;
+    byId("concept-place").textContent = found ? `Its pixels in ${where}.` : `It has no pixel in ${name}.`;
   }
 }

@@ -1,6 +1,5 @@
 // One case's objects, of which one is chosen in the table or in the picture.
 
-const OBJECT_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#7b3fb5", "#8c6d31", "#6b7785"];
 const POINT_RADIUS = 0.006;
 
 function shapePath(rings, picture) {
@@ -16,7 +15,7 @@ function shapePath(rings, picture) {
 
 class ObjectViewer {
   constructor(showInMasks) {
-    this.view = new View(byId("view-objects"), new Camera());
+    this.view = new View(byId("view-objects"));
     this.table = document.querySelector("#object-viewer table");
     this.table.addEventListener("click", ({ target }) => {
       if (!target.dataset.object) return;
@@ -25,13 +24,12 @@ class ObjectViewer {
     });
     byId("object-previous").addEventListener("click", () => this.step(-1));
     byId("object-next").addEventListener("click", () => this.step(1));
-    byId("object-whole").addEventListener("click", () => this.view.camera.move(1));
+    byId("object-whole").addEventListener("click", () => this.view.move(1));
     byId("object-masks").addEventListener("click", () => showInMasks(this.chosen.masks, this.chosen.place));
     this.view.canvas.addEventListener("pointerdown", (event) => (this.pressed = event));
     this.view.canvas.addEventListener("click", (event) => {
       if (Math.hypot(event.x - this.pressed?.x, event.y - this.pressed?.y) < 4) this.pick(...this.view.pointedAt(event));
     });
-    makeSearchable(this.table, byId("object-search"), byId("object-search-status"));
     this.step(1);
   }
 
@@ -46,7 +44,7 @@ class ObjectViewer {
     const [number, group] = button.dataset.object.split(" ").map(Number);
     if (number !== this.number) {
       const shown = JSON.parse(byId(`objects-${number}`).textContent);
-      shown.picture.backdrops = await loadBackdrops(shown.picture.backdrops);
+      shown.picture.backdrops = await loadImages(shown.picture.backdrops);
       if (button !== this.button) return;
       Object.assign(this, { number, shown });
     }
@@ -54,7 +52,7 @@ class ObjectViewer {
     const { width, height } = this.shown.picture;
     const [left, top, right, bottom] = this.chosen.box;
     const share = Math.max((right - left) / width, (bottom - top) / height, 0.02);
-    this.view.camera.move(0.25 / share, (left + right) / 2 / width, (top + bottom) / 2 / height);
+    this.view.move(0.25 / share, (left + right) / 2 / width, (top + bottom) / 2 / height);
   }
 
   // In a volume, only the objects that share a slice with the chosen one are drawn.
@@ -76,22 +74,23 @@ class ObjectViewer {
   choose(chosen) {
     this.chosen = chosen;
     const { name, raters, picture, groups, apart } = this.shown;
-    const colour = (rater) => OBJECT_COLOURS[rater % OBJECT_COLOURS.length];
+    const colour = (rater) => raterColour(raters[rater]);
     const paths = (this.shown.paths ??= new Map());
-    const faint = raters.map(() => new Path2D());
+    const thin = raters.map(() => new Path2D());
     const others = [...apart, ...groups.filter((group) => group !== chosen && this.near(group)).flatMap((group) => group.shapes)];
-    for (const shape of others) faint[shape[0]].addPath(paths.get(shape) ?? paths.set(shape, shapePath(shape[1], picture)).get(shape));
+    for (const shape of others) thin[shape[0]].addPath(paths.get(shape) ?? paths.set(shape, shapePath(shape[1], picture)).get(shape));
     const [left, top, right, bottom] = chosen.box;
     const gap = Math.max(0.15 * Math.max(right - left, bottom - top), 2 * POINT_RADIUS * picture.width * (left === right));
     const frame = new Path2D();
     frame.rect(left - gap, top - gap, right - left + 2 * gap, bottom - top + 2 * gap);
-    this.view.show(picture, 0, null, [
-      ...faint.map((path, rater) => ({ path, colour: `${colour(rater)}99`, width: 1 })),
+    this.view.show(picture, picture.backdrops[0], null, [
+      ...thin.map((path, rater) => ({ path, colour: colour(rater), width: 1 })),
       ...chosen.shapes.map(([rater, rings]) => ({ path: shapePath(rings, picture), colour: colour(rater), width: 3 })),
+      { path: frame, colour: "white", width: 1 },
       { path: frame, colour: "#22303c", width: 1, dashes: [5, 4] },
     ]);
-    const key = (rater) => Object.assign(html("i", { class: "key" }), { style: `background: ${colour(rater)}` });
-    byId("object-keys").replaceChildren(...raters.map((rater, n) => html("span", {}, key(n), rater)));
+    byId("object-keys").replaceChildren(...raters.map((rater, n) => html("span", { "data-rater": rater }, swatch(colour(n)), rater)));
+    search.mark(byId("object-keys"));
     byId("object-text").textContent = `${name}#${chosen.group}: ${chosen.text}`;
     byId("object-note").textContent = chosen.depth
       ? `It is seen through slices ${Math.floor(chosen.depth[0])} to ${Math.ceil(chosen.depth[1]) - 1}.`

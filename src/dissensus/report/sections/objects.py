@@ -2,11 +2,10 @@
 
 import pandas as pd
 
-from dissensus.plots.dendrogram import plot_tree
-from dissensus.plots.objects import plot_curve
 from dissensus.report.result import Details, Report
 from dissensus.report.sections import Section
 from dissensus.report.tables import table_of
+from dissensus.report.views.trees import tree_view
 from dissensus.runtime.errors import listed
 
 _MOST_PAIRS, _MOST_NAMED = 200, 4
@@ -32,10 +31,11 @@ def section(report: Report, details: Details) -> Section | None:
     """The section, if it applies."""
     if (matched := report.objects) is None or matched.groups.empty:
         return None
+    from dissensus.plots.objects import plot_curve
+
     slots, beside_masks = matched.study.are_slots(matched.raters), report.kind != "objects"
     figures = {"curve": plot_curve(matched)} if matched.curve["f1"].notna().any() else {}
-    if beside_masks and not slots and len(matched.raters) > 2:
-        figures["tree"] = plot_tree(matched.tree)
+    has_tree = beside_masks and not slots and len(matched.raters) > 2
     groups, pairs = matched.groups[matched.groups["dispute"] != ""], matched.to_frame()
     disputed, links = _disputed(groups, {view["name"]: n for n, view in enumerate(details.object_views)})
     if matched.members["label"].nunique() == 1:
@@ -57,6 +57,7 @@ def section(report: Report, details: Details) -> Section | None:
         "matched": matched,
         "tables": {name: table_of(own) for name, own in tables.items() if len(own)},
         "links": links,
+        "tree": tree_view(matched.tree, None) if has_tree else None,
         "disputed": len(groups),
         "pairs": len(pairs),
         "rules": [*map(str, matched.rules)] if beside_masks else [],

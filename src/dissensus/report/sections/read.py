@@ -6,4 +6,4 @@ from dissensus.report.sections import Section
 
 def section(report: Report, details: Details) -> Section | None:
     """The section, if it applies."""
-    return Section("What was read")
+    return Section("What was read", tab="Input")

@@ -1,6 +1,6 @@
 """The scores against a reference, and the ranking."""
 
-from dissensus.plots.ranking import plot_ranking
+from dissensus.report.charts import ranking_chart
 from dissensus.report.result import Details, Report
 from dissensus.report.sections import Section
 from dissensus.report.tables import table_of
@@ -12,4 +12,6 @@ def section(report: Report, details: Details) -> Section | None:
     if report.ranking is None:
         return Section("Scores", values={"tables": tables}) if tables else None
     tables["ranking"] = table_of(report.ranking.to_frame())
-    return Section("Scores and ranking", {"ranking": plot_ranking(report.ranking)}, {"tables": tables})
+    return Section(
+        "Scores and ranking", values={"tables": tables, "chart": ranking_chart(report.ranking)}, tab="Ranking"
+    )

@@ -1,45 +1,108 @@
 // Wires the parts together. Every section that shows a single case shows the same one.
 
 const diagram = byId("diagram") && new LatticeDiagram();
-const viewer = byId("panes") && new Viewer((z) => diagram?.showSlice(z));
-const choosers = [...document.querySelectorAll(".chooser")];
-let wantedCase = 0;
+const viewer = byId("viewer") && new Viewer(() => remember());
+const objects = byId("object-viewer") && new ObjectViewer(showObjectInMasks);
+let [wantedCase, section] = [0, ""];
 
-async function showCase(number) {
+function remember(step = false) {
+  const { case: name, structure } = PAGE.views[wantedCase] ?? {};
+  const of = { case: name, structure: PAGE.structured && structure, ...viewer?.fields, search: search.text, at: section };
+  address.write(of, step);
+}
+
+// The cases in the order of the table, as it is sorted and searched.
+function neighbour(step) {
+  const links = all("#review tr:not([hidden]) [data-view]").map((link) => Number(link.dataset.view));
+  const order = byId("review")?.querySelector("[data-view]") ? links : PAGE.views.map((_, n) => n);
+  return order.includes(wantedCase) ? order[order.indexOf(wantedCase) + step] : order.at(step > 0 ? 0 : -1);
+}
+
+// A disabled button would drop the focus.
+function showSteps() {
+  for (const button of all("[data-step]")) button.setAttribute("aria-disabled", neighbour(Number(button.dataset.step)) === undefined);
+}
+
+async function showCase(number, fields = {}) {
   wantedCase = number;
   const shown = await loadCase(number);
   if (number !== wantedCase) return;
-  for (const chooser of choosers) {
-    const select = chooser.querySelector("select");
-    select.selectedIndex = number;
-    for (const button of chooser.querySelectorAll("button")) button.disabled = !select.options[number + Number(button.dataset.step)];
-  }
-  if (byId("case-tree")) drawCaseTree(shown);
-  viewer?.show(shown);
-  diagram?.show(shown, viewer?.z);
+  for (const select of all("select[data-views]")) select.selectedIndex = number;
+  showSteps();
+  viewer?.show(shown, fields);
+  diagram?.show(shown);
+  if (shown.tree) await drawPair(byId("case-trees"), shown.tree);
   document.body.dataset.case = number;
 }
 
-for (const chooser of choosers) {
-  chooser.querySelector("select").addEventListener("change", (event) => showCase(event.target.selectedIndex));
-  for (const button of chooser.querySelectorAll("button")) {
-    button.addEventListener("click", () => showCase(Number(document.body.dataset.case) + Number(button.dataset.step)));
+async function goToCase(number, fields) {
+  if (number === undefined) return;
+  await showCase(number, fields);
+  if (number === wantedCase) remember(true);
+}
+
+function scrollToSection() {
+  const place = byId(section === "cases" ? "viewer" : section);
+  place?.scrollIntoView();
+}
+
+// A search for one rater opens a case on that rater.
+async function openInViewer(number, fields = {}) {
+  const [rater, ...more] = PAGE.raters.filter(search.finder());
+  section = "cases";
+  await goToCase(number, rater === undefined || more.length ? fields : { layer: "rater", rater, ...fields });
+  scrollToSection();
+  byId("view").focus({ preventScroll: true });
+}
+
+async function showObjectInMasks(number, place) {
+  await openInViewer(number);
+  viewer.goTo(place);
+}
+
+async function followAddress(scroll) {
+  const fields = address.read();
+  const ofCase = (view) => view.case === fields.case;
+  const exact = PAGE.views.findIndex((view) => ofCase(view) && view.structure === fields.structure);
+  section = fields.at ?? (fields.case && viewer ? "cases" : "");
+  search.run(fields.search ?? "");
+  if (PAGE.views.length) await showCase(Math.max(exact < 0 ? PAGE.views.findIndex(ofCase) : exact, 0), { layer: "consensus", ...fields });
+  if (scroll) scrollToSection();
+}
+
+document.addEventListener("click", (event) => {
+  const { view, step, show } = event.target.closest("[data-view], [data-step]")?.dataset ?? {};
+  const link = event.target.closest("a[href^='#']");
+  if (link && (event.ctrlKey || event.metaKey)) return;
+  if (link) event.preventDefault();
+  if (view) openInViewer(Number(view), JSON.parse(show ?? "{}"));
+  else if (step) goToCase(neighbour(Number(step)));
+  else if (link) {
+    section = link.getAttribute("href").slice(1);
+    remember(true);
+    scrollToSection();
   }
-}
-for (const button of document.querySelectorAll("button[data-case]")) {
-  button.addEventListener("click", async () => {
-    await showCase(Number(button.dataset.case));
-    byId("cases").scrollIntoView();
-    byId("view-consensus").focus({ preventScroll: true });
-  });
-}
-if (byId("object-viewer")) {
-  new ObjectViewer(async (number, place) => {
-    await showCase(number);
-    viewer.goTo(place);
-    byId("cases").scrollIntoView();
-  });
-}
-for (const table of document.querySelectorAll("table.sortable")) makeSortable(table);
-if (byId("search")) makeSearchable(document.querySelector("#review table"), byId("search"), byId("search-status"));
-if (byId("case-0")) showCase(0);
+});
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input[type=search], input[type=number], select")) return;
+  const step = { n: 1, p: -1 }[event.key.toLowerCase()];
+  if (step && PAGE.views.length > 1) goToCase(neighbour(step));
+  if (event.key !== "/") return;
+  event.preventDefault();
+  byId("search").focus();
+});
+for (const select of all("select[data-views]")) select.addEventListener("change", () => goToCase(select.selectedIndex));
+for (const select of all("#case, #structure")) select.addEventListener("change", () => goToCase(viewer.chosenView(select)));
+for (const table of all("table.sortable")) makeSortable(table, showSteps);
+byId("search").addEventListener("input", ({ target }) => {
+  search.run(target.value);
+  showSteps();
+  remember();
+});
+// What is folded away would be missing on paper.
+addEventListener("beforeprint", () => all(".findings details").forEach((own) => (own.open = true)));
+addEventListener("popstate", () => followAddress(true));
+
+Promise.all([drawFigures(), byId("worst") && showWorst()])
+  .then(() => followAddress(true))
+  .then(() => (document.body.dataset.ready = ""));

@@ -1,6 +1,8 @@
 // Small helpers for building the page. Users' text only ever enters it as text nodes.
 
 const byId = (id) => document.getElementById(id);
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const PAGE = JSON.parse(byId("page-data").textContent);
 
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -12,14 +14,27 @@ const html = (tag, attributes = {}, ...children) => filled(document.createElemen
 const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-function shortened(text, most) {
-  return text.length <= most ? text : `${text.slice(0, most / 2)}\u2026${text.slice(1 - most / 2)}`;
-}
-
 function listed(names, most = 12) {
   const more = names.length > most ? ` and ${(names.length - most).toLocaleString("en")} more` : "";
   return names.slice(0, most).join(", ") + more;
 }
+
+function setOptions(select, options, chosen) {
+  select.replaceChildren(...options.map(([value, text]) => html("option", { value }, text)));
+  select.value = chosen;
+  select.closest("label").hidden = options.length < 2;
+}
+
+// A rater has one colour throughout the page. The first six stay apart under common colour blindness.
+const RATER_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b3fb5", "#9bb500", "#8c510a", "#ff2d95"];
+const RATER_PLACES = new Map(PAGE.raters.map((name, n) => [name, n]));
+
+function raterColour(name) {
+  const n = RATER_PLACES.get(name) ?? 0;
+  return RATER_COLOURS[n] ?? `hsl(${((n * 137.508) % 360).toFixed(1)} 70% ${32 + 14 * (n % 3)}%)`;
+}
+
+const swatch = (colour) => html("i", { class: "key", style: `background: ${colour}` });
 
 // Arrays are deflated bytes, not PNG: some browsers add noise to pixels read back from a canvas.
 async function inflate({ bytes, data }) {
@@ -28,7 +43,7 @@ async function inflate({ bytes, data }) {
   return new { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array }[bytes](await new Response(stream).arrayBuffer());
 }
 
-function loadBackdrops(sources) {
+function loadImages(sources) {
   return Promise.all(
     sources.map(async (source) => {
       const image = html("img", { src: source });
@@ -36,20 +51,4 @@ function loadBackdrops(sources) {
       return image;
     }),
   );
-}
-
-async function loadCase(number) {
-  const shown = JSON.parse(byId(`case-${number}`).textContent);
-  const picture = shown.picture;
-  if (!picture) return shown;
-  for (const name of ["index", "consensus", "given", "drawn", "ambiguity"]) picture[name] = await inflate(picture[name]);
-  picture.backdrops = await loadBackdrops(picture.backdrops);
-  // Pixels outside the region of interest have one more pattern, in which nobody gave any label.
-  const columns = shown.raters.length * shown.labels.length;
-  const reader = (table) => (pattern, rater, label) => table[pattern * columns + rater * shown.labels.length + label];
-  // What a rater drew, and what it gave once widened by the tolerance.
-  [picture.drew, picture.gave] = [reader(picture.drawn), reader(picture.given)];
-  const area = picture.height * picture.width;
-  picture.slice = (z) => picture.index.subarray(z * area, (z + 1) * area);
-  return shown;
 }

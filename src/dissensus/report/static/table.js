@@ -1,6 +1,6 @@
-// Sorting and searching of tables.
+// Sorting of tables.
 
-function makeSortable(table) {
+function makeSortable(table, onSorted) {
   const headings = [...table.tHead.rows[0].cells];
   headings.forEach((heading, column) => {
     heading.querySelector("button").addEventListener("click", () => {
@@ -19,18 +19,7 @@ function makeSortable(table) {
         return (numeric ? (a > b) - (a < b) : collator.compare(a, b)) * (descending ? -1 : 1);
       });
       table.tBodies[0].append(...rows.map(([, row]) => row));
+      onSorted();
     });
-  });
-}
-
-function makeSearchable(table, box, status) {
-  box.addEventListener("input", () => {
-    const rows = [...table.tBodies[0].rows];
-    const wanted = box.value.trim().toLowerCase();
-    for (const row of rows) {
-      const texts = [...row.cells].filter((cell) => !cell.classList.contains("number"));
-      row.hidden = !texts.some((cell) => cell.textContent.toLowerCase().includes(wanted));
-    }
-    status.textContent = wanted ? `${rows.filter((row) => !row.hidden).length} of ${rows.length} rows` : "";
   });
 }

@@ -10,12 +10,14 @@ import pandas as pd
 
 from dissensus.analysis.objects.result import ObjectMatching
 from dissensus.analysis.objects.wording import group_sentence
+from dissensus.data.geometry import thickest_axis
 from dissensus.data.objects import Objects
 from dissensus.data.shapes import OBJECT
 from dissensus.io.images import read_image
-from dissensus.plots.consensus import thickest_axis
+from dissensus.report.views.backdrop import eight_bit
 from dissensus.report.views.cases import View, view_name
-from dissensus.report.views.picture import Image, backdrops
+from dissensus.report.views.packing import jpeg
+from dissensus.report.views.picture import Image
 from dissensus.runtime.errors import DissensusError, warn
 from dissensus.runtime.serialize import plain
 
@@ -40,7 +42,7 @@ def _backdrop(case: str, objects: Objects, image: Image | None) -> tuple[list[st
         return [], ()
     factor = math.sqrt(max(pixels.shape[0] * pixels.shape[1] / _MOST_PIXELS, 1))
     height, width = (max(round(side / factor), 1) for side in pixels.shape[:2])
-    return backdrops((pixels[..., :3] if pixels.ndim > 2 else pixels)[None], height, width), pixels.shape[:2]
+    return [jpeg(eight_bit(pixels[..., :3] if pixels.ndim > 2 else pixels), height, width)], pixels.shape[:2]
 
 
 def _view(

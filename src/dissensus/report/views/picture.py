@@ -1,18 +1,17 @@
 """A case's pixels in the form that the page draws: an image of vote patterns, and what each one holds."""
 
-import base64
-import io
+import itertools
 import math
-import zlib
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL.Image import fromarray
 
 from dissensus.data import bits
 from dissensus.data.arrays import size_text
+from dissensus.data.geometry import kept_axes, thickest_axis
 from dissensus.data.grid import Grid
 from dissensus.data.masks import Masks
 from dissensus.data.votes import Votes
@@ -20,24 +19,21 @@ from dissensus.io.formats.dicom.series import Series
 from dissensus.io.images import read_image
 from dissensus.measures.dilation import widened
 from dissensus.measures.window import Window
-from dissensus.plots.consensus import thickest_axis
+from dissensus.report.views.backdrop import backdrop, looks_like_ct
+from dissensus.report.views.packing import deflated
 from dissensus.runtime.errors import DissensusError, holding_warnings
 
 Image = Path | Series | NDArray[Any]
 
 _MOST_PIXELS, _MOST_VOXELS = 2_000_000, 12_000_000
-_MARGIN = 12
-_OUTSIDE = 3
+#: Around the marks of a volume, in its finest steps.
+_MARGIN = 24
+_WEAK, _STRONG, _OUTSIDE = 1, 2, 3
 
 
-def _deflated(values: NDArray[Any]) -> dict[str, Any]:
-    narrow = values.astype(np.min_scalar_type(int(values.max(initial=0))).newbyteorder("<"))
-    return {"bytes": narrow.itemsize, "data": base64.b64encode(zlib.compress(narrow.tobytes())).decode()}
-
-
-def _part_with_marks(masks: Masks, across: int) -> tuple[Masks, tuple[slice, ...]]:
+def _part_with_marks(masks: Masks) -> tuple[Masks, tuple[slice, ...]]:
     """A volume cut down to its marks and a margin, and that box on the whole grid."""
-    margins = [1 if axis == across else _MARGIN for axis in range(3)]
+    margins = [max(round(_MARGIN * min(masks.spacing) / step), 2) for step in masks.spacing]
     window = Window.around(masks, margins)
     pixels = bits.unpack(window.crop(masks.words), window.width)
     columns = np.flatnonzero(pixels.any(axis=(0, 1, 2, 3)))
@@ -51,19 +47,6 @@ def _part_with_marks(masks: Masks, across: int) -> tuple[Masks, tuple[slice, ...
         )
     start = window.box[2].start * 64
     return part, (*window.box[:2], slice(start + keep.start, start + keep.stop))
-
-
-def backdrops(image: NDArray[Any], height: int, width: int) -> list[str]:
-    """Each slice as a grey JPEG, so that colour is left to the marks."""
-    grey = image.astype(np.float32).mean(axis=3) if image.ndim == 4 else image.astype(np.float32)
-    grey = np.nan_to_num(grey, posinf=0, neginf=0)
-    low, high = (0, 255) if image.dtype == np.uint8 else np.percentile(grey, [0.5, 99.5])
-    sources = []
-    for plane in (np.clip((grey - low) / (high - low or 1), 0, 1) * 255).astype(np.uint8):
-        out = io.BytesIO()
-        fromarray(plane).resize((width, height)).save(out, "JPEG", quality=70, optimize=True)
-        sources.append("data:image/jpeg;base64," + base64.b64encode(out.getvalue()).decode())
-    return sources
 
 
 def picture_under(grid: Grid, image: Image) -> NDArray[Any]:
@@ -87,57 +70,123 @@ def _shrink(priority: NDArray[Any], factor: int) -> tuple[NDArray[np.intp], ...]
     return z, y * factor + dy, x * factor + dx
 
 
-def case_picture(masks: Masks, panel: list[int], radius: float, under: NDArray[Any] | None) -> dict[str, Any]:
-    """The data behind a case's pictures. Only the raters of `panel` count for consensus and ambiguity."""
-    grown, notes = widened(masks, radius), []
-    axes, origin, spacing = [0, 1, 2], [0, 0, 0], (1.0, *masks.spacing)[-3:]
-    both = Masks.concatenate([grown, masks], names=map(str, range(2 * len(masks)))) if radius else masks
-    if volume := len(masks.shape) == 3:
-        axes.insert(0, axes.pop(thickest_axis(masks.spacing, masks.shape)))
-        both, box = _part_with_marks(both, axes[0])
-        origin, under = [side.start for side in box], None if under is None else under[box]
-        notes.append("Only the part of the volume around the marks is shown.")
+@dataclass(frozen=True)
+class _Axes:
+    """A grid with three axes, and how the page turns it: the axis of the file that each of its own is.
 
-    def as_slices(values: NDArray[Any]) -> NDArray[Any]:
-        return np.moveaxis(values, axes[0], 0) if volume else values[None]
+    An `oriented` one runs from head to feet, from front to back, and from the patient's right to left.
+    """
 
-    votes = Votes.from_masks(both)
+    shape: tuple[int, ...]
+    steps: tuple[float, ...]
+    order: tuple[int, ...]
+    flips: tuple[bool, ...] = (False,) * 3
+    oriented: bool = False
+
+    @classmethod
+    def of(cls, grid: Grid) -> "_Axes":
+        geometry, flat = grid.geometry, len(grid.shape) == 2
+        # Programs that know no place write a flat picture at the origin.
+        if not (geometry and geometry.stated) or (flat and not geometry.affine[:3, 3].any()):
+            shape, steps = (1, *grid.shape)[-3:], (1.0, *grid.spacing)[-3:]
+            first = 0 if flat else thickest_axis(steps, shape)
+            return cls(shape, steps, (first, *(axis for axis in range(3) if axis != first)))
+        toward = (geometry.affine[:3, :3] / geometry.steps)[::-1]
+        order = max(itertools.permutations(range(3)), key=lambda own: np.abs(toward[range(3), own]).sum())
+        sizes = np.ones(3)
+        sizes[kept_axes(geometry.shape)] = grid.spacing
+        return cls(
+            geometry.shape, tuple(sizes.tolist()), order, tuple((toward[range(3), order] > 0).tolist()), True
+        )
+
+    @property
+    def plane(self) -> int:
+        """The page's axis across the slices as they were scanned. For cubic voxels that is its first."""
+        if 1 in self.shape:
+            return [self.shape[axis] for axis in self.order].index(1)
+        return max(range(3), key=lambda n: self.steps[self.order[n]] * (1 if n else 1.05))
+
+    def slices(self, values: NDArray[Any], axes: int) -> NDArray[Any]:
+        """Values with so many `axes`, and maybe one of colours, as the page's slices across `plane`."""
+        volume = values if axes == 3 else values.reshape(*self.shape, *values.shape[2:])
+        turned = np.flip(
+            volume.transpose(*self.order, *range(3, volume.ndim)), tuple(n for n in range(3) if self.flips[n])
+        )
+        return np.moveaxis(turned, self.plane, 0)
+
+
+def _patterns(votes: Votes, panel: list[int]) -> tuple[NDArray[np.uint8], NDArray[Any], NDArray[np.uint8]]:
+    """For each pattern: who gave which label, its part of the consensus, and its ambiguity from 0 to 255."""
     # One more row, in which nobody gave any label, for the pixels outside the region of interest.
     table = np.vstack(
         [votes.patterns.astype(np.uint8).toarray(), np.zeros(votes.patterns.shape[1], np.uint8)]
     )
-    table = table.reshape(len(table), len(both), -1)
+    table = table.reshape(len(table), len(votes.raters), -1)
     marks = table[:, panel, 1:] > 0
     contested = np.asarray((marks != marks[:, :1]).any(axis=(1, 2)))
-    parts = np.where(contested, 1, 2 * marks.any(axis=(1, 2)))
+    parts = np.where(contested, _WEAK, _STRONG * marks.any(axis=(1, 2)))
     parts[-1] = _OUTSIDE
     outvoted = np.maximum(len(panel) - table[:, panel].sum(axis=1, dtype=np.intp).max(axis=1), 1)
     most_outvoted = max(len(panel) - math.ceil(len(panel) / len(votes.labels)), 1)
-    ambiguity = (contested * np.ceil(255 * np.minimum(outvoted / most_outvoted, 1))).astype(np.uint8)
+    return table, parts, (contested * np.ceil(255 * np.minimum(outvoted / most_outvoted, 1))).astype(np.uint8)
 
-    index = as_slices(votes.pattern_index)
+
+def case_picture(
+    masks: Masks,
+    panel: list[int],
+    radius: float,
+    under: NDArray[Any] | None,
+    causes: NDArray[np.uint8] | None,
+) -> dict[str, Any]:
+    """The data behind a case's pictures. Only the raters of `panel` count for consensus and ambiguity."""
+    grown, axes, notes = widened(masks, radius), _Axes.of(masks.grid), []
+    both = Masks.concatenate([grown, masks], names=map(str, range(2 * len(masks)))) if radius else masks
+    box, origin = tuple(slice(0, size) for size in masks.shape), [0, 0, 0]
+    if (count := len(masks.shape)) == 3:
+        both, box = _part_with_marks(both)
+        origin = [side.start for side in box]
+        notes += (
+            [] if both.shape == masks.shape else ["Only the part of the volume around the marks is shown."]
+        )
+    table, parts, ambiguity = _patterns(votes := Votes.from_masks(both), panel)
+    index = axes.slices(votes.pattern_index, count)
+    why = None if causes is None else axes.slices(causes[box], count)
+    lengths, marked = index.shape, np.asarray(table[:, :, 1:].any(axis=(1, 2)))
     factor = math.ceil(math.sqrt(max(index[0].size / _MOST_PIXELS, index.size / _MOST_VOXELS)))
     if factor > 1:
-        priority = np.maximum(ambiguity, table[:, :, 1:].any(axis=(1, 2)))
-        index = index[_shrink(priority[index], factor)]
+        kept = _shrink(np.maximum(ambiguity, marked)[index], factor)
+        index, why = index[kept], None if why is None else why[kept]
         notes.append(f"Shown at 1/{factor} size: each dot is the most contested of {factor}x{factor} pixels.")
-    per_slice = [(int(contested[plane].sum()), int((parts[plane] == 2).sum())) for plane in index]
-    depth, height, width = index.shape
+    per_slice = [(int((parts[own] == _WEAK).sum()), int(marked[own].sum())) for own in index]
+    stored = [axes.plane, *(n for n in range(3) if n != axes.plane)]
     return {
-        "depth": depth,
-        "height": height,
-        "width": width,
-        "aspect": spacing[axes[1]] / spacing[axes[2]],
-        "origin": [origin[axis] for axis in axes],
-        "axes": axes,
-        "factor": factor,
+        "axes": [
+            {
+                "size": index.shape[k],
+                "stride": math.prod(index.shape[k + 1 :]),
+                "factor": factor if k else 1,
+                "step": axes.steps[axis] * (factor if k else 1),
+                # Where the page's first pixel lies in the file, and which way the next ones do.
+                "first": origin[axis] + (lengths[k] - 1 if axes.flips[n] else 0),
+                "direction": -1 if axes.flips[n] else 1,
+                "whole": axes.shape[axis],
+                "file": axis if count == 3 else sum(size > 1 for size in axes.shape[:axis]),
+            }
+            for n, axis in enumerate(axes.order)
+            for k in [stored.index(n)]
+        ],
+        "oriented": axes.oriented,
+        "plane": axes.plane,
         "opening": per_slice.index(max(per_slice)),
         "outside": bool((index == len(table) - 1).any()),
         "note": " ".join(notes),
-        "index": _deflated(index),
-        "given": _deflated(table[:, : len(masks)]),
-        "drawn": _deflated(table[:, -len(masks) :]),
-        "ambiguity": _deflated(ambiguity),
-        "consensus": _deflated(parts),
-        "backdrops": [] if under is None else backdrops(as_slices(under), height, width),
+        "index": deflated(index),
+        "given": deflated(table[:, : len(masks)]),
+        "drawn": deflated(table[:, -len(masks) :]),
+        "ambiguity": deflated(ambiguity),
+        "consensus": deflated(parts),
+        "causes": None if why is None else deflated(why),
+        "backdrop": None
+        if under is None
+        else backdrop(axes.slices(under[box], count), marked[index], ct=looks_like_ct(under)),
     }

@@ -1,0 +1,78 @@
+// The ways to colour a slice. Each gives an `image`, and a `legend` of colours and their meanings.
+
+const COLOURS = {
+  blue: [0, 114, 178], orange: [230, 159, 0], vermilion: [213, 94, 0],
+  grey: [200, 207, 214], outside: [110, 118, 128],
+  ramp: [[252, 176, 64], [197, 60, 116], [44, 17, 95]],
+};
+// What all agree on lets more of the picture through.
+const faint = (colour) => [...colour, 0.35];
+
+function rampColour(share) {
+  const [low, high] = COLOURS.ramp.slice(share < 0.5 ? 0 : 1);
+  const mix = share < 0.5 ? share * 2 : share * 2 - 1;
+  return low.map((value, n) => value + (high[n] - value) * mix);
+}
+
+function layer(slice, colourOf, legend) {
+  const { consensus, outside } = slice.picture;
+  return {
+    image: slice.painted((pattern) => (consensus[pattern] === OUTSIDE ? COLOURS.outside : colourOf(pattern))),
+    legend: outside ? [...legend, [COLOURS.outside, "not counted"]] : legend,
+  };
+}
+
+function consensusLayer(slice) {
+  const colours = { [WEAK]: COLOURS.orange, [STRONG]: faint(COLOURS.blue) };
+  const legend = [[COLOURS.blue, "all mark it"], [COLOURS.orange, "only some do"]];
+  return layer(slice, (pattern) => colours[slice.picture.consensus[pattern]], legend);
+}
+
+function ambiguityLayer(slice) {
+  const { ambiguity, consensus } = slice.picture;
+  const colourOf = (pattern) => (ambiguity[pattern] ? rampColour(ambiguity[pattern] / 255) : consensus[pattern] === STRONG && faint(COLOURS.grey));
+  return layer(slice, colourOf, [[COLOURS.grey, "all mark it"], [COLOURS.ramp[0], "few differ"], [COLOURS.ramp[2], "most split"]]);
+}
+
+function causesLayer(slice) {
+  const found = layer(slice, (pattern) => slice.picture.consensus[pattern] === STRONG && faint(COLOURS.grey), [[COLOURS.grey, "all mark it"]]);
+  const causes = slice.take(slice.picture.causes);
+  found.image.getContext("2d").drawImage(slice.painted((cause) => cause && PAGE.causes[cause - 1].colour, causes), 0, 0);
+  const met = (slice.picture.causesMet ??= new Set(slice.picture.causes));
+  found.legend.unshift(...PAGE.causes.filter((_, n) => met.has(n + 1)).map(({ colour, title }) => [colour, title]));
+  return found;
+}
+
+// `sides` gives for a pattern whether the one side marks it, and whether the other does.
+function contrastLayer(slice, sides, onlyOne, onlyOther) {
+  const colourOf = (pattern) => {
+    const [one, other] = sides(pattern);
+    return one && other ? faint(COLOURS.grey) : one ? COLOURS.vermilion : other && COLOURS.blue;
+  };
+  return layer(slice, colourOf, [[COLOURS.vermilion, onlyOne], [COLOURS.blue, onlyOther], [COLOURS.grey, "both mark it"]]);
+}
+
+function raterLayer(slice, name, panel) {
+  const { picture } = slice;
+  const rater = picture.raters.indexOf(name);
+  const rest = panel.filter((other) => other !== rater);
+  const others = rest.length === 1 ? picture.raters[rest[0]] : "half of the rest";
+  const sides = (pattern) => [picture.marks(pattern, rater), rest.length && 2 * rest.filter((other) => picture.marks(pattern, other)).length >= rest.length];
+  const legend = rest.length === 1 ? [`only ${name}`, `only ${others}`] : [`${name} marks it, most others don't`, `${name} leaves it, half or more mark it`];
+  return contrastLayer(slice, sides, ...legend);
+}
+
+// What all of one group mark and all of the other leave. Where a group is split, nothing is drawn.
+function groupsLayer(slice, groups) {
+  const { picture } = slice;
+  const members = groups.map((names) => names.map((name) => picture.raters.indexOf(name)).filter((rater) => rater >= 0));
+  const sides = (pattern) => {
+    const counts = members.map((own) => own.filter((rater) => picture.marks(pattern, rater)).length);
+    return counts.some((count, n) => count && count < members[n].length) ? [] : counts;
+  };
+  return contrastLayer(slice, sides, ...groups.map((names) => `only ${listed(names, 4)}`));
+}
+
+function showLegend(place, legend) {
+  place.replaceChildren(...legend.map(([colour, text]) => html("span", {}, swatch(`rgb(${colour.join(" ")})`), text)));
+}

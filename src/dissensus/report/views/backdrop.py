@@ -1,0 +1,65 @@
+"""The photograph or scan under a case's masks."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dissensus.report.views.packing import jpeg
+
+#: The usual level and width of CT windows, in Hounsfield units.
+CT_WINDOWS = {"Soft tissue": (40, 400), "Lung": (-600, 1500), "Bone": (400, 1800), "Brain": (40, 80)}
+_AIR, _BINS = -1024, 2048
+
+
+def eight_bit(image: NDArray[Any]) -> NDArray[np.uint8]:
+    """A picture as it is, or stretched over its own range."""
+    if image.dtype == np.uint8:
+        return image
+    values = np.nan_to_num(image.astype(np.float32), posinf=0, neginf=0)
+    low, high = np.percentile(values, [0.5, 99.5])
+    return np.asarray(np.clip((values - low) / (high - low or 1), 0, 1) * 255).astype(np.uint8)
+
+
+def looks_like_ct(scan: NDArray[Any]) -> bool:
+    """Whether a whole scan has the air and the range of Hounsfield units."""
+    return scan.dtype.kind in "if" and bool(scan.min() <= -900 and scan.max() > 100)
+
+
+def _window(values: NDArray[np.float32], marked: NDArray[np.float32], *, ct: bool) -> tuple[float, float]:
+    if ct:
+        usual = np.median(marked) if marked.size else 0
+        return CT_WINDOWS["Lung" if usual < -300 else "Bone" if usual > 200 else "Soft tissue"]
+    low, high = np.percentile(values, [0.5, 99.5]).tolist()
+    return (low + high) / 2, high - low or 1
+
+
+def backdrop(slices: NDArray[Any], marked: NDArray[np.bool_], *, ct: bool) -> dict[str, Any]:
+    """A JPEG for each slice, at the size of `marked`. Grey ones have `levels`: the value of each grey.
+
+    A scan's 256 greys lie closest where most of its values do, so that any window can still be chosen.
+    """
+    _, height, width = marked.shape
+    if slices.ndim == 4:
+        return {"sources": [jpeg(plane, height, width) for plane in eight_bit(slices)], "levels": None}
+    if slices.dtype == np.uint8:
+        sources = [jpeg(plane, height, width) for plane in slices]
+        return {"sources": sources, "levels": np.arange(256), "window": (127.5, 255), "presets": {}}
+    values = np.nan_to_num(slices.astype(np.float32), posinf=0, neginf=0)
+    values = values.clip(_AIR) if ct else values
+    counts, edges = np.histogram(
+        values, _BINS, (float(values.min()), max(float(values.max()), float(values.min()) + 1e-3))
+    )
+    greys = np.append(0, np.cumsum(np.sqrt(counts) + 1e-3))
+    greys *= 255 / greys[-1]
+    factor = -(-values.shape[1] // height), -(-values.shape[2] // width)
+    sample = values[:, :: factor[0], :: factor[1]]
+    return {
+        "sources": [
+            jpeg(np.interp(plane, edges, greys).round().astype(np.uint8), height, width, 85)
+            for plane in values
+        ],
+        "levels": [float(f"{level:.5g}") for level in np.interp(np.arange(256), greys, edges)],
+        "window": _window(values, sample[marked] if sample.shape == marked.shape else sample, ct=ct),
+        "presets": CT_WINDOWS if ct else {},
+    }
