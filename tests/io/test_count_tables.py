@@ -17,6 +17,7 @@ FORMS = {
     "plain": lambda table: table,
     "numbered items": lambda table: table.rename_axis("nummer").reset_index(),
     "named items": lambda table: table.assign(subject=range(len(table))),
+    "few items": lambda table: table[:6],
     "a total": lambda table: table.assign(all=14),
     "true labels": lambda table: table.assign(label=table.to_numpy().argmax(axis=1)),
     "the majority": lambda table: table.assign(winner=table.idxmax(axis=1)),
@@ -40,7 +41,7 @@ def test_counts_are_not_read_as_raters(tmp_path, form):
 
 
 def test_a_doubt_is_a_warning_and_the_layout_settles_it():
-    assert "add up to 14" in ds.read_votes(counts(4)).warnings[0]
+    assert "add up to 14" in ds.read_votes(counts(3)).warnings[0]
     assert "add up to 14" in ds.read_votes(counts(), raters=[*"abcde"]).warnings[0]
     votes = ds.read_votes(counts(), layout="wide")
     assert (votes.raters, votes.warnings) == (tuple("abcde"), ())

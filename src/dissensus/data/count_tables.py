@@ -94,7 +94,7 @@ def _sums(cells: NDArray[Any], headings: list[str]) -> _Sums | None:
     close = equal or (ratio < 0.15 and not binary and (zeros or sums.std() < 0.05 * usual))
     people = all(_RATER.fullmatch(heading_key(heading)) for heading in headings)
     categories = 2 * sum(bool(_CATEGORY.fullmatch(h.casefold())) for h in headings) > len(headings)
-    strong = close and chance < 1e-6
+    strong = close and chance < (1e-3 if equal and zeros and not binary and len(headings) > 2 else 1e-6)
     likely = (
         (close and chance < 1e-3)
         or (equal and zeros and not binary and chance < 0.02)
