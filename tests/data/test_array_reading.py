@@ -107,3 +107,40 @@ def test_a_warning_of_one_case_names_it_and_reaches_the_report():
     with pytest.warns(ds.DissensusWarning, match="In case b, bo: the polarity"):
         study = ds.Study(cases)
     assert "In case b, bo" in ds.make_report(study).warnings[0]
+
+
+@pytest.mark.parametrize(("order", "zoom"), [(1, (2, 1, 1)), (3, (2, 1, 1)), (3, (2.5, 1.3, 1.3))])
+def test_volumes_interpolated_between_slices_or_by_splines(order, zoom):
+    volume = np.pad([np.array([0.0, 1, 3])[labels(0)]] * 6, ((3, 3), (0, 0), (0, 0)))
+    with pytest.warns(ds.DissensusWarning, match="resampled with interpolation"):
+        masks = ds.Masks.from_labels([ndimage.zoom(volume, zoom, order=order)])
+    assert masks.channels == ("1", "3")
+    np.testing.assert_allclose(masks[0].sum(axis=(1, 2, 3)), 600 * np.prod(zoom), 0.15)
+
+
+def test_only_one_side_has_a_batch_axis():
+    assert ds.compare(labels(0)[None], labels(4)).dice == pytest.approx(0.6)
+    assert ds.compare(labels(0)[None] > 0, labels(4) > 0, spacing=(2, 1)).hausdorff == 8
+    assert ds.compare(labels(0)[None] > 0, ds.Masks([labels(4) > 0])).dice == pytest.approx(0.6)
+
+
+@pytest.mark.parametrize(
+    ("values", "warning"),
+    [
+        (np.where(np.arange(44) == 43, 255, labels(0)), "255 is read as a structure"),
+        (np.stack([labels(0)[None] > 0] * 5), "looks like a batch"),
+        (np.stack([labels(0)[None]] * 5), "looks like a batch"),
+        (one_hot(labels(0)) * 8.0 - 4, "scores for each class"),
+    ],
+)
+def test_doubts_are_the_same_through_both_doors(tmp_path, values, warning):
+    np.save(tmp_path / "ann.npy", values)
+    with pytest.warns(ds.DissensusWarning, match=warning):
+        ds.read_masks(tmp_path)
+    with pytest.warns(ds.DissensusWarning, match=warning):
+        ds.compare(values, values)
+
+
+def test_booleans_are_not_silently_another_label():
+    with pytest.warns(ds.DissensusWarning, match="not the label asked for"):
+        assert ds.compare(labels(0) == 2, labels(0), label=2).dice == 0

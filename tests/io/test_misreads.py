@@ -2,6 +2,8 @@
 
 import warnings
 
+import nibabel
+import numpy as np
 import pytest
 import tifffile
 
@@ -74,3 +76,9 @@ def test_headers_that_differ_by_rounding_are_one_grid(data):
     pair = [folder / "10032_1000032.nii.gz" for folder in folders]
     with pytest.raises(ds.DissensusError, match="--grid-tolerance"):
         ds.read_masks(pair, threshold=0, grid_tolerance=0.001)
+
+
+def test_many_labels_scaled_into_one_byte(tmp_path):
+    labels = np.repeat([0.0, 1, 41, 117], 64).reshape(16, 4, 4)
+    nibabel.Nifti1Image(labels, np.eye(4), dtype=np.uint8).to_filename(tmp_path / "ann.nii")
+    assert read(tmp_path)[0].channels == ("1", "41", "117")

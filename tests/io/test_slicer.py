@@ -73,3 +73,10 @@ def test_a_file_that_is_cut_off_is_refused(data, tmp_path):
         (tmp_path / "a.seg.nrrd").write_bytes(whole[:size])
         with pytest.raises(ds.DissensusError, match="cut off"):
             ds.read_masks(tmp_path)
+
+
+def test_names_in_the_encoding_of_old_versions(tmp_path):
+    like = ds.Masks([np.eye(8, dtype=bool)[None]], channels=["Tumör"])
+    ds.write_mask(new := tmp_path / "ann.seg.nrrd", like[0], like=like)
+    (tmp_path / "bo.seg.nrrd").write_bytes(new.read_bytes().replace("ö".encode(), b"\xf6", 1))
+    assert ds.read_study(tmp_path).structures == ("Tumör",)

@@ -7,23 +7,33 @@ from functools import partial
 import numpy as np
 
 from dissensus.data.arrays import as_binary
-from dissensus.data.channels import axis_doubt, background_channel, class_channels, with_classes
+from dissensus.data.channels import (
+    BATCH,
+    axis_doubt,
+    background_channel,
+    class_channels,
+    is_batch,
+    with_classes,
+)
 from dissensus.data.geometry import squeezed
 from dissensus.data.grid import Storage
 from dissensus.data.labels import LabelSet, labels_named
 from dissensus.data.rules import Rules
 from dissensus.data.sources import Array, Layers, Picture, narrowed
 from dissensus.data.views.marks import (
+    NOT_THE_LABEL,
     SOFT,
     SOFT_CUT,
     Marks,
     SeveralLabelsError,
     different_values,
+    may_be_void,
     remark_notes,
 )
 from dissensus.runtime.errors import warn
 
 Draw = Callable[[], Array]
+_VOID = "255 is read as a structure. If it marks pixels that do not count, leave them out with Masks' roi=."
 
 
 @dataclass(frozen=True)
@@ -51,6 +61,7 @@ def is_one_hot(array: Array) -> bool:
 
 def as_given(arrays: Sequence[Array], titles: Sequence[str], labels: LabelSet | None = None) -> ReadArrays:
     """Binary arrays, whose first axis is channels if there are `labels`. They are checked when drawn."""
+    doubts = [None if labels else axis_doubt(array) for array in arrays]
     arrays = arrays if labels else [without_batch(array) for array in arrays]
     return ReadArrays(
         [array.shape[1:] if labels else array.shape for array in arrays],
@@ -58,7 +69,7 @@ def as_given(arrays: Sequence[Array], titles: Sequence[str], labels: LabelSet | 
             [partial(as_binary, part, title) for part in (array if labels else [array])]
             for array, title in zip(arrays, titles, strict=True)
         ],
-        [() if labels or not (doubt := axis_doubt(array)) else (doubt,) for array in arrays],
+        [(doubt,) if doubt else () for doubt in doubts],
         labels,
     )
 
@@ -67,7 +78,7 @@ def _marks(array: Array, title: str, rules: Rules) -> tuple[tuple[int, ...], Mar
     """The grid of an array, its marks, and what to say of it."""
     from dissensus.data.views.masks import find_marks
 
-    array = without_batch(array)
+    batch, array = is_batch(array), without_batch(array)
     if array.ndim not in (2, 3, 4) or not array.size or not np.isfinite([array.min(), array.max()]).all():
         as_binary(array, title)
         return array.shape, Marks({}, ""), ()
@@ -79,7 +90,7 @@ def _marks(array: Array, title: str, rules: Rules) -> tuple[tuple[int, ...], Mar
     if not (marks.soft or isinstance(source, Layers)) and any("." in label for label in marks.labels):
         as_binary(array, title)
     remarks = (SOFT if remark == SOFT_CUT else remark for remark in (*source.remarks, *marks.remarks))
-    return source.shape, marks, tuple(remarks)
+    return source.shape, marks, (*remarks, BATCH) if batch and isinstance(source, Picture) else tuple(remarks)
 
 
 def _union(regions: Mapping[str, Draw], values: Sequence[str], shape: tuple[int, ...]) -> Array:
@@ -99,6 +110,15 @@ def by_content(arrays: Sequence[Array], titles: Sequence[str], labels: LabelSet 
     remarks = [remarks for *_, remarks in found]
     if not several and len(held) > 1:
         remarks = [(*own, different_values(held, "use Masks.from_labels")) for own in remarks]
+    if labels and not any("1" in own for own in labels.values):
+        plain = [array.dtype == np.bool_ and array.any() and not is_one_hot(array) for array in arrays]
+        remarks = [
+            (*own, NOT_THE_LABEL) if binary else own for own, binary in zip(remarks, plain, strict=True)
+        ]
+    if several and labels is None and may_be_void(held):
+        remarks = [
+            (*own, *[_VOID] * ("255" in one[1].labels)) for own, one in zip(remarks, found, strict=True)
+        ]
     if several and not (labels and set(held) <= {value for own in labels.values for value in own}):
         labels = labels_named(held)
     return ReadArrays(

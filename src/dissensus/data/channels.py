@@ -22,10 +22,19 @@ _CLASSES_OR_DEPTH = (
     "the slices add up to 1 everywhere, as one-hot or softmax classes do, but were read as a volume. "
     "If they are classes, save the argmax, or one of them."
 )
+BATCH = (
+    "the first axis looks like a batch of 2D images, but was read as the slices of one volume. If they are "
+    "different cases, give them one by one."
+)
+_LOGITS = (
+    "the first axis was read as depth. If it holds a network's scores for each class, give their softmax or "
+    "argmax."
+)
 _BACKGROUNDS = ("background", "_background_", "bg", "nochannel")
 #: Smaller arrays add up to 1 by chance.
 _LEAST_SIDE, _LEAST_PIXELS = 4, 64
 _SAMPLED_PIXELS = 1 << 16
+_MOST_CLASSES = 32
 
 
 def _add_up(channels: Array) -> bool:
@@ -66,12 +75,25 @@ def class_channels(values: Array) -> Array | None:
     return None
 
 
+def is_batch(values: Array) -> bool:
+    """Whether an array is shaped as networks give several 2D images of one channel."""
+    return values.ndim == 4 and values.shape[1] == 1 and min(values.shape[0], *values.shape[2:]) > 1
+
+
 def axis_doubt(values: Array) -> str | None:
     """Why an array that is read as a volume may be none."""
     if values.ndim < 3:
         return None
     if class_channels(values) is not None:
         return _CLASSES_OR_DEPTH
+    if is_batch(values):
+        return BATCH
+    shape = squeezed(values.shape)
+    # Among the scores of a network, one class wins at each pixel and others lose.
+    if values.dtype.kind in "if" and len(shape) == 3 and shape[0] <= _MOST_CLASSES < min(shape[1:]):
+        first = values.reshape(shape)[:, 0, 0]
+        if first.min() < -1 and first.max() > 0:
+            return _LOGITS
     doubtful = values.ndim == 3 and values.shape[2] in (3, 4) and min(values.shape[:2]) > 16
     return _COLOUR_OR_DEPTH if doubtful else None
 

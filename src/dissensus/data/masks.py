@@ -26,6 +26,7 @@ from dissensus.data.arrays import (
     named_arrays,
     size_text,
 )
+from dissensus.data.geometry import squeezed
 from dissensus.data.grid import Grid, Storage, needs_turning
 from dissensus.data.labels import LabelSet, labels_named
 from dissensus.data.polarity import border_share, polarity_remarks
@@ -123,19 +124,21 @@ class Masks:
     def _fill(self, read: ReadArrays, spacing: Spacing, roi: ArrayLike | None, unit: str | None) -> None:
         """Pack arrays under `names`, and warn of what looks wrong in them."""
         shape, self.labels = read.shapes[0], read.labels
+        if len(set(read.shapes)) > 1 and len(set(map(squeezed, read.shapes))) == 1:
+            shape = min(read.shapes, key=len)  # Only some have the axis of a batch or a channel.
         if len(shape) not in (2, 3) or 0 in shape or not read.draws[0]:
             raise _no_grid(f"Mask {self.names[0]!r}", shape)
         self.grid = Grid(shape, check_spacing(spacing, len(shape)), unit)
         self.roi_words = None if roi is None else self._packed_roi(roi)
         self.words = bits.new_words((len(self.names), len(read.draws[0])), shape)
         for name, own, draws, words in zip(self.names, read.shapes, read.draws, self.words, strict=True):
-            if own != shape:
+            if own != shape and squeezed(own) != squeezed(shape):
                 raise DissensusError(
                     f"Mask {name!r} is {size_text(own)} but {self.names[0]!r} is {size_text(shape)}. "
                     "Resample or crop them to one grid."
                 )
             for channel, draw in enumerate(draws):
-                bits.pack_into(words[channel : channel + 1], draw())
+                bits.pack_into(words[channel : channel + 1], draw().reshape(shape))
         if self.roi_words is not None:
             self.words &= self.roi_words
         polarity = {} if self.labels else inversions(self)
@@ -432,6 +435,8 @@ def check_same_grid(first: Masks, other: Masks, cure: str = "Resample or crop th
     """Raise unless equal indices of two collections are the same place and channel."""
     mine, theirs = repr(first.names[0]), f"Mask {other.names[0]!r}"
     if first.shape != other.shape:
+        if first.grid.geometry and other.grid.geometry and other.grid.geometry.turn_onto(first.grid.geometry):
+            cure = "They lie on one voxel lattice, and are turned and padded if you read both in one call."
         raise DissensusError(
             f"{theirs} is {size_text(other.shape)} but {mine} is {size_text(first.shape)}. {cure}"
         )
@@ -502,7 +507,11 @@ def masks_like(model: Masks, arrays: Arrays) -> Masks:
     first, labels = _numbers(members[:1], names[:1])[0][0], model.labels
     if labels and (labels.ordered or first.shape == (len(labels.names), *model.shape)):
         return Masks(members, names, model.spacing, channels=model.channels)
-    return read_arrays(dict(zip(names, members, strict=True)), model.spacing, labels)[0]
+    given = (
+        own.reshape(model.shape) if squeezed(own.shape) == squeezed(model.shape) else own
+        for own in _numbers(members, names)[0]
+    )
+    return read_arrays(dict(zip(names, given, strict=True)), model.spacing, labels)[0]
 
 
 def as_masks(masks: Masks | Arrays) -> Masks:

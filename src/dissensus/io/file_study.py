@@ -15,7 +15,7 @@ from dissensus.data.polarity import OPPOSITE
 from dissensus.data.rules import Rules, label_key
 from dissensus.data.segmentation import Segmentation, binary_labels
 from dissensus.data.study import Part, Study, with_case
-from dissensus.data.views.marks import SeveralLabelsError
+from dissensus.data.views.marks import SeveralLabelsError, may_be_void
 from dissensus.io.discovery.files import natural
 from dissensus.io.discovery.layout import Layout
 from dissensus.io.file_facts import FileFacts, describe_grids, notes_of
@@ -248,6 +248,12 @@ class FileStudy(Study):
                         derived=True,
                     )
 
+    def check_readable(self) -> None:
+        """Raise the fault of the first case that cannot be read."""
+        for part in self.parts:
+            if part.name in self._seen and not self._seen[part.name].facts:
+                part.load()
+
     def facts_of(self, name: str) -> list[tuple[Entry, FileFacts]]:
         """The files of a part with their facts, if they can be read."""
         return list(zip(self.files[name].entries.values(), self._seen[name].facts, strict=False))
@@ -288,8 +294,7 @@ class FileStudy(Study):
         ):
             notes.append(f"No file has the label {listed(unused)} that --rename names. Check its spelling.")
         held = sorted(set().union(*by_case), key=natural)
-        # Among greys such as 85 and 170, white is one more label.
-        if rules.each and not rules.labels and held[-1:] == ["255"] and held[1:] and len(held[-2]) < 3:
+        if rules.each and not rules.labels and may_be_void(held):
             notes.append(_VOID)
         if not (rules.labels or rules.each or self.layout.places) and len(held) > max(map(len, by_case)):
             notes.append(

@@ -135,7 +135,7 @@ class LabelNames:
             if keys.isdisjoint(map(label_key, self.values([label])))
         ]:
             name = replace(self, regions={}).name_of
-            known = listed(map(name, sorted(held, key=natural)), 20) or "none, as the masks are blank"
+            known = listed(map(name, sorted(held, key=natural)), 20) or "none, as the masks are blank or soft"
             raise DissensusError(
                 f"The label {listed(map(name, absent))} is in none of {where}. The labels are: {known}."
             )

@@ -320,7 +320,7 @@ def _channel(channels: tuple[str, ...], label: int | str | None) -> int:
 
 def _plain_pair(candidate: Array, reference: Array, spacing: Any) -> Pair | None:
     """The quick way, for binary arrays about which there is nothing to say."""
-    if candidate.shape != reference.shape and (is_one_hot(candidate) or is_one_hot(reference)):
+    if candidate.ndim != reference.ndim:
         return None
     if max(candidate.ndim, reference.ndim) > 3 or axis_doubt(candidate) or axis_doubt(reference):
         return None

@@ -76,6 +76,12 @@ def remark_notes(remarks: Iterable[tuple[object, Iterable[str]]]) -> dict[str, s
     }
 
 
+def may_be_void(labels: Sequence[str]) -> bool:
+    """Whether 255 stands apart from the other labels. Among greys such as 85 and 170, white is one more."""
+    long = [label for label in labels if len(label) > 2]
+    return long == ["255"] and len(labels) > 1
+
+
 def different_values(values: Sequence[str], cure: str) -> str:
     """The remark on masks that each hold one label, but not the same one."""
     read = f"different values ({listed(values)}) were all read as foreground."

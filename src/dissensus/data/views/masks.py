@@ -82,7 +82,7 @@ def _by_label(tones: Tones, rules: Rules, name: object) -> Marks:
         return Marks(regions, how, labels=labels, label_map=(tones.codes, asked or held))
     levels = np.concatenate(list(asked.values()))
     remarks: tuple[str, ...] = ()
-    if not len(levels) and list(held) in (["255"], ["65535"]):
+    if not len(levels) and (list(held) in (["255"], ["65535"]) or (held and tones.codes.dtype == np.bool_)):
         remarks = (NOT_THE_LABEL,)
     how = f"label {listed(rules.labels)}"
     return Marks({"": partial(pixels_at, tones.codes, levels)}, how, labels=labels, remarks=remarks)

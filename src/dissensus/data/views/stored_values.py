@@ -1,5 +1,6 @@
 """Gets the labels back from values that were scaled, stretched or interpolated on their way to a file."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +22,7 @@ _SLICES_TRIED = 12
 _SAMPLE_PIXELS = 1 << 20
 #: How far a pixel between labels looks for one.
 _REACH = 12
+_RIPPLE = 0.1
 
 
 def without_noise(tones: Tones) -> Tones:
@@ -30,9 +32,9 @@ def without_noise(tones: Tones) -> Tones:
     return replace(tones, codes=(codes := narrowed(tones.codes.round())), levels=distinct(codes))
 
 
-def _busy_plane(codes: Array) -> Array:
-    """A 2D part with many edges, found without a look at every voxel."""
-    planes = np.moveaxis(codes, int(np.argmin(codes.shape)), 0) if codes.ndim == 3 else codes[None]
+def _busy_plane(codes: Array, axis: int) -> Array:
+    """A 2D part with many edges, across `axis` of a volume, found without a look at every voxel."""
+    planes = np.moveaxis(codes, axis, 0) if codes.ndim == 3 else codes[None]
     rows = max(2, _SAMPLE_PIXELS // planes.shape[2])
     chosen = planes[np.unique(np.linspace(0, len(planes) - 1, _SLICES_TRIED + 2).round().astype(int))]
     bands = [plane[start : start + rows] for plane in chosen for start in range(0, len(plane), rows)]
@@ -79,12 +81,12 @@ def _snapped(tones: Tones, pure: Array) -> Tones:
     return replace(tones, codes=(codes := narrowed(codes)), levels=distinct(codes))
 
 
-def _pure_levels(tones: Tones) -> Array:
-    """The levels that fill some flat patch. Fractions are never labels."""
+def _pure_levels(tones: Tones, axes: int) -> Array:
+    """The levels that fill some patch that is flat along that many axes. Fractions are never labels."""
     codes = tones.codes
     flat = np.ones([size - 2 if size > 2 else size for size in codes.shape], bool)
     inner = tuple(slice(1, -1) if size > 2 else slice(None) for size in codes.shape)
-    for axis in np.argsort(codes.shape)[-2:]:
+    for axis in np.argsort(codes.shape)[-axes:]:
         for side in (slice(None, -2), slice(2, None)):
             flat &= codes[(*inner[:axis], side, *inner[axis + 1 :])] == codes[inner]
     levels, flats = np.unique(codes[inner][flat & (codes[inner] != tones.levels[0])], return_counts=True)
@@ -94,25 +96,50 @@ def _pure_levels(tones: Tones) -> Array:
     return np.append(tones.levels[:1], levels[whole][:256][flats[whole][:256] > sizes / 8])
 
 
+def _without_ripples(tones: Tones) -> Tones:
+    """Cubic interpolation overshoots at an edge, and leaves ever smaller ripples beside it."""
+    low, top = tones.levels[0], tones.levels[-1]
+    if tones.codes.dtype.kind != "f" or not (-top / 2 < low < 0 and top > 1.5):
+        return tones
+    codes = np.maximum(tones.codes, 0)
+    whole = codes.round()
+    if np.count_nonzero(near := np.abs(codes - whole) < _RIPPLE) < codes.size / 2:
+        return tones
+    return replace(tones, codes=(codes := np.where(near, whole, codes)), levels=distinct(codes))
+
+
+def _sloping_planes(tones: Tones) -> Iterator[tuple[Array, Array]]:
+    """Planes of flat regions with slopes between them: their inner pixels, and which are on those."""
+    axes = np.argsort(tones.codes.shape, kind="stable").tolist()
+    # Thick slices may have been interpolated only from one to the next.
+    across = tones.codes.ndim == 3 and min(tones.codes.shape) >= 8 and (tones.levels % 1).any()
+    for axis in axes if across else axes[:1]:
+        plane = _busy_plane(tones.codes, axis)
+        flat, between = _slopes(luminance(_values(tones, plane)) if tones.packed else plane)
+        edges = flat.size - np.count_nonzero(flat)
+        if edges <= flat.size / 2 and np.count_nonzero(between) >= max(edges / 8, 12):
+            yield plane[1:-1, 1:-1], between
+
+
 def without_blends(tones: Tones) -> tuple[Tones, tuple[str, ...]]:
     """The labels of a map whose edges were interpolated, and what to say of it. Others stay as they are."""
     if len(tones.levels) < 3 or min(sorted(tones.codes.shape)[-2:]) < 8:
         return tones, ()
-    plane = _busy_plane(tones.codes)
-    flat, between = _slopes(luminance(_values(tones, plane)) if tones.packed else plane)
-    edges = flat.size - np.count_nonzero(flat)
-    if edges > flat.size / 2 or np.count_nonzero(between) < max(edges / 8, 12):
+    if not (planes := list(_sloping_planes(calm := _without_ripples(tones)))):
         return tones, ()
-    pure, fractions = _pure_levels(tones), (tones.levels % 1).any()
+    # A whole slice between two labels may lie within a ripple of a third.
+    axes = 2 if calm is tones or min(tones.codes.shape) < 8 else 3
+    pure, fractions = _pure_levels(calm, axes), (tones.levels % 1).any()
     if len(pure) < 3:
         # Two tones with a smoothed edge are one soft mask, unless the edge takes few and small numbers.
         return tones, (RIMMED,) if len(tones.levels) <= 8 and not fractions and not tones.packed else ()
     shades = np.sort(luminance(_values(tones, pure)) if tones.packed else pure.astype(float))
     inside = (shades[1:-1] - shades[0]) / (shades[-1] - shades[0] or 1)
     plateaus = shades[-1] > 64 and not tones.packed and not ((inside > 0.1) & (inside < 0.9)).any()
-    mixed = ~np.isin(plane[1:-1, 1:-1], pure)
-    if plateaus or np.count_nonzero(mixed & between) < np.count_nonzero(mixed) / 2:
+    # Most mixtures lie on a slope, but an overshoot does not.
+    mixtures = (between[~np.isin(plane, pure)] for plane, between in planes)
+    if plateaus or all(own.sum() < len(own) / (2 if calm is tones else 4) for own in mixtures):
         return tones, ()
     if fractions or len(tones.levels) - len(pure) > 8:
-        return _snapped(tones, pure), (INTERPOLATED,)
+        return _snapped(calm, pure), (INTERPOLATED,)
     return tones, (RIMMED,)

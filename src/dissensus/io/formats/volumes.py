@@ -54,7 +54,7 @@ def _in_slabs(proxy: Any, *, rounding: bool) -> Array:
     for start in range(0, count, _SLAB_VOXELS):
         slab = narrowed(flat[start : start + _SLAB_VOXELS])
         if rounding and slab.dtype.kind == "f":
-            if step > 0.1 or np.abs(slab - slab.round()).max() > 0.51 * step:
+            if step > 0.6 or np.abs(slab - slab.round()).max() > 0.51 * step:
                 return _in_slabs(proxy, rounding=False)
             slab = narrowed(slab.round())
         if not np.can_cast(slab.dtype, values.dtype):
@@ -140,6 +140,12 @@ def list_itk(request: Request) -> list[Entry]:
     return [Entry(request.path, request.format)]
 
 
+def _field_text(text: str) -> str:
+    """Slicer writes UTF-8 now, and used to write Latin-1, whose bytes SimpleITK passes on undecoded."""
+    stored = text.encode(errors="surrogateescape")
+    return text if stored.decode(errors="replace") == text else stored.decode("latin-1")
+
+
 def read_itk(request: Request) -> Source:
     """Decode NRRD or MetaImage. The components of a vector image are one channel for each label."""
     path, format = request.path, request.format
@@ -160,7 +166,8 @@ def read_itk(request: Request) -> Source:
     values = narrowed(itk.GetArrayFromImage(reader.Execute()))
     channels = np.moveaxis(values, -1, 0) if components > 1 else values
     channels = channels.reshape(-1, *geometry.shape)
-    fields = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys() if key.startswith("Segment")}
+    keys = [key for key in reader.GetMetaDataKeys() if key.startswith("Segment")]
+    fields = {key: _field_text(reader.GetMetaData(key)) for key in keys}
     if format == "NRRD" and is_segmentation(fields):
         return read_segments(channels, geometry, fields, path)
     return _volume(channels, geometry, Storage(format))
