@@ -45,7 +45,7 @@ def test_case_and_spaces_never_part_names(tmp_path):
     assert whole.areas.tolist() == [61, 61]
 
 
-@pytest.mark.parametrize("table", ["from,to\nGTV_1,GTV\n", "GTV_1;GTV\n", "new,old\nGTV,gtv_1\n"])
+@pytest.mark.parametrize("table", ["from,to\nGTV_1,GTV\n", "GTV_1;GTV\n", "new,note,old\nGTV,,gtv_1\n"])
 def test_names_are_joined_on_request(tmp_path, cli, table):
     segments(tmp_path / "in/ann", GTV=LABELS == 1, cord=LABELS == 2)
     segments(tmp_path / "in/bo", cord=LABELS == 2, GTV_1=LABELS == 1)
@@ -107,3 +107,12 @@ def test_each_folder_may_have_its_own_dataset(tmp_path):
         document = {"labels": {"background": 0, names[0]: 1, names[1]: 2}}
         (tmp_path / rater / "dataset.json").write_text(json.dumps(document))
     assert_same(ds.read_masks(tmp_path), ("Disc", "cup"))
+
+
+def test_binary_palettes_of_other_colours(tmp_path):
+    for name, colour in {"ann": RED, "bo": (250, 250, 250), "cy": (255, 255, 255)}.items():
+        palette(tmp_path / f"{name}.png", LABELS % 2, colour)
+    assert ds.read_masks(tmp_path).areas.tolist() == [16] * 3
+    palette(tmp_path / "di.png", LABELS % 2, GREEN)
+    with pytest.warns(ds.DissensusWarning, match=r"1 is #ff0000 in .*ann\.png, but #00ff00 in .*di\.png"):
+        ds.read_masks(tmp_path)

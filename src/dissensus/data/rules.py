@@ -28,6 +28,8 @@ class Rules:
     by_colour: bool = False
     #: Whether `each` follows from what the files hold, and was not asked for.
     found_labels: bool = False
+    #: The structures that were asked for. If it is one, a binary mask among named ones is of that.
+    structures: tuple[str, ...] = ()
     placing: Placing = field(default_factory=Placing)
 
     def renaming(self, label: str) -> tuple[str, str] | None:

@@ -13,6 +13,10 @@ from dissensus.runtime.errors import DissensusError, listed
 
 _WHITES = ("255", "65535")
 _MIXED_WHITES = ({("1",), ("255",)}, {("1",), ("65535",)}, {("1",), ("255",), ("65535",)})
+_NAMELESS = (
+    "its labels have no names, so it counts as having marked none of the structures that the other files "
+    "name. Say what each is, as in --rename '1=GTV'."
+)
 #: For each number, a file for each thing that it stands for, and that thing as the file spells it.
 Meanings = dict[str, dict[str, tuple[Entry, str]]]
 File = tuple[Entry, FileFacts]
@@ -51,7 +55,10 @@ def number_notes(files: Sequence[File], rules: Rules, *, refuse: bool = False) -
     notes, declared = [], {number for _, number in rules.numbers}
     for colours in (False, True):
         meanings = _meanings(files, colours=colours)
-        compared = meanings if colours and rules.each and not rules.labels else (*rules.labels, *rules.ignore)
+        if colours and not (rules.each or rules.labels):
+            # In binary masks, two greys are only two whites.
+            meanings = {n: {k: v for k, v in own.items() if k[0] == "#"} for n, own in meanings.items()}
+        compared = meanings if colours and not rules.labels else (*rules.labels, *rules.ignore)
         for number in (
             n for n in compared if len(meanings.get(n, ())) > 1 and (colours or n not in declared)
         ):
@@ -77,12 +84,16 @@ def go_by_colour(files: Sequence[File]) -> bool:
 
 
 def with_borrowed_names(files: Sequence[File], rules: Rules) -> dict[int, tuple[Entry, str]]:
-    """The files that only number labels which others name: each with those names, and what to say of it."""
+    """The files that only number labels which others name: each with any such names, and a remark."""
     named = {label_key(label): label for _, facts in files for label in facts.labels if is_name(label)}
     wanted = {label_key(label): label for label in rules.labels if is_name(label)}
     if not (wanted or (rules.each and named and not rules.labels)):
         return {}
-    meanings, only, borrowed = _meanings(files), [*(wanted or named).values()], {}
+    chosen = {key: named[key] for key in map(label_key, rules.structures) if key in named}
+    meanings, only, borrowed = _meanings(files), [*(wanted or chosen or named).values()], {}
+    bare = {n for n, (_, facts) in enumerate(files) if not any(map(is_name, facts.labels))}
+    matched = {label for n, (_, facts) in enumerate(files) if n not in bare for label in facts.labels}
+    matched |= {number for _, number in rules.numbers} | set(rules.labels)
     for n, (entry, facts) in enumerate(files):
         numbers = [label for label in facts.labels if label.isdigit() and label not in facts.names]
         if unsure := [number for number in numbers if len(meanings.get(number, ())) > 1]:
@@ -102,6 +113,8 @@ def with_borrowed_names(files: Sequence[File], rules: Rules) -> dict[int, tuple[
             pairs = listed((f"{number} as {name}" for number, name in names.items()), 4)
             remark = f"its labels were named after the other files': {pairs}. If wrongly, see --rename."
             borrowed[n] = replace(entry, names=(*entry.names, *names.items())), remark
+        elif named and n in bare and facts.labels and matched.isdisjoint(facts.labels):
+            borrowed[n] = entry, _NAMELESS
     return borrowed
 
 

@@ -88,5 +88,6 @@ def check_options(options: ReadingOptions) -> Rules:
         variable=options.get("variable"),
         encoding=options.get("encoding"),
         rename=_renaming(options),
+        structures=label_texts(options.get("structure")),
         placing=_placing(options),
     )

@@ -18,19 +18,19 @@ def rename_table(path: Path, encoding: str | None) -> list[tuple[str, str]]:
     if not path.is_file():
         raise DissensusError(f"{path} does not exist. Give --rename a table of two columns, or 'OLD=NEW'.")
     table = read_table(path, encoding=encoding)
-    if len(table.header) != 2:
-        raise DissensusError(
-            f"{path} has the columns {listed(table.header)}. Give two: a label, and its new name."
-        )
-    if gaps := [n for n, row in enumerate(table.rows) if not all(row)]:
+    keys = [heading_key(heading) for heading in table.header]
+    old, new = (next((n for n, key in enumerate(keys) if key in own), None) for own in (_OLD, _NEW))
+    headed = old == 0 or new == 1 or None not in (old, new)
+    if old is None or new is None:
+        if len(keys) != 2:
+            raise DissensusError(
+                f"{path} has the columns {listed(table.header)}. Give two, a label and its new name, or head "
+                "them 'from' and 'to'."
+            )
+        old, new = 0, 1
+    if gaps := [n for n, row in enumerate(table.rows) if not (row[old] and row[new])]:
         raise DissensusError(f"{table.where(gaps[0])} has an empty cell. Fill it in, or delete the row.")
-    first, second = map(heading_key, table.header)
-    if first in _NEW and second in _OLD:
-        return [(old, new) for new, old in table.rows]
-    return [
-        (old, new)
-        for old, new in (table.rows if first in _OLD or second in _NEW else [table.header, *table.rows])
-    ]
+    return [(row[old], row[new]) for row in (table.rows if headed else [table.header, *table.rows])]
 
 
 def rename_pairs(pairs: Iterable[tuple[object, object]]) -> tuple[tuple[str, str], ...]:
