@@ -26,8 +26,8 @@ def test_polygons_are_filled_as_scikit_image_fills_them():
     for trial in range(300):
         points = rng.uniform(-3, 15, (rng.integers(3, 9), 2))
         found = np.zeros((12, 11), bool)
-        place, inside = enclosed(points, found.shape)
-        found[place] = inside
+        place, inside, rim = enclosed(points, found.shape)
+        found[place] = inside | rim
         np.testing.assert_array_equal(found, polygon2mask(found.shape, points), str(trial))
 
 
@@ -76,17 +76,22 @@ def test_holes_islands_and_empty_structures(tmp_path, tilt, refer):
 def test_without_a_series(tmp_path):
     path = Scan(tmp_path / "far").structure_set(tmp_path / "a/b/c/d/ann.dcm", {"GTV": BLOCK})
     with pytest.raises(ds.DissensusError, match=r"ann\.dcm holds contours.*--images.*--spacing"):
-        ds.read_masks(path)
+        ds.read_masks(path, structure="GTV")
     np.testing.assert_array_equal(ds.read_masks(path, images=tmp_path / "far")[0], fill(BLOCK))
     with pytest.warns(ds.DissensusWarning, match="only the part of the scan"):
         masks = ds.read_masks(path, spacing=(2.5, 0.1, 0.1))
     assert masks.areas[0] * masks.grid.pixel_volume[0] == pytest.approx(2 * 2.5 * 6.4 * 7.2 / 1000, 0.04)
 
 
-def test_scans_of_two_patients_are_not_one_case(tmp_path):
+def test_scans_of_two_patients_are_not_one_case(tmp_path, cli):
     paths = [Scan(tmp_path / f"{n}/CT").structure_set(tmp_path / f"{n}/RS.dcm", {"GTV": BLOCK}) for n in "ab"]
     with pytest.warns(ds.DissensusWarning, match="different frames of reference"):
         ds.read_masks(paths, pattern="{rater}/RS.dcm")
+    for path in paths:
+        shutil.copy(path, tmp_path / f"{path.parent.name}.dcm")
+    guessed, manifest = [tmp_path / "a.dcm", tmp_path / "b.dcm", tmp_path / "a/CT"], tmp_path / "study.csv"
+    assert "different frames of reference" in cli.error("inspect", *guessed, "--manifest", manifest)
+    assert manifest.read_text().count(".dcm") == 2
     other = Scan(tmp_path / "c/CT", pixel=(1, 1)).structure_set(tmp_path / "c/RS.dcm", {"GTV": BLOCK})
     with pytest.raises(ds.DissensusError, match="drawn on different scans"):
         ds.read_masks([paths[0], other], pattern="{rater}/RS.dcm")
@@ -149,12 +154,73 @@ def test_rt_utils_reads_a_written_structure_set(tmp_path):
 
     scan = Scan(tmp_path / "CT", size=(24, 24), pixel=(0.7, 0.7))
     masks = ds.read_masks(scan.structure_set(tmp_path / "ann.dcm", {"GTV": BLOCK}))
-    ds.write_mask(tmp_path / "fused.dcm", masks[0], like=masks)
+    marked = np.random.default_rng(0).random(masks.shape) < np.linspace(0.1, 0.9, 6)[:, None, None]
+    ds.write_mask(tmp_path / "fused.dcm", marked, like=masks)
     read = RTStructBuilder.create_from(str(tmp_path / "CT"), str(tmp_path / "fused.dcm"))
     found = np.moveaxis(read.get_roi_mask_by_name("GTV"), -1, 0)
-    # It rounds a contour to pixel centres, which adds up to one pixel around it.
-    assert found[masks[0]].all()
-    assert found.sum() == found[2:4, 3:13, 3:17].sum()
+    np.testing.assert_array_equal(found, marked)
+
+
+@pytest.mark.parametrize("decimals", [2, 8])
+def test_contours_traced_through_pixel_centres_keep_those_pixels(tmp_path, decimals):
+    scan = Scan(tmp_path / "CT", pixel=(0.976562, 0.976562))
+    traced = [(2, box(2, 2, 13, 13) + 0.5), (2, box(4, 4, 9, 9) + 0.5)]
+    dataset = pydicom.dcmread(path := scan.structure_set(tmp_path / "ann.dcm", {"GTV": traced}))
+    for contour in dataset.ROIContourSequence[0].ContourSequence:
+        contour.ContourData = np.round(contour.ContourData, decimals).tolist()
+    dataset.save_as(path)
+    np.testing.assert_array_equal(
+        ds.read_masks(path)[0], fill([(2, box(2, 2, 14, 14)), (2, box(5, 5, 9, 9))])
+    )
+
+
+def test_a_manifest_takes_several_raters_from_one_file(tmp_path):
+    Scan(tmp_path / "CT").structure_set(tmp_path / "RS.dcm", {"GTV_ann": RING, "GTV_bo": BLOCK, "Body": RING})
+    rows = "case,structure,rater,path,mask in file\np1,GTV,ann,RS.dcm,GTV_ann\np1,GTV,bo,RS.dcm,gtv_bo\n"
+    (manifest := tmp_path / "study.csv").write_text(rows)
+    assert ds.read_study(manifest).structures == ("GTV",)
+    np.testing.assert_array_equal(list(ds.read_masks(manifest)), [fill(RING), fill(BLOCK)])
+    manifest.write_text(rows.replace("gtv_bo", "GTV_cy"))
+    with pytest.raises(ds.DissensusError, match=r"no structure 'GTV_cy'\. It names: GTV_ann, GTV_bo, Body"):
+        ds.read_masks(manifest)
+
+
+def test_a_mask_without_names_beside_named_structures(tmp_path):
+    path = Scan(tmp_path / "CT").structure_set(tmp_path / "ann.dcm", {"GTV": RING, "Cord": BLOCK})
+    ds.write_mask(model := tmp_path / "unet.nii.gz", fill(RING), like=ds.read_masks(path))
+    with pytest.warns(ds.DissensusWarning) as said:
+        masks = ds.read_masks([path, model], structure="GTV")
+    assert "1 as GTV" in str(said[0].message)
+    np.testing.assert_array_equal(list(masks), [fill(RING)] * 2)
+    ds.write_mask(model, fill(RING) * 2 + fill(BLOCK), like=masks)
+    with pytest.warns(ds.DissensusWarning, match=r"unet\.nii\.gz: its labels have no names"):
+        assert ds.read_masks([path, model], label="GTV").areas[1] == 0
+
+
+def test_only_scans_are_set_aside_from_beside_a_segmentation(tmp_path):
+    like = ds.read_masks(Scan(tmp_path / "CT").structure_set(tmp_path / "ann.dcm", {"GTV": RING}))
+    noise = np.random.default_rng(0).random(SHAPE)
+    made = {
+        "abdomen": noise * 900,
+        "bo": fill(RING),
+        "unet": fill(RING) * 0.7 + noise / 4,
+        "venous": noise * 900,
+    }
+    for name, values in made.items():
+        ds.write_mask(tmp_path / f"{name}.nii.gz", values, like=like)
+    with pytest.warns(ds.DissensusWarning, match="images, not masks"):
+        assert ds.read_study(tmp_path).raters == ("ann", "bo", "unet")
+
+
+def test_a_damaged_image_matters_only_in_its_own_series(tmp_path):
+    path = Scan(tmp_path / "CT").structure_set(tmp_path / "ann.dcm", {"GTV": BLOCK})
+    (other := Scan(tmp_path / "MR").folder / "IM32").write_bytes(other.read_bytes()[:600])
+    np.testing.assert_array_equal(ds.read_masks(path)[0], fill(BLOCK))
+    shutil.copy(other, tmp_path / "CT")
+    with pytest.raises(ds.DissensusError, match=r"CT.IM32 is unreadable or cut off"):
+        ds.read_masks(path)
+    with pytest.warns(ds.DissensusWarning, match="Skipped|lacks some slices"):
+        np.testing.assert_array_equal(ds.read_masks(path, skip_bad=True)[0], fill(BLOCK))
 
 
 @pytest.mark.parametrize("tilt", TILTS[:2])

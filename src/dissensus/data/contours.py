@@ -17,6 +17,8 @@ from dissensus.runtime.limits import check_pixels
 
 #: A pixel centre this near an outline, in pixels, lies on it, and counts as inside.
 _ON_EDGE = 1e-6
+#: An outline whose points are all this near pixel centres was traced through those, and then rounded.
+_TRACED = 0.02
 #: A contour within this share of a slice's thickness of its middle was drawn on it.
 _ON_SLICE = 0.25
 #: In millimetres: contours closer than the first share a plane; beyond the second they are no neighbours.
@@ -28,9 +30,10 @@ _SKIPPING = "the contours skip slices throughout, and the slices between them we
 _OUTSIDE = "some contours reach beyond the sides of the image, and were cut off there."
 
 
-def enclosed(points: Array, shape: tuple[int, ...]) -> tuple[tuple[slice, ...], Array]:
-    """A box, and its pixels on or inside a polygon of (row, column) points by the even-odd rule."""
-    points = np.where(np.abs(points - points.round()) < _ON_EDGE, points.round(), points)
+def enclosed(points: Array, shape: tuple[int, ...]) -> tuple[tuple[slice, ...], Array, Array]:
+    """A box, its pixels inside a polygon of (row, column) points by the even-odd rule, and those on it."""
+    errors = np.abs(points - points.round())
+    points = np.where(errors < (_TRACED if errors.max() < _TRACED else _ON_EDGE), points.round(), points)
     first = np.clip(np.ceil(points.min(axis=0)), 0, shape).astype(int)
     height, width = np.clip(np.floor(points.max(axis=0)) + 1, first, shape).astype(int) - first
     (y, x), (next_y, next_x) = (points - first).T, np.roll(points - first, -1, axis=0).T
@@ -45,11 +48,12 @@ def enclosed(points: Array, shape: tuple[int, ...]) -> tuple[tuple[slice, ...], 
     rows, columns = np.append(rows, y), np.append(columns, x)
     on = (np.abs(columns - columns.round()) < _ON_EDGE) & (rows % 1 == 0)
     on &= (rows >= 0) & (rows < height) & (columns > -0.5) & (columns < width - 0.5)
-    inside[rows[on].astype(int), columns[on].round().astype(int)] = True
+    rim = np.zeros_like(inside)
+    rim[rows[on].astype(int), columns[on].round().astype(int)] = True
     for n in np.flatnonzero((y == next_y) & (y % 1 == 0) & (y >= 0) & (y < height)):
         left, right = sorted((x[n], next_x[n]))
-        inside[int(y[n]), max(math.ceil(left), 0) : max(math.floor(right) + 1, 0)] = True
-    return (slice(first[0], first[0] + height), slice(first[1], first[1] + width)), inside
+        rim[int(y[n]), max(math.ceil(left), 0) : max(math.floor(right) + 1, 0)] = True
+    return (slice(first[0], first[0] + height), slice(first[1], first[1] + width)), inside, rim
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,12 +90,17 @@ def _slabs(planes: Array, step: float, *, touching: bool = False) -> tuple[Array
 def _draw(outlines: Sequence[tuple[Array, int, int]], shape: tuple[int, ...], axis: int) -> Array:
     """Each outline flips the pixels in it on its slices, so that one inside another is a hole."""
     volume = np.zeros(shape, bool)
-    slices, seen = np.moveaxis(volume, axis, 0), set()
+    slices, seen, rims = np.moveaxis(volume, axis, 0), set(), []
     for points, first, end in outlines:
         if end > max(first, 0) and (key := (first, points.tobytes())) not in seen:
             seen.add(key)  # A contour that was saved twice would cancel itself.
-            box, inside = enclosed(points, slices.shape[1:])
-            slices[(slice(max(first, 0), end), *box)] ^= inside
+            box, inside, rim = enclosed(points, slices.shape[1:])
+            window = slices[(slice(max(first, 0), end), *box)]
+            window ^= inside
+            rims.append((window, np.nonzero(rim)))
+    # Programs that trace a mask draw a hole through the marked pixels around it.
+    for window, (rows, columns) in rims:
+        window[:, rows, columns] = True
     return volume
 
 

@@ -55,11 +55,10 @@ def is_dicom_image(path: Path) -> bool:
     return bool(re.match(FORMATS["DICOM"].signature, start, re.DOTALL)) and is_image(start)
 
 
-def series_under(path: Path) -> list[Series]:
-    """The DICOM series in a file, or anywhere under a folder."""
-    return find_series(
-        file for file in (walk(path) if path.is_dir() else [path]) if file.is_file() and is_dicom_image(file)
-    )
+def series_under(path: Path, damaged: dict[Path, str] | None = None) -> list[Series]:
+    """The DICOM series in a file, or anywhere under a folder. `damaged` is as for `find_series`."""
+    files = walk(path) if path.is_dir() else [path]
+    return find_series((file for file in files if file.is_file() and is_dicom_image(file)), damaged)
 
 
 def _picture(image: Location | Series, like: Grid | None) -> tuple[Image, Picture]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from dissensus.io.discovery.layout import Layout
 from dissensus.io.discovery.manifests import manifest_text
 from dissensus.io.file_facts import FileFacts
 from dissensus.io.file_study import FileStudy
@@ -59,11 +60,11 @@ class Inspection:
         }
 
 
-def write_manifest(study: FileStudy, path: Path) -> None:
+def write_manifest(layout: Layout, path: Path) -> None:
     """Write the layout as a table. One that is there and differs may hold corrections, and is kept."""
     if path.suffix.lower() != ".csv":
         raise DissensusError(f"{path} does not end in .csv. Give --manifest a name such as study.csv.")
-    content = manifest_text(study.layout, path.parent).encode()
+    content = manifest_text(layout, path.parent).encode()
     if path.is_file() and path.read_bytes() != content:
         raise DissensusError(
             f"{path} exists, and may hold your corrections. Delete it, or give another name."
@@ -74,8 +75,5 @@ def write_manifest(study: FileStudy, path: Path) -> None:
 def inspect_study(study: FileStudy, options: ReadingOptions) -> Inspection:
     """Read every mask as an analysis would."""
     study = with_structures(study, options)
-    read = {name for name, *_ in study.facts()}
-    for part in study.parts:
-        if part.name not in read:
-            part.load()  # Raises its fault.
+    study.check_readable()
     return Inspection(study)

@@ -107,7 +107,7 @@ class CaseFiles:
         ]
         roi = checksums[self.roi] if isinstance(self.roi, Path) else array_checksum(self.roi)
         options = {"rules": self.rules, "roi": roi, "spacing": self.spacing, "unit": self.unit}
-        names = [entry.names for entry in self.entries.values()]
+        names = [(entry.names, entry.segment) for entry in self.entries.values()]
         return {"files": files, "names": names, "scan": self.scan and self.scan.fingerprint(), **options}
 
     def _placed(self, target: tuple[Entry, Grid] | None) -> Placed:

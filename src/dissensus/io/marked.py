@@ -10,14 +10,14 @@ from dissensus.data.geometry import squeezed
 from dissensus.data.grid import Grid, Storage
 from dissensus.data.polarity import border_share
 from dissensus.data.regions import Region, joined, regions_by_value
-from dissensus.data.rules import Rules
+from dissensus.data.rules import Rules, label_key
 from dissensus.data.sources import Array, Layers, Picture, Source
 from dissensus.data.views.marks import SeveralLabelsError
 from dissensus.data.views.masks import find_marks
 from dissensus.io.file_facts import FileFacts
 from dissensus.io.formats.source import Entry, decoding
 from dissensus.io.formats.table import decode
-from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.errors import DissensusError, listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,22 @@ class Marked:
         return words
 
 
+def _chosen(entry: Entry, source: Source) -> Source:
+    """The source with only the structure that its entry picks, if it picks one."""
+    if entry.segment is None:
+        return source
+    (wanted, called), names = entry.segment, source.names if isinstance(source, Layers) else {}
+    keys = [key for key, name in names.items() if label_key(name) == label_key(wanted)]
+    if not (keys and isinstance(source, Layers)):
+        raise DissensusError(
+            f"{entry.path} has no structure {wanted!r}. It names: {listed(names.values(), 20) or 'none'}. "
+            "Correct the manifest's column 'mask in file'."
+        )
+    colour = source.storage.colours.get(names[keys[0]])
+    storage = replace(source.storage, colours={called: colour} if colour else {})
+    return replace(source, names=dict.fromkeys(keys, called), numbers={}, storage=storage)
+
+
 def marked_of(entry: Entry, source: Source, rules: Rules) -> Marked:
     """The mask that `rules` make of an entry's source."""
     if isinstance(source, Picture) and source.values.dtype.kind not in "biuf":
@@ -56,6 +72,7 @@ def marked_of(entry: Entry, source: Source, rules: Rules) -> Marked:
             f"{entry} has the shape {source.shape}, but a mask is a 2D or 3D grid. Save one mask to each "
             "array."
         )
+    source = _chosen(entry, source)
     marks, regions, border = find_marks(source, rules, entry), {}, None
     if marks.label_map is not None and marks.regions:
         codes, levels = marks.label_map
@@ -99,7 +116,7 @@ def read_marked(entries: Sequence[Entry], rules: Rules, grid: Grid | None = None
 def read_soft(entry: Entry, rules: Rules, grid: Grid) -> Array:
     """The probabilities of a soft map, on the grid of its case."""
     with decoding(entry.path):
-        view = find_marks(next(decode([entry], rules, grid)), rules, entry).soft
+        view = find_marks(_chosen(entry, next(decode([entry], rules, grid))), rules, entry).soft
     if view is None:
         raise DissensusError(f"{entry} has changed while it was being read. Run again.")
     return view().reshape(grid.shape)

@@ -13,6 +13,7 @@ import numpy as np
 from dissensus.data.contours import Contours
 from dissensus.data.geometry import Geometry
 from dissensus.data.rules import Rules
+from dissensus.io.discovery.files import Finder
 from dissensus.io.formats.dicom.series import Series, find_series
 from dissensus.io.formats.source import Entry
 from dissensus.io.formats.table import decode, list_entries
@@ -78,6 +79,8 @@ class _Surroundings:
             self._known.setdefault(path.absolute().parent, []).append(path)
         self._series: dict[Path, list[Series]] = {}
         self._folders: dict[Path, list[Path]] = {}
+        #: The fault of each image that could not be read.
+        self.damaged: dict[Path, str] = {}
 
     def _in(self, folder: Path) -> list[Series]:
         if folder not in self._series:
@@ -92,7 +95,7 @@ class _Surroundings:
                 files = files or (
                     [*filter(is_dicom_image, others)] if any(map(is_dicom_image, tried)) else []
                 )
-            self._series[folder] = find_series(files or ())
+            self._series[folder] = find_series(files or (), self.damaged)
         return self._series[folder]
 
     def _below(self, folder: Path) -> list[Path]:
@@ -156,7 +159,13 @@ def _one_grid(candidates: Sequence[Series]) -> bool:
 
 
 def _chosen(
-    entries: Sequence[Entry], given: Sequence[Series], around: _Surroundings, rules: Rules, notes: list[str]
+    entries: Sequence[Entry],
+    given: Sequence[Series],
+    around: _Surroundings,
+    rules: Rules,
+    notes: list[str],
+    *,
+    guessed: bool,
 ) -> Series | None:
     """The series that the masks refer to; or else the nearest in their frame of reference that suits them."""
     frames, wanted = {entry.frame for entry in entries}, {uid for entry in entries for uid in entry.series}
@@ -179,9 +188,16 @@ def _chosen(
                 "one case. Say which case each belongs to with --pattern or a manifest, or register them "
                 "first."
             )
+        doubt = f"{names} name different frames of reference, but were read as one case."
+        # Contours fit on any grid, so nothing later would notice another patient's.
+        if guessed and any(entry.contours for entry in entries):
+            raise DissensusError(
+                f"{doubt} Say which case each belongs to with --pattern or a manifest, which can also take "
+                "several raters' structures from one file."
+            )
         notes.append(
-            f"{names} name different frames of reference, but were read as one case. If they are of "
-            "different scans, say which case each belongs to with --pattern or a manifest."
+            f"{doubt} If they are of different scans, say which case each belongs to with --pattern or a "
+            "manifest."
         )
     if found:
         best = min(found, key=lambda series: (series not in given, _voxel(series)))
@@ -197,17 +213,23 @@ def _chosen(
 
 
 def find_scans(
-    cases: Mapping[str, Sequence[Entry]], images: Path | None, beside: Sequence[Path], rules: Rules
+    cases: Mapping[str, Sequence[Entry]], images: Path | None, finder: Finder, *, guessed: bool
 ) -> tuple[dict[str, Scan], list[str]]:
-    """The scan of each case that may need one, and warnings. `beside` are DICOM images among the masks."""
-    scans, notes, around = {}, list[str](), _Surroundings(beside)
+    """The scan of each case that may need one, and warnings. Cases are `guessed` if nobody named them."""
+    scans, notes, around = {}, list[str](), _Surroundings(finder.scans)
     dicom = {
         case: own for case, entries in cases.items() if (own := [entry for entry in entries if entry.frame])
     }
-    given = series_under(images) if images and dicom else []
+    given = series_under(images, around.damaged) if images and dicom else []
     for case, entries in dicom.items():
-        if series := _chosen(entries, given, around, rules, notes):
+        if series := _chosen(entries, given, around, finder.rules, notes, guessed=guessed):
             scans[case] = Scan(series)
+    # A damaged image matters only if it may be of a series that is needed.
+    folders = {file.absolute().parent for scan in scans.values() for file in scan.files}
+    lacking = any(case not in scans for case in dicom)
+    for path, fault in around.damaged.items():
+        if path.absolute().parent in folders or (lacking and path in finder.scans):
+            finder.fail(path, fault)
     rest = [
         case
         for case, entries in cases.items()

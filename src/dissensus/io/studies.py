@@ -1,6 +1,6 @@
 """Reads a study or a collection: finds its files, and lays them out as cases, raters and structures."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -158,15 +158,17 @@ def _laid_out(paths: list[Path], options: ReadingOptions, finder: Finder) -> tup
     return layout, names, rules
 
 
-def _scans(layout: Layout, options: ReadingOptions, finder: Finder) -> dict[str, Scan]:
+def _scans(layout: Layout, paths: list[Path], options: ReadingOptions, finder: Finder) -> dict[str, Scan]:
     """The scan of each case that needs one. Its entries learn what their decoders need of it."""
     cases: dict[str, list[Entry]] = {}
     for name, own in layout.cases.items():
         cases.setdefault(layout.place(name).case, []).extend(own.values())
-    scans, notes = find_scans(cases, images := _images(options), finder.scans, finder.rules)
+    guessed = not options.get("pattern") and any(path.is_dir() for path in paths)
+    scans, notes = find_scans(cases, images := _images(options), finder, guessed=guessed)
     for name, own in layout.cases.items():
         own |= {rater: on_scan(entry, scans.get(layout.place(name).case)) for rater, entry in own.items()}
     used = {file.absolute() for scan in scans.values() for file in scan.files}
+    used |= {file.absolute() for file, _ in finder.skipped}
     unused = [
         file
         for file in finder.scans
@@ -177,13 +179,19 @@ def _scans(layout: Layout, options: ReadingOptions, finder: Finder) -> dict[str,
     return scans
 
 
-def find_study(source: Location | Iterable[Location], options: ReadingOptions) -> FileStudy:
-    """`read_study`, before any structure is selected."""
+def find_study(
+    source: Location | Iterable[Location],
+    options: ReadingOptions,
+    tell: Callable[[Layout], None] | None = None,
+) -> FileStudy:
+    """`read_study`, before any structure is selected. `tell` gets the layout before a wrong one can fail."""
     finder, paths = Finder(check_options(options), bool(options.get("skip_bad"))), as_paths(source)
     layout, names, rules = _laid_out(paths, options, finder)
+    if tell and layout.cases:
+        tell(layout)
     if names.regions and not (rules.labels or layout.places):
         rules = replace(rules, each=True, found_labels=True)
-    scans = _scans(layout, options, finder)
+    scans = _scans(layout, paths, options, finder)
     given = options.get("spacing")
     spacing = tuple(np.ravel(list(given)).tolist()) if isinstance(given, Iterable) else given
     if isinstance(spacing, tuple) and len(spacing) == 1:
@@ -219,7 +227,13 @@ def find_study(source: Location | Iterable[Location], options: ReadingOptions) -
 def with_structures(study: FileStudy, options: ReadingOptions) -> FileStudy:
     """The study of the structures that `options` name, if they do."""
     chosen = label_texts(options.get("structure"))
-    return study.select(structure=chosen or study.structures) if chosen or options.get("regions") else study
+    if not (chosen or options.get("regions")):
+        return study
+    try:
+        return study.select(structure=chosen or study.structures)
+    except DissensusError:
+        study.check_readable()  # The structure may be in the files that could not be read.
+        raise
 
 
 def read_study(source: Location | Iterable[Location], **options: Unpack[ReadingOptions]) -> Study:

@@ -11,6 +11,7 @@ from dissensus.cli.console import note, say, say_table
 from dissensus.cli.reading import Reading, reading_options, reading_record
 
 if TYPE_CHECKING:
+    from dissensus.io.discovery.layout import Layout
     from dissensus.io.options import ReadingOptions
 
 _COLUMNS = ("case", "rater", "path", "format", "size", "spacing", "foreground", "read as")
@@ -41,12 +42,13 @@ def inspect(
     if not as_json:
         logging.getLogger("dissensus").setLevel(logging.WARNING)  # The summary ends the table instead.
     options = cast("ReadingOptions", reading)
-    study = find_study(paths, options)
-    if manifest is not None:
-        # Before the masks are read, which a wrong layout may keep from working.
-        write_manifest(study, manifest)
-        note(f"Wrote {manifest}. Correct it where it is wrong, and give it in place of the paths.")
-    found = inspect_study(study, options)
+
+    def write(layout: "Layout") -> None:
+        if manifest is not None:
+            write_manifest(layout, manifest)
+            note(f"Wrote {manifest}. Correct it where it is wrong, and give it in place of the paths.")
+
+    found = inspect_study(find_study(paths, options, write), options)
     document = json_text("inspect", reading, reading_record(None, reading) | found.to_dict())
     columns = (*_COLUMNS, "structure") if found.study.layout.places else _COLUMNS
     rows = [

@@ -4,10 +4,11 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dissensus.data.cells import heading_key
+from dissensus.data.labels import FOREGROUND
 from dissensus.data.no_answer import is_error, name_notes
 from dissensus.data.rules import label_key
 from dissensus.io.discovery.files import Finder
@@ -94,10 +95,12 @@ def _rows(table: Table, folder: Path, slot: int | None) -> Iterator[_Row]:
 
 def _picked(row: _Row, entries: Sequence[Entry]) -> dict[str, Entry]:
     """The masks of a file that a row means, by rater."""
+    if row.array and not entries[0].part:
+        return {row.rater: replace(entries[0], segment=(row.array, row.structure or FOREGROUND))}
     if row.array:
-        masks = {entry.rater or entry.case: entry for entry in entries}
+        masks = {entry.part: entry for entry in entries}
         if row.array not in masks:
-            raise DissensusError(f"{row.path} has no mask {row.array!r}. It has: {listed(masks) or 'one'}.")
+            raise DissensusError(f"{row.path} has no mask {row.array!r}. It has: {listed(masks)}.")
         return {row.rater: masks[row.array]}
     if entries[0].case:
         own = [entry for entry in entries if entry.case in (row.case, stem(row.case))]
@@ -179,7 +182,7 @@ def manifest_text(layout: Layout, folder: Path) -> str:
             "slot" if layout.slots else "rater": rater,
             "structure": layout.place(name).structure,
             "path": _path_text(entry.path, folder),
-            _ARRAY: entry.rater or entry.case,
+            _ARRAY: entry.part,
         }
         for name, entries in layout.cases.items()
         for rater, entry in entries.items()

@@ -76,8 +76,11 @@ class Sampler:
         return float(sum(scores) / len(scores)) if scores else 0.0
 
 
-def _is_photograph(entry: Entry) -> bool:
-    """Whether a file has many levels, and neither the flat regions of labels nor the ground of a soft map."""
+def _is_photograph(entry: Entry, *, named: bool = True) -> bool:
+    """Whether a file has many levels, and neither the flat regions of labels nor the ground of a soft map.
+
+    Values from 0 to 1 are probabilities, unless the file is `named` as an image.
+    """
     try:
         picture = next(decode([entry]))
         if not isinstance(picture, Picture) or picture.values.ndim < 2:
@@ -87,6 +90,8 @@ def _is_photograph(entry: Entry) -> bool:
             return False
         shown = tones.shown()
         low, top = float(shown.min()), float(shown.max())
+        if not named and low >= 0 and top <= 1:
+            return False
         between = ((shown > low + (top - low) / 8) & (shown < top - (top - low) / 8)).mean()
         return tones.packed or bool(between > 0.1)
     except DissensusError:
@@ -116,12 +121,12 @@ def set_photographs_aside(
         folders = absolute(path).parent.parts[len(root.parts) :]
         marker = next(filter(_IMAGE.fullmatch, (*folders, *words(name)[-1:], *runs(name)[-1:])), None)
         marker = marker or ("channel" if re.search(r"_000\d$", name) else None)
-        if segmented and not _is_segmentation(entries[0]):
-            marker = marker or "scan"
         if given and absolute(given) != root and absolute(path).is_relative_to(absolute(given)):
             marker = "given"
         if not entries[0].drawing and (marker or name in drawn or (path.parent, name) in extended):
             groups[marker or (path.parent if name in drawn else "")].append(path)
+        elif segmented and not _is_segmentation(entries[0]) and _is_photograph(entries[0], named=False):
+            groups["beside"].append(path)  # No name tells these from the masks among them.
     for paths in groups.values():
         if len(paths) < len(files) and all(_is_photograph(files[path][0]) for path in {paths[0], paths[-1]}):
             finder.leave_out(

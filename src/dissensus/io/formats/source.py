@@ -2,6 +2,7 @@
 
 import gzip
 import importlib
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -31,6 +32,8 @@ class Entry:
     #: What tells it from the other masks of the file: a rater for arrays, and a case for exports.
     rater: str = ""
     case: str = ""
+    #: The one structure to take, of a file that holds those of several raters, and what to call it.
+    segment: tuple[str, str] | None = None
     #: What its numbers are called, where a file beside it says.
     names: tuple[tuple[str, str], ...] = ()
     #: The DICOM frame of reference that it lies in, and the series that it was drawn on.
@@ -41,9 +44,13 @@ class Entry:
     #: The spacing between the slices of that series, if it was found.
     slice_step: float = 0
 
+    @property
+    def part(self) -> str:
+        """Which of the masks in its file it is, if there are several."""
+        return self.segment[0] if self.segment else self.rater or self.case
+
     def __str__(self) -> str:
-        part = self.rater or self.case
-        return f"{self.path} [{part}]" if part else str(self.path)
+        return f"{self.path} [{self.part}]" if self.part else str(self.path)
 
 
 @dataclass(frozen=True)
@@ -88,7 +95,9 @@ def decoding(path: Path, *, private: bool = False) -> Iterator[None]:
     except PermissionError:
         raise DissensusError(f"{path} may not be read. Change its permissions.") from None
     except Exception as error:
-        cause = ("" if private else " ".join(str(error).split())[-200:]) or type(error).__name__
+        # NRRD's library tells its whole call stack, and the cause last.
+        told = re.split(r"\[nrrd\] \w+: ", " ".join(str(error).split()))[-1][-200:]
+        cause = ("" if private else told) or type(error).__name__
         raise DissensusError(f"{path} is unreadable or cut off ({cause}). Copy or export it again.") from None
 
 

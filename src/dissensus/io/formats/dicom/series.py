@@ -25,6 +25,7 @@ from dissensus.io.formats.dicom.files import (
     text,
 )
 from dissensus.io.formats.volumes import SHEARED, checked_geometry
+from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.limits import check_pixels
 
 _STORAGE_CLASS = re.compile(rb"1\.2\.840\.10008\.5\.1\.4\.1\.1\.(\d+)")
@@ -143,30 +144,47 @@ def _in_order(slices: list[Slice]) -> tuple[Slice, ...]:
     return tuple(slices[n] for n in order[np.diff(heights[order], prepend=-np.inf) > _SAME_SLICE])
 
 
-def find_series(files: Iterable[Path]) -> list[Series]:
-    """The series that some DICOM images make, from their headers. A localiser in one makes another."""
+def _frames(path: Path) -> tuple[Series, list[Slice]]:
+    """The frames of a file, and their series as yet without slices."""
+    with opened(path, pixels=False) as dataset:
+        if not (dataset.get("Rows") and dataset.get("Columns")):
+            raise cut_off(path, "it has no image")
+        size, count = (int(dataset.Rows), int(dataset.Columns)), int(text(dataset, "NumberOfFrames") or 1)
+        check_pixels((count, *size), path)
+        uid, study, frame = (
+            text(dataset, f"{part}UID") for part in ("SeriesInstance", "StudyInstance", "FrameOfReference")
+        )
+        between, thickness = slice_steps(dataset)
+        identifying, slices = text(dataset, "BurnedInAnnotation") == "YES", []
+        for n in range(count):
+            plane = plane_of(dataset, n)
+            position = tuple(plane.position.tolist()) if plane else None
+            image = Image(text(dataset, "SOPClassUID"), text(dataset, "SOPInstanceUID"), position)
+            slices.append(Slice(path, n, image, plane))
+    return Series(uid, study, frame, size, (), between or thickness, identifying), slices
+
+
+def find_series(files: Iterable[Path], damaged: dict[Path, str] | None = None) -> list[Series]:
+    """The series that some DICOM images make, from their headers. A localiser in one makes another.
+
+    With `damaged`, the fault of a file that cannot be read is put there, and not raised.
+    """
     groups: dict[tuple[str, tuple[int, int]], list[tuple[Series, list[Slice]]]] = {}
     for path in files:
-        with opened(path, pixels=False) as dataset:
-            if not (dataset.get("Rows") and dataset.get("Columns")):
-                raise cut_off(path, "it has no image")
-            size, count = (int(dataset.Rows), int(dataset.Columns)), int(text(dataset, "NumberOfFrames") or 1)
-            check_pixels((count, *size), path)
-            names = [
-                text(dataset, f"{part}UID")
-                for part in ("SeriesInstance", "StudyInstance", "FrameOfReference")
-            ]
-            between, thickness = slice_steps(dataset)
-            identifying = text(dataset, "BurnedInAnnotation") == "YES"
-            for frame in range(count):
-                plane = plane_of(dataset, frame)
-                position = tuple(plane.position.tolist()) if plane else None
-                image = Image(text(dataset, "SOPClassUID"), text(dataset, "SOPInstanceUID"), position)
-                stacks = groups.setdefault((names[0], size), [])
-                if (slices := next((own for _, own in stacks if _alike(own[0], plane, path)), None)) is None:
-                    series = Series(names[0], names[1], names[2], size, (), between or thickness, identifying)
-                    stacks.append((series, slices := []))
-                slices.append(Slice(path, frame, image, plane))
+        try:
+            series, frames = _frames(path)
+        except DissensusError as error:
+            if damaged is None:
+                raise
+            damaged[path] = str(error)
+            continue
+        stacks = groups.setdefault((series.uid, series.size), [])
+        for frame in frames:
+            if (
+                slices := next((own for _, own in stacks if _alike(own[0], frame.plane, path)), None)
+            ) is None:
+                stacks.append((series, slices := []))
+            slices.append(frame)
     return [replace(series, slices=_in_order(own)) for stacks in groups.values() for series, own in stacks]
 
 

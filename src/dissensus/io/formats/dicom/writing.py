@@ -183,6 +183,7 @@ def segmentation_bytes(segments: Sequence[Segment], grid: Grid, referent: Refere
             "BINARY",
             [_description(*own) for own in enumerate(segments, 1)],
             *(series, _SERIES_NUMBER, instance, 1, _MAKER, _MAKER, __version__, "0"),
+            omit_empty_frames=bool(frames[kept].any()),
             content_label="FUSED",
             series_description="Fused",
         )
@@ -215,8 +216,9 @@ def outlines(marked: Array) -> list[Array]:
     if not len(rows):
         return []
     box, polygons = np.pad(marked[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], 1), []
-    for closed in find_contours(box, 0.5):
-        steps = np.diff(closed, axis=0)
+    # A hair nearer the marked pixel, for readers that round each point to a pixel and include that.
+    for closed in find_contours(box, 0.51):
+        steps = np.diff(closed, axis=0).round(6)
         corners = (steps != np.roll(steps, 1, axis=0)).any(axis=1)
         polygons.append(closed[:-1][corners] + [rows[0] - 1, columns[0] - 1])
     return polygons
