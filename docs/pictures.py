@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import dissensus as ds
-from dissensus.experiments.demo import make_demo
+from dissensus.experiments.demo import make_demo, make_samples
 from dissensus.plots.style import render
 
 IMAGES = Path(__file__).with_name("images")
@@ -24,17 +24,17 @@ def save(name, *pngs):
     for part in parts:
         whole.paste(part, (0, top))
         top += part.height
-    whole.save(IMAGES / name, optimize=True)
+    whole.quantize(dither=Image.Dither.NONE).save(IMAGES / name, optimize=True)
 
 
-report = make_demo().report()
-save("tree.png", render(ds.plot_tree(report.tree), "png", dpi=100))
+save("tree.png", render(ds.plot_tree(ds.make_report(make_samples().study).tree), "png", dpi=100))
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-    report.save(Path(folder, "demo.html"))
+    make_demo().report().save(Path(folder, "demo.html"))
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-    page = browser.new_page(viewport={"width": 1300, "height": 1400})
+    page = browser.new_page(viewport={"width": 1250, "height": 650})
     page.goto(Path(folder, "demo.html").as_uri())
-    page.locator("#cases select").select_option("coins")
-    page.locator("#case-summary", has_text="coins").wait_for()
-    panes = page.locator("#panes").screenshot()
-    save("report.png", page.locator("#who .side-by-side").last.screenshot(), panes)
+    page.wait_for_selector("body[data-ready]")
+    first = page.screenshot()
+    page.locator("#layer").select_option("causes")
+    page.locator("nav").get_by_text("Where").click()
+    save("report.png", first, page.screenshot(clip={"x": 0, "y": 42, "width": 1250, "height": 608}))

@@ -14,7 +14,6 @@ from scipy import ndimage
 
 import dissensus as ds
 from dissensus.analysis.quality import filing
-from dissensus.experiments.demo import make_demo
 from dissensus.report import case as report_case
 from dissensus.report.views import cases as case_views
 
@@ -38,7 +37,10 @@ def test_a_study_against_plain_numpy(discs):
     assert "disagrees most with the others: wide (" in topics(report)["Who stands apart"]
     assert topics(report)["Who marks more"].startswith("wide marks the most")
     assert "in 4 of their 4 cases" in topics(report)["Who marks more"]
-    assert sections(report) == ["read", "findings", "who", "review", "cases", "lattice", "scores", "method"]
+    assert sections(report) == [
+        *("answer", "findings", "cases", "review", "structures", "causes"),
+        *("who", "lattice", "scores", "read", "method"),
+    ]
 
 
 def test_scores_and_verdicts_equal_the_librarys(discs):
@@ -87,7 +89,7 @@ def test_thin_lines_get_a_tolerance(discs):
 def test_unrelated_masks_are_a_loose_collection():
     fields = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(8, 120, 120)), (0, 2, 2))
     report = ds.make_report([*(fields > 0.1), fields[0] > 0.11])
-    assert (report.kind, sections(report)) == ("collection", ["read", "findings", "who", "method"])
+    assert (report.kind, sections(report)) == ("collection", ["answer", "findings", "who", "read", "method"])
     assert topics(report)["Alike masks"].endswith("0, 8.")
 
 
@@ -135,14 +137,16 @@ def test_a_table():
     assert found["Constant raters"].endswith("lazy.")
     assert found["The candidate"].startswith("lazy is outside")
     assert sections(report) == [
-        "read",
+        "answer",
         "findings",
+        "checks",
+        "review",
         "candidates",
         "labels",
         "who",
-        "review",
         "lattice",
         "scores",
+        "read",
         "method",
     ]
 
@@ -198,14 +202,13 @@ def test_bad_options_leave_the_old_page(cli, folder, tmp_path, options, words):
 
 def test_the_demo_and_its_data(cli, tmp_path):
     demo = cli.json("demo", "-o", tmp_path / "demo.html", "--data", tmp_path)
-    again = ds.make_report(tmp_path / "masks", candidate="Chan-Vese", images=tmp_path / "images")
-    assert {case["case"]: case["dice"] for case in demo["cases"]} == pytest.approx(
-        again.cases["dice"].to_dict()
-    )
-    assert (tmp_path / "demo.html").read_text().count("data:image/jpeg") == 6
-    assert "srcdoc=" in again._repr_html_()
-    study, saved = make_demo().study, ds.read_study(tmp_path / "masks")
-    assert all(np.array_equal(study[case]["Chan-Vese"], saved[case]["Chan-Vese"]) for case in study)
+    assert [row["structure"] for row in demo["structures"]] == ["nuclei", "brown stain"]
+    assert {"Why they disagree", "Object agreement"} <= {own["topic"] for own in demo["findings"]}
+    assert "data:image/jpeg" in (tmp_path / "demo.html").read_text()
+    saved = ds.read_study(tmp_path / "stains/masks")
+    again = ds.agreement(saved, raters=["Otsu", "Niblack", "Sauvola", "Wolf"]).to_frame()["dice"]
+    assert {row["structure"]: row["dice"] for row in demo["structures"]} == pytest.approx(again.to_dict())
+    assert "srcdoc=" in ds.make_report(tmp_path / "masks/page")._repr_html_()
 
 
 def test_label_maps_need_no_option(discs, tmp_path):

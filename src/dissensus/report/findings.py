@@ -14,6 +14,7 @@ from dissensus.analysis.candidate.membership import Fits
 from dissensus.analysis.candidate.verdict import HumanRange
 from dissensus.analysis.causes.explain import Explanation
 from dissensus.analysis.causes.schools import Schools
+from dissensus.analysis.causes.wording import TWO_RATERS
 from dissensus.analysis.quality.suspects import Suspects
 from dissensus.analysis.results import Caveat, paragraph, sentences_of
 from dissensus.data.study import ByStructure
@@ -244,14 +245,23 @@ def candidate_findings(verdict: HumanRange, fits: Fits | None) -> Iterator[Findi
 
 def why(explained: Explanation, of_candidate: str, schools: Schools | None) -> Iterator[Finding]:
     """The main cause, the raters' habits with that of a candidate, and the schools of opinion."""
-    caveat = explained.caveat and Caveat(explained.caveat)
+    # The habits of one of two raters have a caveat of their own.
+    of_two = len(explained.raters) == 2 and Caveat(TWO_RATERS)
     if explained.cause_sentence:
+        caveat = explained.caveat not in ("", TWO_RATERS) and Caveat(explained.caveat)
         text = paragraph(explained.cause_sentence, *explained.worth_sentences, caveat)
         yield Finding("Why they disagree", text, section="causes")
-    habits = [*filter(None, [of_candidate]), *explained.habit_sentences.values()]
+    if of_candidate:
+        yield Finding("The candidate's habit", of_candidate, section="causes")
+    said, people = explained.habit_sentences, explained.habits.index[explained.habits["case"] == ""]
+    habits = [own for name, own in said.items() if name in people]
     for n, sentence in enumerate(habits[:_HABITS_TOLD], 1):
         more = habits[n:][:_MOST_HABITS] if n == _HABITS_TOLD else ()
-        yield Finding("Habit", paragraph(sentence, caveat, *more), section="causes")
+        yield Finding("Habit", paragraph(sentence, of_two, *more), section="causes")
+    if masks := [own for name, own in said.items() if name not in people]:
+        verb = "differ" if masks[1:] else "differs"
+        opening = f"{counted(len(masks), 'mask')} {verb} from the rest in a clear way."
+        yield Finding("Unusual masks", paragraph(opening, *masks[:_HABITS_TOLD]), section="causes")
     if schools and schools.groups:
         yield Finding("Schools of opinion", schools.summary, section="lattice")
 

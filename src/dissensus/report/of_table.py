@@ -29,6 +29,8 @@ from dissensus.runtime.serialize import plain
 from dissensus.runtime.wording import counted, percent, some_of
 
 _FEW_SHARED, _MOST_COMPARED = 5, 1000
+#: One odd rater makes all others favour some label a little.
+_STRONG_FAVOUR = 0.2
 #: Among more labels, or measurements, equal answers are too rare to make concepts.
 _MOST_LATTICE_LABELS, _MOST_LATTICES = 200, 12
 
@@ -65,7 +67,7 @@ def _habits(found: TableDisagreement, *, numeric: bool) -> Iterator[Finding]:
 
 
 def _to_check(found: TableDisagreement, humans: Sequence[str] | None, panel: Panel) -> pd.DataFrame:
-    """Every rater whom some finding names, with the reasons."""
+    """The raters who stand out, with the reasons."""
     apartness = found.raters["disagreement"][found.raters["items"] >= found.enough]
     reasons = [
         *((name, "no better than chance") for own in panel.careless.values() for name in own),
@@ -86,6 +88,7 @@ def _to_check(found: TableDisagreement, humans: Sequence[str] | None, panel: Pan
                 else "rates low",
             )
             for one in found.favours
+            if one.size >= _STRONG_FAVOUR
         ),
     ]
     checks: dict[str, list[str]] = {}

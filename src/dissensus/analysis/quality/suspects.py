@@ -14,6 +14,8 @@ from dissensus.hierarchy.filing import Filing
 KINDS = ("empty", "full", "inverted", "misfiled", "duplicate")
 #: A mask fits its case badly at this much more disagreement than the median mask, and always at the second.
 _BEYOND_USUAL, _ALWAYS_MISFIT = 0.15, 0.5
+#: The edges of alike cases correlate about equally with each, to within this.
+_LEAST_MARGIN = 0.05
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,9 @@ def find_suspects(results: ByStructure[CaseDisagreement], study: Study, filing: 
     # Alike cases trade masks by chance, so a misfiled one must also agree unusually badly with its own.
     least = min(np.median(list(apartness.values()) or [0]) + _BEYOND_USUAL, _ALWAYS_MISFIT)
     found["misfiled"] = {
-        one.name for one in filing.misfiled if one.clear and apartness.get(one.name, 0) >= least
+        one.name
+        for one in filing.misfiled
+        if one.clear and one.margin >= _LEAST_MARGIN and apartness.get(one.name, 0) >= least
     }
     found["duplicate"] = {one.name for one in filing.duplicates}
     masks = {kind: [name for name in places if name in found[kind]] for kind in KINDS}

@@ -15,17 +15,21 @@ def demo(
     as_json: AsJson = False,
     data: Annotated[
         Path | None,
-        typer.Option(help="A folder to write the masks and images to, for trying other commands."),
+        typer.Option(
+            help="A folder to write its masks and images to, with binary ones, for trying other commands."
+        ),
     ] = None,
 ) -> None:
     """Run real segmenters on sample images, and write their report. Needs no data."""
-    from dissensus.experiments.demo import make_demo
+    from dissensus.experiments.demo import make_demo, make_samples
     from dissensus.io.output import check_output
 
     check_output(output, folder=False)
     check_folder(data)
     made = make_demo()
-    files = {} if data is None else {data / name: content for name, content in made.files().items()}
+    files = {}
+    if data is not None:
+        files = {data / name: own for name, own in (made.files("stains/") | make_samples().files()).items()}
     deliver(made.report(), output, as_json=as_json, more=files)
 
 

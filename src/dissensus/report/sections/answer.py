@@ -1,7 +1,7 @@
 """The first screen: the verdict, the agreement, the main cause, the worst case, and what to do next."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dissensus.analysis.candidate.verdict import HumanRange, more_sentence
 from dissensus.analysis.scores.names import Score
@@ -25,6 +25,7 @@ class Worst:
     text: str
     view: int | None = None
     show: dict[str, str] = field(default_factory=dict)
+    of_objects: bool = False
 
 
 def _named(structure: object) -> str:
@@ -35,7 +36,7 @@ def _agreement_rows(report: Report, details: Details) -> tuple[str, list[Row]]:
     """The usual figure for each structure or question."""
     if report.agreement is not None and (radius := report.parameters["radius"]):
         rows = [Row(_named(name), 1 - value) for name, value in details.disagreement.items()]
-        return f"Overlap (IoU) of two raters, within {radius:g}", rows
+        return f"Overlap of two raters, with marks widened by {radius:g}", rows
     if report.agreement is not None:
         return "Dice between two raters", [
             Row(_named(name), row["dice"], row["dice_low"], row["dice_high"])
@@ -56,7 +57,12 @@ def _agreement(report: Report, details: Details) -> tuple[Chart, int]:
     title, rows = _agreement_rows(report, details)
     rows = sorted((row for row in rows if row.value == row.value), key=lambda row: row.value)
     kept = rows if len(rows) <= _MOST_ROWS else rows[: _MOST_ROWS - 1]
-    return chart(title, kept, "{:.2f}".format, reach=(0, 1), of_raters=False), len(rows) - len(kept)
+    more = len(rows) - len(kept)
+    if len(rows) == 1 and report.agreement is not None and report.agreement.to_frame().index[0].isdigit():
+        kept = [replace(rows[0], name="")]
+    # Where a rounded figure would read as full agreement.
+    write = "{:.3f}" if any(0.985 < row.value < 1 for row in kept) else "{:.2f}"
+    return chart(title, kept, write.format, reach=(0, 1), of_raters=False), more
 
 
 def _worst(report: Report, details: Details) -> Worst | None:
@@ -76,6 +82,8 @@ def _worst(report: Report, details: Details) -> Worst | None:
             return Worst(view["name"], f"Where {placed.candidate} does worst", number, show)
     if views:
         return Worst(details.views[0]["name"], "The most contested" if len(views) > 1 else "The case", 0)
+    if details.object_views:
+        return Worst(details.object_views[0]["name"], "The most contested", of_objects=True)
     if report.kind == "table" and report.cases is not None and report.cases["disagreement"].max() > 0:
         return Worst(str(report.cases.index[0]), report.cases["answers"].iloc[0])
     return None
@@ -83,8 +91,12 @@ def _worst(report: Report, details: Details) -> Worst | None:
 
 def _steps(report: Report, details: Details, worst: Worst | None) -> Iterator[tuple[str, str]]:
     """What to do, the most pressing first, each with its section."""
-    if doubts := [own.topic.lower() for own in report.findings if own.check and own.section == "review"]:
-        yield f"Check the files first: {some_of(doubts)}.", "findings"
+    if doubts := [
+        own.topic.lower().removesuffix(" masks")
+        for own in report.findings
+        if own.check and own.section == "review"
+    ]:
+        yield f"First check the {some_of(doubts)} masks.", "findings"
     if (
         (placed := report.human_range)
         and placed.verdict == "inconclusive"
@@ -163,6 +175,7 @@ def section(report: Report, details: Details) -> Section | None:
         "agreement": agreement,
         "more": more,
         "agreed": _topic(report, "Agreement", "Object agreement", "A loose collection"),
+        "of_objects": report.agreement is not None and _topic(report, "Object agreement"),
         "cause": _topic(report, *_CAUSES, "Alike masks"),
         "bar": cause_bar(report.explanation),
         "worst": worst,

@@ -87,6 +87,7 @@ class Slice {
     Object.assign(this, { picture, plane, z, down, across, width: columns.size, height: rows.size });
     this.aspect = rows.step / columns.step;
     this.sides = picture.oriented ? ENDS[down] + ENDS[across] : "";
+    this.coloured = Boolean(picture.backdrop && !picture.backdrop.levels);
     this.patterns = this.take(picture.index);
   }
 

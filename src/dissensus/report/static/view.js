@@ -74,8 +74,11 @@ class View {
     pen.scale(density, density);
     pen.fillStyle = "white";
     pen.imageSmoothingQuality = "high";
+    // A photograph is dimmed under marks, whose colours it may share.
+    pen.globalAlpha = size.coloured && (this.layer || this.strokes.length) ? 0.6 : 1;
     if (this.backdrop) pen.drawImage(this.backdrop, left, top, width, height);
     else pen.fillRect(left, top, width, height);
+    pen.globalAlpha = 1;
     pen.imageSmoothingEnabled = scale * density < 2;
     if (this.layer) pen.drawImage(this.layer, left, top, width, height);
     for (const { path, colour, width: weight, dashes = [] } of this.strokes) {
