@@ -58,7 +58,8 @@ def test_a_finding_is_one_sentence_with_its_caveat(discs):
         case: {"Dr. A": own["left"], "Dr. B": own["right"], "U.N. net": own["wide"]}
         for case, own in discs.items()
     }
-    verdict = ds.make_report(ds.Study(cases), candidate="U.N. net").findings[0]
+    findings = ds.make_report(ds.Study(cases), candidate="U.N. net").findings
+    (verdict,) = (own for own in findings if own.topic == "The candidate")
     assert re.fullmatch(r"[^.]*U\.N\. net [^.]* human range\.", verdict.lead)
     assert verdict.caveat == "With only two raters, the range rests on a single pair."
     assert "Dr. A and Dr. B" in verdict.details

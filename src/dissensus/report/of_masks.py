@@ -271,7 +271,7 @@ def report_masks(
         "study" if len(study) > 1 else "case",
         _summary(study, apart, suspects),
         (),
-        tuple(sorted(said, key=lambda finding: finding.section != "candidates")),
+        tuple(said),
         parameters,
         details,
         cases=cases if len(study) > 1 else None,

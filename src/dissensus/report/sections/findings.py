@@ -6,4 +6,6 @@ from dissensus.report.sections import Section
 
 def section(report: Report, details: Details) -> Section | None:
     """The section, if it applies."""
-    return Section("Findings")
+    return Section(
+        "Findings", values={"findings": sorted(report.findings, key=lambda own: own.section != "candidates")}
+    )
