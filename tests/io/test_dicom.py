@@ -3,6 +3,7 @@ import shutil
 import warnings
 
 import highdicom
+import nibabel
 import numpy as np
 import pydicom
 import pytest
@@ -292,3 +293,20 @@ def test_the_limit_on_pixels_holds_for_a_series(tmp_path, cli):
         image.Rows = image.Columns = 60000
         image.save_as(path)
     assert "limit" in cli.error("inspect", tmp_path)
+
+
+@pytest.mark.parametrize("codes", ["LPS", "SAR", "PIL"])
+@pytest.mark.parametrize("kind", ["RTSTRUCT", "SEG"])
+def test_dicom_goes_back_though_a_model_gave_the_grid(tmp_path, cli, kind, codes):
+    scan, case = two_patients(tmp_path, kind)["p1"], tmp_path / "p1"
+    masks = ds.read_masks(case, structure="GTV")
+    ds.write_mask(case / "model.nii", masks[0], like=masks)
+    image, axes = nibabel.load(case / "model.nii", mmap=False), nibabel.orientations
+    turn = axes.ornt_transform(axes.io_orientation(image.affine), axes.axcodes2ornt(codes))
+    image.as_reoriented(turn).to_filename(case / "model.nii")
+    cli("fuse", case, "--structure", "GTV", "-o", tmp_path / "out")
+    if kind == "RTSTRUCT":
+        np.testing.assert_array_equal(scan.filled(tmp_path / "out/fused.dcm")["GTV"], fill(RING))
+    np.testing.assert_array_equal(
+        *ds.read_masks([case / "rater1.dcm", tmp_path / "out/fused.dcm"], label="GTV")
+    )

@@ -69,6 +69,8 @@ class Storage:
     colours: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     #: What binary masks are of, where that has a name.
     structure: str = ""
+    #: That of another file of the case, in a format that keeps names where this one does not.
+    named: "Storage | None" = None
 
 
 def needs_turning(grid: Grid, target: Grid) -> bool:

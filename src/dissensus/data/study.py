@@ -55,7 +55,12 @@ class Part:
 
     def load(self) -> Segmentation:
         """Read it."""
-        return replace(self.read(), labels=self.labels, channelled=self.channelled, soft=self.soft)
+        found, (only, *others) = self.read(), self.labels.names
+        if not others and only != FOREGROUND:
+            found = replace(
+                found, blank=found.blank.replace(storage=replace(found.blank.storage, structure=only))
+            )
+        return replace(found, labels=self.labels, channelled=self.channelled, soft=self.soft)
 
 
 def _held(chances: NDArray[np.float32], grid: Grid) -> NDArray[np.float32]:

@@ -18,7 +18,8 @@ from dissensus.data.placing import (
     spacings_differ,
 )
 from dissensus.data.rules import Rules
-from dissensus.io.formats.dicom.files import Referent
+from dissensus.io.formats.dicom.files import RTSTRUCT, SEG, Referent
+from dissensus.io.formats.slicer import SLICER
 from dissensus.io.formats.source import Entry, decoding
 from dissensus.io.formats.table import decode
 from dissensus.io.marked import Marked, marked_of, read_marked
@@ -187,7 +188,9 @@ class CaseGrid:
             header = series.referent if series and self._of_scan else replace(header, images=tuple(images))
         elif own is None or needs_turning(own, grid):
             header = None
-        return replace(storage, header=header, colours=colours)
+        keeping = [n for n, member in enumerate(members) if member.storage.format in (SEG, RTSTRUCT, SLICER)]
+        named = self._storage(members, keeping[0], grid) if keeping and first not in keeping else None
+        return replace(storage, header=header, colours=colours, named=named)
 
     def placed(self, target: tuple[Entry, Grid] | None = None) -> Placed:
         """The masks on their common grid, or on that of another case if that is the `target`."""

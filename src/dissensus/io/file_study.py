@@ -65,8 +65,7 @@ def _respelt(found: Segmentation, labels: LabelSet) -> Segmentation:
 def _read(files: CaseFiles, labels: LabelSet, skipped: Skipped) -> Segmentation:
     found, facts = files.kept.load(files)
     notes = notes_of(zip(files.entries.values(), facts, strict=True))
-    storage = replace(found.blank.storage, structure="" if labels.names[1:] else labels.names[0])
-    blank = found.blank.replace(notes=tuple(notes.values()), skipped=skipped, storage=storage)
+    blank = found.blank.replace(notes=tuple(notes.values()), skipped=skipped)
     return replace(_respelt(found, labels), blank=blank)
 
 

@@ -163,7 +163,7 @@ def named_bytes(structures: Structures, like: Masks) -> tuple[str, bytes] | None
 
     A DICOM file still lacks its patient.
     """
-    storage = like.storage
+    storage = like.storage.named or like.storage
     segments = coloured(structures, storage)
     if storage.format == SLICER:
         return ".seg.nrrd", segments_bytes(segments, _geometry(like.shape, like, reverse=True))
@@ -180,6 +180,7 @@ def _named_content(name: Path, ending: str, values: Array, has_channels: bool, l
     if ending == ".seg.nrrd":
         geometry = _geometry(values.shape[has_channels:], like, reverse=True)
         return segments_bytes(coloured(structures, storage), geometry)
+    storage = storage.named or storage
     if not (like and isinstance(storage.header, Referent) and (made := named_bytes(structures, like))):
         raise DissensusError(
             f"{name} must refer to the images of a scan. Give masks that were read from DICOM as like, or "

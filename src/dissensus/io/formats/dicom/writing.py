@@ -36,12 +36,12 @@ class _Stack:
     #: In DICOM's axes. A radiograph has none.
     affine: Array | None
     slices: Sequence[tuple[float, Image | None]]
-    turned: bool = False
+    #: The axis of the grid that each of the three is.
+    order: tuple[int, ...] = (0, 1, 2)
 
     def pixels(self, segment: Segment) -> Array:
         """A segment on the slices to write."""
-        marked = segment.draw()
-        volume = marked.reshape(self.shape[::-1]).T if self.turned else marked.reshape(self.shape)
+        volume = segment.draw().reshape(np.take(self.shape, np.argsort(self.order))).transpose(self.order)
         return np.asarray(volume[[round(height) for height, _ in self.slices]])
 
     def points(self, height: float, places: Array) -> Array:
@@ -51,27 +51,38 @@ class _Stack:
         return np.asarray((indices @ self.affine.T).round(5) + 0.0)
 
 
-def _heights(points: Array, geometry: Geometry) -> Array:
-    return np.asarray(np.linalg.solve(geometry.affine[:3, :3], (points - geometry.affine[:3, 3]).T)[0])
+def _indices(points: Array, geometry: Geometry) -> Array:
+    return np.linalg.solve(geometry.affine[:3, :3], (points.reshape(-1, 3) - geometry.affine[:3, 3]).T)
+
+
+def _order(geometry: Geometry, positions: Array) -> tuple[int, ...]:
+    """A grid's axes with that of the slices first: the one along which each image has a step of its own."""
+    usual = (0, 1, 2) if geometry.slices_first else (2, 1, 0)
+    steps = [
+        len({*own.round()}) * (np.abs(own - own.round()) < 0.1).all() for own in _indices(positions, geometry)
+    ]
+    first = max(usual, key=steps.__getitem__) if geometry.planes is None and len(positions) > 1 else usual[0]
+    return first, *(axis for axis in usual if axis != first)
 
 
 def _stack(grid: Grid, referent: Referent) -> _Stack:
     if (geometry := grid.geometry) is None:
         return _Stack((1, *grid.shape), None, [(0, next(iter(referent.images), None))])
-    if turned := not geometry.slices_first:
-        geometry = replace(geometry, shape=geometry.shape[::-1], affine=geometry.affine[:, [2, 1, 0, 3]])
+    placed = [image for image in referent.images if image.position]
+    order = _order(geometry, positions := np.array([image.position for image in placed]))
+    shape = tuple(geometry.shape[axis] for axis in order)
+    geometry = replace(geometry, shape=shape, affine=geometry.affine[:, [*order, 3]])
     heights = np.arange(geometry.shape[0], dtype=float)
     if geometry.planes is not None:
         # The grid of an uneven series has more slices than there are images.
-        own = _heights(geometry.planes, geometry)
+        own = _indices(geometry.planes, geometry)[0]
         heights = np.sort([*own, *heights[(heights < own.min() - 0.5) | (heights > own.max() + 0.5)]])
-    placed = [image for image in referent.images if image.position]
-    at = _heights(np.array([image.position for image in placed]).reshape(-1, 3), geometry)
+    at = _indices(positions, geometry)[0]
     slices = [
         (height, next((placed[n] for n in np.flatnonzero(np.abs(at - height) < 0.25)), None))
         for height in heights.tolist()
     ]
-    return _Stack(geometry.shape, FLIP[:, None] * geometry.affine[:3], slices, turned)
+    return _Stack(geometry.shape, FLIP[:, None] * geometry.affine[:3], slices, order)
 
 
 def _item(**values: Any) -> Any:
