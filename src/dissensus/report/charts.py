@@ -155,7 +155,7 @@ def range_chart(result: HumanRange) -> Chart:
             for name, row in result.to_frame().sort_values("lead", kind="stable").iterrows()
         ]
     else:
-        over = "the raters, from the best to the weakest"
+        over = "the average rater"
         rows = [
             Row(str(name), row["lead"], row["lead_over_best"], row["margin"], "" if row["within"] else "odd")
             for name, row in result.to_frame().sort_values("margin", kind="stable").iterrows()

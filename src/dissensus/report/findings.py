@@ -21,13 +21,14 @@ from dissensus.data.study import ByStructure
 from dissensus.hierarchy.filing import Filing
 from dissensus.report.settings import Settings
 from dissensus.runtime.errors import listed
-from dissensus.runtime.wording import called, counted, percent
+from dissensus.runtime.wording import called, counted, percent, some_of
 
 #: A rater stands apart when its mean distance is this many times the median rater's.
 _APART = 1.25
 LISTED = 6
 _HABITS_TOLD, _MOST_HABITS = 3, 12
 _LABEL = "95% interval"
+_DOUBTS = {"inverted": "inverted", "misfiled": "misfiled", "duplicate": "duplicated"}
 _VERDICTS = {
     "empty": "Nothing is marked in",
     "full": "Everything is marked in",
@@ -93,8 +94,29 @@ def measured_parts(agreed: Agreement, parts: pd.DataFrame) -> pd.DataFrame:
     return parts[parts.index.isin(measured)].dropna(subset="disagreement")
 
 
+def doubt(suspects: Suspects, raters: pd.DataFrame | None, humans: Sequence[str]) -> str:
+    """The caveat that suspect masks put on the agreement of the `humans`."""
+    if suspects.foreground > 0.5:
+        return Caveat("The masks mark most of the picture: if that is the background, this is overstated.")
+    if raters is not None:
+        blank = [
+            name
+            for name in humans
+            if sum(mask == name or mask.endswith(f"/{name}") for mask in suspects.masks["empty"])
+            >= raters.at[name, "cases"]
+        ]
+        if 0 < len(blank) < len(humans):
+            return Caveat(f"This counts {some_of(blank, 3)}, whose masks are all empty.")
+    kinds = [
+        word
+        for kind, word in _DOUBTS.items()
+        if any(mask == name or mask.endswith(f"/{name}") for mask in suspects.masks[kind] for name in humans)
+    ]
+    return Caveat(f"This counts masks that look {' or '.join(kinds)}.") if kinds else ""
+
+
 def agreement(
-    agreed: Agreement, parts: pd.DataFrame, settings: Settings, *, of_humans: bool
+    agreed: Agreement, parts: pd.DataFrame, settings: Settings, caveat: str, *, of_humans: bool
 ) -> Iterator[Finding]:
     """How much the raters of masks agree, on each structure. `parts` are all cases and structures."""
     who = (
@@ -110,16 +132,19 @@ def agreement(
     if rated.empty:
         yield Finding("Agreement", paragraph("Nothing is marked, so there is no agreement to measure.", note))
     elif len(table) == 1:
-        yield Finding("Agreement", paragraph(_of_one_structure(agreed, rated, who, settings), note))
+        yield Finding("Agreement", paragraph(_of_one_structure(agreed, rated, who, settings), caveat, note))
     else:
         means, told = rated["disagreement"].groupby("structure").mean(), wording.weakest_first(table)
         widening = f", after widening every mark by {settings.radius:g}" if settings.radius else ""
+        # The first screen orders the structures by Dice, unless the marks are widened.
+        least = str(means.idxmax() if settings.radius else table["dice"].reindex(means.index).idxmin())
         text = paragraph(
-            f"Two {who} agree least on {called(str(means.idxmax()))}, where they disagree on "
-            f"{percent(means.max())} of what either marks{widening}.",
+            f"Two {who} agree least on {called(least)}, where they disagree on "
+            f"{percent(means[least])} of what either marks{widening}.",
             not settings.boundaries and wording.overall_sentence(table, agreed.overall, _LABEL),
             len(told) < len(table) and f"The {len(told)} structures with the lowest Dice follow.",
             wording.caution(table),
+            caveat,
             note,
         )
         yield Finding("Agreement", text)
@@ -299,7 +324,7 @@ def _suspects(suspects: Suspects, filing: Filing) -> Iterator[tuple[str, str]]:
             f"({'inverted' if entry.inverted else counted(entry.differing_pixels, 'pixel') + ' apart'})"
             for entry in filing.duplicates
         )
-        yield "Duplicated masks", f"These are the same, or nearly: {listed(copies, LISTED)}."
+        yield "Duplicated masks", f"These masks are the same, or nearly: {listed(copies, LISTED)}."
 
 
 def suspect_masks(suspects: Suspects, filing: Filing, *, compared: int, cases: int) -> list[Finding]:

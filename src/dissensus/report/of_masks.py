@@ -224,7 +224,8 @@ def report_masks(
         settings = replace(settings, humans=humans)
     said, more = _raters(study, apart, settings)
     why, explained, schools = _explained(study, humans, settings, more.get("tree"))
-    agreement = findings.agreement(agreed, case_structures, settings, of_humans=apart_from_rest)
+    doubt = findings.doubt(suspects, more.get("raters"), humans)
+    agreement = findings.agreement(agreed, case_structures, settings, doubt, of_humans=apart_from_rest)
     said[:0] = [*findings.shown_in("structures", agreement), *why]
     said += findings.suspect_masks(suspects, across.filing, compared=across.compared, cases=len(parts))
     if settings.candidate is not None:
@@ -262,6 +263,7 @@ def report_masks(
         unproven=_unproven(more["raters"]) if "raters" in more else (),
         raters_of={case: study.raters_of(case) for case in study},
         schools=schools,
+        humans=humans if apart_from_rest else (),
         disagreement={
             str(name): own["disagreement"].mean()
             for name, own in findings.measured_parts(agreed, case_structures).groupby("structure")

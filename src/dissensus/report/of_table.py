@@ -13,8 +13,8 @@ from dissensus.analysis.candidate.answers import checked_panel, table_range
 from dissensus.analysis.candidate.panel import Panel
 from dissensus.analysis.fusion.fuse import fuse
 from dissensus.analysis.ranking.rank import rank
-from dissensus.analysis.results import check_raters, paragraph
-from dissensus.analysis.scale import questions_of
+from dissensus.analysis.results import Caveat, check_raters, paragraph, sentences_of
+from dissensus.analysis.scale import questions_of, scale_of
 from dissensus.data.ballots import Ballots
 from dissensus.data.votes import Votes
 from dissensus.fca.raters import rater_tree
@@ -24,7 +24,7 @@ from dissensus.report.provenance import Provenance
 from dissensus.report.result import Details, Report
 from dissensus.report.settings import Cast
 from dissensus.report.views.lattice import lattice_view
-from dissensus.runtime.errors import DissensusError, listed, warn
+from dissensus.runtime.errors import DissensusError, holding_warnings, listed, warn
 from dissensus.runtime.serialize import plain
 from dissensus.runtime.wording import counted, percent, some_of
 
@@ -54,16 +54,18 @@ def _habits(found: TableDisagreement, *, numeric: bool) -> Iterator[Finding]:
     yield Finding(
         "Who rates high or low" if numeric else "Who favours a label",
         clauses or f"No rater {none} than the others do.",
+        section="checks" if any(one.size >= _STRONG_FAVOUR for one in found.favours[:1]) else "labels",
     )
     if found.constant:
         yield Finding(
             "Constant raters",
             f"These raters always give the same label: {listed(found.constant)}.",
             check=True,
+            section="checks",
         )
     if found.twins:
         pairs = (f"{a} and {b} ({items:,} items)" for a, b, items in found.twins)
-        yield Finding("Duplicated raters", f"These never differ: {listed(pairs, 6)}.", check=True)
+        yield Finding("Duplicated raters", f"These raters never differ: {listed(pairs, 6)}.", True, "checks")
 
 
 def _to_check(found: TableDisagreement, humans: Sequence[str] | None, panel: Panel) -> pd.DataFrame:
@@ -99,10 +101,29 @@ def _to_check(found: TableDisagreement, humans: Sequence[str] | None, panel: Pan
     return table.sort_values("disagreement", ascending=False, kind="stable")
 
 
-def _agreement(agreed: Reliability, items: pd.DataFrame, humans: tuple[str, ...] | None) -> Iterator[Finding]:
+def _scale_caveat(votes: Votes) -> str:
+    """That numbers which look like measurements were taken as classes."""
+    with holding_warnings() as notes:
+        levels = {scale_of(own).level for own in questions_of(votes).values()}
+    doubtful = notes and levels == {"nominal"}
+    return Caveat("The labels are numbers, but were taken as unrelated classes.") if doubtful else ""
+
+
+def _gold(votes: Votes) -> Finding:
+    """How good the raters' joint answer is. That comes first, and how it was made after it."""
+    how, *rest = sentences_of(fuse(votes).summary)
+    lead = [own.replace("the result", "the raters' joint answer", 1) for own in rest if "gold" in own]
+    text = paragraph(*lead, how, "The gold labels count in no figure of agreement.")
+    return Finding("Gold labels", text, section="scores")
+
+
+def _agreement(
+    agreed: Reliability, items: pd.DataFrame, humans: tuple[str, ...] | None, caveat: str
+) -> Iterator[Finding]:
     classes = agreed.agreement is not None and agreed.level in ("nominal", "ordinal")
     text = paragraph(
         agreed.summary,
+        caveat,
         humans and f"This is about the humans alone: {some_of(humans, 12)}.",
         classes
         and f"They differ on {(items['ambiguity'] > 0).sum():,} of the {counted(len(items), 'item')}.",
@@ -193,9 +214,9 @@ def report_table(votes: Votes, source: Provenance, cast: Cast) -> Report:
     found, agreed = table_disagreement(compared, humans), reliability(humans)
     items, raters, names = found.items, found.raters, found.raters.index
     known, numeric = (raters["items"] >= found.enough).to_numpy(), agreed.level in ("interval", "ratio")
-    some = len(humans.raters) < len(votes.raters)
+    some, doubt = len(humans.raters) < len(votes.raters), _scale_caveat(humans)
     findings = [
-        *shown_in("labels", _agreement(agreed, items, humans.raters if some else None)),
+        *shown_in("labels", _agreement(agreed, items, humans.raters if some else None, doubt)),
         *who_stands_apart(
             raters["disagreement"][known],
             found.distances.where(found.common >= found.enough),
@@ -203,16 +224,10 @@ def report_table(votes: Votes, source: Provenance, cast: Cast) -> Report:
             items=raters["items"],
             typical_of=humans.raters if some else None,
         ),
-        *shown_in("checks", _habits(found, numeric=numeric)),
+        *_habits(found, numeric=numeric),
     ]
     if votes.with_gold is not None:
-        findings.append(
-            Finding(
-                "Gold labels",
-                paragraph(fuse(votes).summary, "The gold labels count in no figure of agreement."),
-                section="scores",
-            )
-        )
+        findings.append(_gold(votes))
     tree = (
         rater_tree(compared)
         if agreed.level == "nominal"
@@ -249,7 +264,16 @@ def report_table(votes: Votes, source: Provenance, cast: Cast) -> Report:
         (),
         tuple(findings),
         vars(cast.roles) | cast.parameters | {"level": agreed.level},
-        Details(source, _reasons(found, agreed.level), views, unproven=unproven, tree_caveat=sparse),
+        Details(
+            source,
+            _reasons(found, agreed.level),
+            views,
+            unproven=unproven,
+            tree_caveat=sparse,
+            scale_caveat=doubt,
+            humans=humans.raters if some else (),
+            rater_count=len(votes.raters),
+        ),
         cases=items.drop(columns="ambiguity") if numeric else items,
         raters=raters,
         raters_to_check=_to_check(found, humans.raters if some else None, panel),

@@ -48,6 +48,12 @@ class Details:
     raters_of: Mapping[str, Sequence[str]] = field(default_factory=dict)
     schools: Schools | None = None
     tree_caveat: str = ""
+    #: That numbers were taken as classes, if nobody said so.
+    scale_caveat: str = ""
+    #: Those whose agreement is given, if they are not all the raters.
+    humans: Sequence[str] = ()
+    #: The number of a table's raters, compared or not.
+    rater_count: int = 0
     #: Whether the user gave the pictures. One that was only found may be unreadable and do no harm.
     pictures_asked: bool = True
     #: For each structure, the mean disagreement of two humans.

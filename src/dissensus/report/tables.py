@@ -96,8 +96,8 @@ def _cell(value: Any, write: Callable[[float], str] | None, bar: bool) -> Cell:
     return Cell(write(value), repr(float(value)), round(100 * value, 1) if bar else None)
 
 
-def table_of(frame: pd.DataFrame) -> Table:
-    """The table of the first rows of `frame`, without the columns that say nothing."""
+def table_of(frame: pd.DataFrame, *, write: Callable[[float], str] = _SCORE) -> Table:
+    """The first rows of `frame`, without the columns that say nothing. `write` is for unknown columns."""
     frame = frame.head(_MOST_ROWS)
     keys = frame.index.get_level_values(0)
     frame = frame.reset_index(list(range(1, frame.index.nlevels))).set_axis(keys)
@@ -108,7 +108,7 @@ def table_of(frame: pd.DataFrame) -> Table:
     looks = [
         _COLUMNS.get(
             name.rpartition("_")[2] if name.endswith(("_low", "_high")) else name,
-            (name[:1].upper() + name[1:].replace("_", " ").replace(":", " at "), _SCORE),
+            (name[:1].upper() + name[1:].replace("_", " ").replace(":", " at "), write),
         )
         for name in names
     ]

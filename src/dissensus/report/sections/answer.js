@@ -19,5 +19,7 @@ async function showWorst() {
   const { image, legend } = rater ? raterLayer(slice, rater, panel) : consensusLayer(slice);
   canvas.show(slice, slice.under(), image);
   canvas.move(...slice.framing());
-  showLegend(byId("worst-legend"), legend);
+  // The caption has named the candidate, and a phone has no room to do so twice more.
+  const brief = rater ? ["what it adds", "what it misses", "what it shares"] : [];
+  showLegend(byId("worst-legend"), legend.map(([colour, text], n) => [colour, brief[n] ?? text]));
 }

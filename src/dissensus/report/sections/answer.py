@@ -1,19 +1,23 @@
 """The first screen: the verdict, the agreement, the main cause, the worst case, and what to do next."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from dissensus.analysis.candidate.verdict import HumanRange, more_sentence
 from dissensus.analysis.scores.names import Score
 from dissensus.data.labels import FOREGROUND
 from dissensus.report.charts import Chart, Row, chart
 from dissensus.report.findings import Finding
+from dissensus.report.names import short_labels
 from dissensus.report.result import Details, Report
 from dissensus.report.sections import Section
 from dissensus.report.views.causes import cause_bar
-from dissensus.runtime.wording import called, counted, some_of
+from dissensus.runtime.wording import called, counted, in_words, some_of
 
 _MOST_ROWS, _MOST_VERDICTS, _MOST_STEPS = 6, 3, 2
+_OUTCOMES = {"outside": "outside the range", "inconclusive": "not settled", "within": "within the range"}
 _CAUSES = ("Why they disagree", "Confused labels", "Who rates high or low", "Who found which")
 
 
@@ -33,17 +37,19 @@ def _named(structure: object) -> str:
 
 
 def _agreement_rows(report: Report, details: Details) -> tuple[str, list[Row]]:
-    """The usual figure for each structure or question."""
+    """The usual figure for each structure or question, under a title that says whose it is."""
+    who = "humans" if details.humans else "raters"
     if report.agreement is not None and (radius := report.parameters["radius"]):
         rows = [Row(_named(name), 1 - value) for name, value in details.disagreement.items()]
-        return f"Overlap of two raters, with marks widened by {radius:g}", rows
+        return f"IoU between two {who}, with marks widened by {radius:g}", rows
     if report.agreement is not None:
-        return "Dice between two raters", [
+        return f"Dice between two {who}", [
             Row(_named(name), row["dice"], row["dice_low"], row["dice_high"])
             for name, row in report.agreement.to_frame().iterrows()
         ]
     if (agreed := report.reliability) is not None:
-        return "Krippendorff's alpha", [
+        among = f" among {counted(len(details.humans), 'human')}" if details.humans else ""
+        return f"Krippendorff's alpha{among} (0 is chance, 1 is full agreement)", [
             Row(name, own.krippendorff_alpha, *own.intervals.get("krippendorff_alpha", ()))
             for name, own in (agreed.by_question or {"": agreed}).items()
             if own.krippendorff_alpha is not None
@@ -69,6 +75,11 @@ def _worst(report: Report, details: Details) -> Worst | None:
     """A candidate's worst case, or else the most contested."""
     views = {(own["case"], own["structure"]): n for n, own in enumerate(details.views) if "picture" in own}
     placed = report.human_range
+
+    def name_of(view: Mapping[str, Any]) -> str:
+        alone = report.cases is None and report.case_structures is not None
+        return called(view["structure"]) if alone else str(view["name"])
+
     margins = {
         (case, structure): margin
         for structure, own in (placed.by_structure if placed and views else {}).items()
@@ -79,9 +90,11 @@ def _worst(report: Report, details: Details) -> Worst | None:
         number = views[min(margins, key=margins.__getitem__)]
         if placed.candidate in (view := details.views[number])["raters"]:
             show = {"layer": "rater", "rater": placed.candidate}
-            return Worst(view["name"], f"Where {placed.candidate} does worst", number, show)
-    if views:
-        return Worst(details.views[0]["name"], "The most contested" if len(views) > 1 else "The case", 0)
+            who = short_labels(view["raters"])[placed.candidate]
+            return Worst(name_of(view), f"Where {who} does worst", number, show)
+    if views and details.disagreement:
+        contested = len(views) > 1 and any(details.disagreement.values())
+        return Worst(name_of(details.views[0]), "The most contested" if contested else "The case", 0)
     if details.object_views:
         return Worst(details.object_views[0]["name"], "The most contested", of_objects=True)
     if report.kind == "table" and report.cases is not None and report.cases["disagreement"].max() > 0:
@@ -92,21 +105,26 @@ def _worst(report: Report, details: Details) -> Worst | None:
 def _steps(report: Report, details: Details, worst: Worst | None) -> Iterator[tuple[str, str]]:
     """What to do, the most pressing first, each with its section."""
     if doubts := [
-        own.topic.lower().removesuffix(" masks")
+        own.topic.lower().removesuffix(" masks").replace("mostly foreground", "mostly filled")
         for own in report.findings
         if own.check and own.section == "review"
     ]:
         yield f"First check the {some_of(doubts)} masks.", "findings"
-    if (
-        (placed := report.human_range)
-        and placed.verdict == "inconclusive"
-        and (more := more_sentence(placed))
-    ):
-        yield more, "candidates"
-    if placed and placed.verdict == "outside" and worst and worst.show:
+    if details.scale_caveat:
+        yield "Say with --level whether the labels are measurements, and run again.", "read"
+    for name, own in report.human_ranges.items():
+        if own.verdict == "inconclusive" and (more := more_sentence(own)):
+            whose = f"The verdict on {name}" if len(report.human_ranges) > 1 else "The verdict"
+            yield f"{whose} is open. {more}", "candidates"
+            break
+    if (placed := report.human_range) and placed.verdict == "outside" and worst and worst.show:
         yield f"See how {placed.candidate} fails, starting with {worst.name}.", "cases"
-    if report.explanation is not None and report.explanation.advice:
-        yield report.explanation.advice, "causes"
+    if details.schools and details.schools.groups:
+        yield f"Settle which of the {len(details.schools.groups)} schools of opinion to follow.", "lattice"
+    # The advice for outline noise is a tolerance, which a report with a radius already has.
+    why = report.explanation
+    if why and why.advice and not (report.parameters["radius"] and why.shares.idxmax() == "outline"):
+        yield why.advice, "causes"
     if (odd := report.raters_to_check) is not None and len(odd):
         yield (
             f"Check the work of {'raters' if len(odd) > 1 else 'rater'} {some_of([*odd.index], 3)}.",
@@ -122,13 +140,16 @@ def _steps(report: Report, details: Details, worst: Worst | None) -> Iterator[tu
             ),
             "review",
         )
+    if report.kind == "collection":
+        yield "See which masks are alike, and sort them into cases.", "who"
     if details.object_views:
         yield "Go through the disputed objects with the raters.", "objects"
-    if worst and worst.view is not None and report.cases is not None:
-        yield "Go through the most contested cases with the raters.", "cases"
+    if worst and worst.view is not None and any(details.disagreement.values()):
+        what = "places" if report.cases is None else "cases"
+        yield f"Go through the most contested {what} with the raters.", "cases"
 
 
-def _grounds(placed: HumanRange) -> str:
+def _grounds(placed: HumanRange, report: Report) -> str:
     """What the verdict rests on: the figures of the structure that decides it, and the humans."""
     parts = {
         name: own for name, own in placed.by_structure.items() if own.verdict == placed.verdict and own.count
@@ -137,11 +158,20 @@ def _grounds(placed: HumanRange) -> str:
         return ""
     name = min(parts, key=lambda name: parts[name].margin)
     own, where = parts[name], f" on {called(name)}" if len(placed.by_structure) > 1 else ""
+    pairs = None if report.agreement is None else report.agreement.to_frame()["pairs_neither"]
+    # The agreement below leaves such pairs out, so the same humans would have two figures and no reason.
+    blank = pairs is not None and pairs.get(name, 0) > 0
     return (
-        f"Its {Score(own.score, 1, 0).title}{where} is {own.candidate_score:.3g}, and that among "
-        f"{some_of(own.humans, 2) if own.humans[3:] == () else counted(len(own.humans), 'rater')} is "
-        f"{own.rater_score:.3g}, over {counted(own.count, own.unit)}."
+        f"Its {Score(own.score, 1, 0).title}{where} is {own.candidate_score:.3g}, and that among the humans "
+        f"is {own.rater_score:.3g}, over {counted(own.count, own.unit)}."
+        + (" Two empty masks count as agreeing here, but not in the figure below." if blank else "")
     )
+
+
+def _other_verdicts(placed: Sequence[HumanRange]) -> str:
+    """Those that have no room on the first screen."""
+    counts = Counter(own.verdict for own in placed)
+    return in_words([f"{counts[verdict]} {text}" for verdict, text in _OUTCOMES.items() if counts[verdict]])
 
 
 def _scope(report: Report, details: Details) -> str:
@@ -152,8 +182,13 @@ def _scope(report: Report, details: Details) -> str:
         1 if report.cases is None else len(report.cases), "item" if report.kind == "table" else "case"
     )
     if details.slots:
-        return f"{cases}, with raters who are only numbered"
-    return cases if report.raters is None else f"{cases}, {counted(len(report.raters), 'rater')}"
+        return f"{cases}, with unnamed raters"
+    if report.raters is None:
+        return cases
+    # A table's raters are only those who are compared pair by pair.
+    raters, judged = details.rater_count or len(report.raters), len(report.parameters.get("candidates") or ())
+    said = [counted(raters - judged, "rater"), *([counted(judged, "candidate")] if judged else [])]
+    return f"{cases}, {in_words(said)}"
 
 
 def _topic(report: Report, *topics: str) -> Finding | None:
@@ -166,12 +201,15 @@ def section(report: Report, details: Details) -> Section | None:
     verdicts = [own for own in report.findings if own.topic == "The candidate"]
     placed = list(report.human_ranges.values())
     tones = [own.verdict for own in placed]
+    caveats = {own.caveat for own in verdicts}
     values = {
         "scope": _scope(report, details),
         "verdicts": verdicts[:_MOST_VERDICTS],
         "more_verdicts": len(verdicts[_MOST_VERDICTS:]),
+        "other_verdicts": _other_verdicts(placed[_MOST_VERDICTS:]) if len(placed) == len(verdicts) else "",
+        "shared_caveat": caveats.pop() if len(caveats) == 1 < len(verdicts) else "",
         "tones": tones if len(tones) == len(verdicts) else [""] * len(verdicts),
-        "grounds": _grounds(placed[0]) if len(placed) == len(verdicts) == 1 else "",
+        "grounds": _grounds(placed[0], report) if len(placed) == len(verdicts) == 1 else "",
         "agreement": agreement,
         "more": more,
         "agreed": _topic(report, "Agreement", "Object agreement", "A loose collection"),

@@ -54,6 +54,8 @@ class Viewer {
 
   show(shown, fields) {
     const { picture, raters } = shown;
+    // A plane that the reader turned to stays for the next case.
+    const turned = fields.plane ?? this.fields.plane;
     Object.assign(this, { shown, picture, point: null });
     const { isVolume, backdrop } = picture;
     setOptions(byId("case"), [...new Set(PAGE.views.map((view) => view.case))].map((name) => [name, name]), shown.case);
@@ -84,7 +86,7 @@ class Viewer {
     byId("picture-note").textContent = picture.note;
     this.showWindow();
 
-    const plane = isVolume && ["0", "1", "2"].includes(fields.plane) ? Number(fields.plane) : picture.plane;
+    const plane = isVolume && ["0", "1", "2"].includes(turned) ? Number(turned) : picture.plane;
     const planes = picture.axes.map((axis, n) => [n, picture.oriented ? PLANES[n] : `Across axis ${axis.file}`]);
     setOptions(byId("plane"), isVolume ? planes : [], plane);
     byId("slice-control").hidden = !isVolume;

@@ -20,6 +20,8 @@ class LatticeDiagram {
     this.chosen = lattice === this.lattice ? this.chosen : lattice.opening;
     Object.assign(this, { shown, lattice });
     byId("lattice-note").textContent = lattice.note;
+    byId("lattice-caveat").textContent = lattice.caveat ?? "";
+    byId("rules-caveat").hidden = !lattice.caveat;
     byId("rules").replaceChildren(...lattice.rules.map((rule) => html("li", {}, rule)));
     byId("no-rules").hidden = lattice.rules.length > 0;
     this.buttons = lattice.concepts.map((concept, n) => {
@@ -103,6 +105,8 @@ class LatticeDiagram {
     const slice = found?.slice ?? picture.slice(picture.plane, picture.opening);
     this.view.show(slice, slice.under(), found?.image);
     const where = picture.isVolume ? `${name}, ${picture.sliceText(slice.plane, slice.z)}` : name;
-    byId("concept-place").textContent = found ? `Its pixels in ${where}.` : `It has no pixel in ${name}.`;
+    const absent = concept.pairs.map(([rater]) => rater).filter((rater) => !picture.raters.includes(rater));
+    const none = absent.length ? `${listed(absent, 3)} did not rate ${name}. Choose another case.` : `It has no pixel in ${name}.`;
+    byId("concept-place").textContent = found ? `Its pixels in ${where}.` : none;
   }
 }

@@ -21,6 +21,8 @@ def section(report: Report, details: Details) -> Section | None:
         "of_study": lattice_view(schools.votes, report.tree) if schools and details.views[1:] else None,
         "differences": None,
     }
+    if values["of_study"] and report.case_structures is not None:
+        values["of_study"]["note"] += " A pixel counts once for each structure."
     if schools and schools.groups:
         names, rows = [listed(group, 6) for group in schools.groups], schools.differences
         table = rows.assign(**{side: [names[n] for n in rows[side]] for side in _SIDES}).rename(

@@ -1,5 +1,6 @@
 """The scores against a reference, and the ranking."""
 
+from dissensus.analysis.results import sentences_of
 from dissensus.report.charts import ranking_chart
 from dissensus.report.result import Details, Report
 from dissensus.report.sections import Section
@@ -12,6 +13,8 @@ def section(report: Report, details: Details) -> Section | None:
     if report.ranking is None:
         return Section("Scores", values={"tables": tables}) if tables else None
     tables["ranking"] = table_of(report.ranking.to_frame())
-    return Section(
-        "Scores and ranking", values={"tables": tables, "chart": ranking_chart(report.ranking)}, tab="Ranking"
-    )
+    said = list(sentences_of(report.ranking.summary))
+    # The summary of an estimate opens on its limits, which belong beside the result.
+    caveat = said.pop(0) if report.ranking.estimated and said[1:] else ""
+    values = {"tables": tables, "chart": ranking_chart(report.ranking), "said": said, "caveat": caveat}
+    return Section("Scores and ranking", values=values, tab="Ranking")

@@ -1,9 +1,13 @@
 """The agreement on each structure."""
 
+import pandas as pd
+
 from dissensus.analysis.agreement.wording import NOTES, paper_table
+from dissensus.data.labels import FOREGROUND
 from dissensus.report.result import Details, Report
 from dissensus.report.sections import Section
 from dissensus.report.tables import table_of
+from dissensus.runtime.wording import called
 
 _MOST_PLOTTED, _MOST_ABREAST = 6, 3
 
@@ -14,6 +18,10 @@ def section(report: Report, details: Details) -> Section | None:
         return None
     agreed, figures = report.agreement.to_frame(), {}
     text = paper_table(agreed)
+    if len(text) == 1 and (text.index[0].isdigit() or text.index[0] == FOREGROUND):
+        text.index = pd.Index(["value"])
+    else:
+        text.index = text.index.map(called)
     tables = {"agreement": table_of(text.T.rename_axis("measure") if len(text) <= _MOST_ABREAST else text)}
     if len(report.agreement.bland_altman) and 1 < len(agreed) <= _MOST_PLOTTED:
         from dissensus.plots.bland_altman import plot_bland_altman

@@ -56,7 +56,7 @@ function raterLayer(slice, name, panel) {
   const { picture } = slice;
   const rater = picture.raters.indexOf(name);
   const rest = panel.filter((other) => other !== rater);
-  const others = rest.length === 1 ? picture.raters[rest[0]] : "half of the rest";
+  const others = picture.raters[rest[0]];
   const sides = (pattern) => [picture.marks(pattern, rater), rest.length && 2 * rest.filter((other) => picture.marks(pattern, other)).length >= rest.length];
   const legend = rest.length === 1 ? [`only ${name}`, `only ${others}`] : [`${name} marks it, most others don't`, `${name} leaves it, half or more mark it`];
   return contrastLayer(slice, sides, ...legend);
@@ -66,11 +66,13 @@ function raterLayer(slice, name, panel) {
 function groupsLayer(slice, groups) {
   const { picture } = slice;
   const members = groups.map((names) => names.map((name) => picture.raters.indexOf(name)).filter((rater) => rater >= 0));
+  const absent = members.findIndex((own) => !own.length);
+  if (absent >= 0) return { legend: [[COLOURS.outside, `None of ${listed(groups[absent], 4)} rated this case, so the schools cannot be compared here.`]] };
   const sides = (pattern) => {
     const counts = members.map((own) => own.filter((rater) => picture.marks(pattern, rater)).length);
     return counts.some((count, n) => count && count < members[n].length) ? [] : counts;
   };
-  return contrastLayer(slice, sides, ...groups.map((names) => `only ${listed(names, 4)}`));
+  return contrastLayer(slice, sides, ...members.map((own) => `only ${listed(own.map((rater) => picture.raters[rater]), 4)}`));
 }
 
 function showLegend(place, legend) {

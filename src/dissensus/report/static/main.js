@@ -3,6 +3,8 @@
 const diagram = byId("diagram") && new LatticeDiagram();
 const viewer = byId("viewer") && new Viewer(() => remember());
 const objects = byId("object-viewer") && new ObjectViewer(showObjectInMasks);
+// Letters choose among names in these, and are no shortcuts.
+const TYPED_IN = "input[type=search], input[type=number], select:not(#layer, #plane, #preset, #lattice-scope)";
 let [wantedCase, section] = [0, ""];
 
 function remember(step = false) {
@@ -25,6 +27,7 @@ function showSteps() {
 
 async function showCase(number, fields = {}) {
   wantedCase = number;
+  if (viewer) byId("case-missing").hidden = true;
   const shown = await loadCase(number);
   if (number !== wantedCase) return;
   for (const select of all("select[data-views]")) select.selectedIndex = number;
@@ -66,7 +69,13 @@ async function followAddress(scroll) {
   const exact = PAGE.views.findIndex((view) => ofCase(view) && view.structure === fields.structure);
   section = fields.at ?? (fields.case && viewer ? "cases" : "");
   search.run(fields.search ?? "");
-  if (PAGE.views.length) await showCase(Math.max(exact < 0 ? PAGE.views.findIndex(ofCase) : exact, 0), { layer: "consensus", ...fields });
+  const number = exact < 0 ? PAGE.views.findIndex(ofCase) : exact;
+  // The slice of one case means nothing in another.
+  if (PAGE.views.length) await showCase(Math.max(number, 0), { layer: "consensus", plane: "", ...(fields.case && number < 0 ? {} : fields) });
+  if (viewer && fields.case && (fields.structure ? exact < 0 : !PAGE.views.some(ofCase))) {
+    const wanted = [fields.case, fields.structure].filter(Boolean).join(", ");
+    Object.assign(byId("case-missing"), { hidden: false, textContent: `This page has no picture of ${wanted}. It shows another.` });
+  }
   if (scroll) scrollToSection();
 }
 
@@ -84,9 +93,12 @@ document.addEventListener("click", (event) => {
   }
 });
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input[type=search], input[type=number], select")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches(TYPED_IN)) return;
   const step = { n: 1, p: -1 }[event.key.toLowerCase()];
-  if (step && PAGE.views.length > 1) goToCase(neighbour(step));
+  if (step && PAGE.views.length > 1) {
+    event.preventDefault();
+    goToCase(neighbour(step));
+  }
   if (event.key !== "/") return;
   event.preventDefault();
   byId("search").focus();

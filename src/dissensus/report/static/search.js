@@ -47,14 +47,17 @@ const search = {
     const finds = this.finder();
     const raters = PAGE.raters.filter(finds);
     const said = raters.length ? [raters.length > 1 ? `${raters.length} raters` : raters[0]] : [];
+    // Rater 29 is not item 129.
+    const matches = this.known.has(wanted) ? (key) => key.split(/\/|[,:;] /).includes(wanted) || key.endsWith(`/${wanted}`) : (key) => key.includes(wanted);
     const filters = all("[data-searched] table").map((table) => {
       const rows = [...table.tBodies[0].rows];
-      return [table, rows, new Set(rows.filter((row) => !wanted || (row.keys ??= this.keysOf(row)).some((key) => key.includes(wanted))))];
+      return [table, rows, new Set(rows.filter((row) => !wanted || (row.keys ??= this.keysOf(row)).some(matches)))];
     });
     const anywhere = raters.length || filters.some(([, , kept]) => kept.size);
     for (const [table, rows, kept] of filters) {
       // A list that has nothing to do with what was found stays whole.
       for (const row of rows) row.hidden = !kept.has(row) && Boolean(kept.size || !anywhere);
+      table.closest("[data-searched]").dataset.shown = rows.some((row) => row.hidden) ? `Only those that match the search for "${text.trim()}".` : "";
       if (wanted && kept.size) said.push(`${kept.size} of ${rows.length} ${table.closest("[data-searched]").dataset.searched}`);
     }
     const marked = this.mark();

@@ -122,10 +122,25 @@ def _wording(concept: Concept, votes: Votes, labels: Mapping[str, str]) -> tuple
         verb = label if unit == "object" else verb
         numbered = ("raters " if len(raters) > 1 else "rater ") * all(name.isdigit() for name in raters)
         everyone, short = len(raters) == len(votes.raters) > 2, [labels[name] for name in raters]
-        lines.append(f"{verb} by {'all' if everyone else listed(short, 5)}")
+        lines.append(f"{verb} by {'all' if everyone else numbered + listed(short, 5)}")
         who = f"all {len(raters):,} raters" if everyone and len(raters) > 5 else numbered + in_words(raters)
         clauses.append(f"{verb} by {who}")
     return lines, f"{size}: {', and '.join(clauses)}."
+
+
+def _gaps(votes: Votes) -> str:
+    """The caveat of a lattice in which some raters gave no answer."""
+    labels = len(votes.labels)
+    entries = votes.patterns.tocoo()
+    answers = np.unique(entries.row.astype(np.int64) * len(votes.raters) + entries.col // labels)
+    if len(answers) == len(votes.counts) * len(votes.raters):
+        return ""
+    unit = _unit(votes)
+    return (
+        f"Not every rater saw every {unit}. One that a rater skipped is in none of that rater's concepts, "
+        "and is an exception to any rule that concludes with that rater, so shares and rules understate "
+        "the agreement."
+    )
 
 
 def lattice_view(votes: Votes, tree: Tree | None) -> dict[str, Any]:
@@ -157,5 +172,6 @@ def lattice_view(votes: Votes, tree: Tree | None) -> dict[str, Any]:
         "width": layout.width,
         "opening": marks.index(max(marks)),
         "note": note,
+        "caveat": _gaps(votes),
         "rules": list(map(str, rules)),
     }
