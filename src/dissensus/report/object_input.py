@@ -95,6 +95,9 @@ def objects_beside_masks(
     if of_instances is not None:
         return mask_objects(of_instances, Cutting(instances=True))
     if found is not None:
+        # Reading the same files as masks has told of their layout.
+        found.finder.notes.clear()
+        found.layout.notes.clear()
         try:
             return request.read(found)
         except DissensusError as error:

@@ -108,7 +108,8 @@ def report_objects(
     compared = not slots and 2 < len(matched.raters) <= _MOST_COMPARED and len(matched.groups) > 0
     views = []
     if len(matched.groups) and not slots and 1 < len(table) <= _MOST_COMPARED:
-        views = [plain({"name": details.source.title, "lattice": lattice_view(matched.found)})]
+        lattice = lattice_view(matched.found) | {"rules": [*map(str, matched.rules)]}
+        views = [plain({"name": details.source.title, "lattice": lattice})]
     with holding_warnings():  # In a crowd, many raters share no case.
         tree = matched.tree if compared else None
     return Report(

@@ -16,11 +16,11 @@ FUSED = "fused"
 
 @dataclass(frozen=True, eq=False)
 class CaseFusion:
-    """The fused `objects` of a case and their `support`. `of` has the one behind each drawn object, or -1."""
+    """The fused `objects` of a case and their `support`, and for each drawn object that of its wider group."""
 
     objects: Objects
     support: Ints
-    of: Ints
+    backing: Ints
 
 
 def usual_support(raters: int) -> int:
@@ -93,4 +93,4 @@ def fuse_case(found: CaseMatches, matching: Matching) -> CaseFusion:
     support = np.bincount(wider[wider >= 0])
     kept = support >= (matching.support or usual_support(len(found.voters)))
     fused = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[wider]
-    return CaseFusion(_fuse_groups(found.links, fused), support[kept], fused)
+    return CaseFusion(_fuse_groups(found.links, fused), support[kept], np.append(support, 0)[wider])

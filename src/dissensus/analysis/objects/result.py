@@ -1,7 +1,7 @@
 """The result of `match_objects`."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,7 @@ from dissensus.analysis.objects.alpha import AlphaSums
 from dissensus.analysis.objects.case import CaseMatches, Matching
 from dissensus.analysis.objects.fusion import CaseFusion, fuse_case
 from dissensus.analysis.objects.sizes import MissedSizes, missed_sizes
-from dissensus.analysis.objects.votes import object_answers
+from dissensus.analysis.objects.votes import found_votes, object_answers
 from dissensus.analysis.ranking.result import Ranking
 from dissensus.analysis.resampling import Bootstrap
 from dissensus.analysis.results import Explained, check_raters
@@ -63,10 +63,11 @@ class ObjectMatching(Explained):
         A row for each object, however many drew it: its case, group, label, support, drawn_by, missed_by,
         median box, centre and size. Its `dispute` is "one drew", "one missed", "divided", "class" or "".
     members : DataFrame
-        A row for each rater's own object, with its `group`, its `best_iou` with any other rater's, and its
-        `position` among the `objects` of its case.
+        A row for each rater's own object, with its `group`, its `best_iou` with any other rater's, its
+        `loose_support` at half the threshold, and its `position` among the `objects` of its case.
     disputed : DataFrame
-        The groups that only one rater drew or missed, with that rater.
+        The groups that only one rater drew or missed, with that rater. One is `loose` if it would have more
+        support at half the threshold, so that the dispute is more likely about its outline.
     missed_sizes : optional
         Whether missed objects are smaller: `verdict`, the medians `missed` and `found`, and the chance
         that a missed one is `smaller`, with its `interval`.
@@ -80,7 +81,7 @@ class ObjectMatching(Explained):
     distances : DataFrame
         1 - F1 between each two raters, as a mean over cases. `tree` joins the raters by it.
     rules : list of Rule
-        The strongest rules on who finds which objects.
+        The strongest rules on who finds which objects, from the cases that all raters saw.
     findings : mapping
         The sentences of `summary`, by topic.
     raters : tuple of str
@@ -163,7 +164,7 @@ class ObjectMatching(Explained):
 
     @cached_property
     def members(self) -> pd.DataFrame:
-        return tables.member_table(self._results)
+        return tables.member_table(self._results, self._fusions)
 
     @cached_property
     def _grouped(self) -> tuple[pd.DataFrame, pd.DataFrame, Ints]:
@@ -204,9 +205,7 @@ class ObjectMatching(Explained):
     @cached_property
     def found(self) -> Votes:
         """`votes` without the classes: each rater says "found" or "missed"."""
-        triples = self._answers.triples.copy()
-        triples[:, 2] = triples[:, 2] > 0
-        return Votes.from_answers(replace(self._answers, labels=FOUND, triples=triples))
+        return found_votes(self._answers, np.arange(len(self.groups)))
 
     def vote_frame(self) -> pd.DataFrame:
         """`votes` as a table of labels: item, rater and label."""
@@ -219,9 +218,10 @@ class ObjectMatching(Explained):
 
     @cached_property
     def rules(self) -> list[implications.Rule]:
-        if len(self.groups) < _LEAST_EVIDENCE or self.study.are_slots(self.raters):
+        whole = np.flatnonzero(self.groups["raters"] == len(self.per_rater))
+        if len(whole) < _LEAST_EVIDENCE or self.study.are_slots(self.raters):
             return []
-        lattice = concept_lattice(self.found, top=1, labels=FOUND[1])
+        lattice = concept_lattice(found_votes(self._answers, whole), top=1, labels=FOUND[1])
         return lattice.rules(top=_RULES, min_support=_LEAST_EVIDENCE, min_confidence=0.8, max_premise=1)
 
     @cached_property

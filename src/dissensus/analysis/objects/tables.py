@@ -124,7 +124,7 @@ def _best_iou(found: CaseMatches) -> Any:
     return best
 
 
-def member_table(results: Results) -> pd.DataFrame:
+def member_table(results: Results, fusions: Mapping[str, CaseFusion]) -> pd.DataFrame:
     """A row for each object that anybody drew."""
     names, axes = _measure_names(results)
     return _stacked(
@@ -132,6 +132,7 @@ def member_table(results: Results) -> pd.DataFrame:
             case: {"group": found.group, "rater": _texts(own.raters)[own.rater], "label": _texts(own.labels)}
             | dict(zip(names, _measures(own, axes).T, strict=True))
             | {"best_iou": _best_iou(found), "position": np.arange(len(own))}
+            | {"loose_support": fusions[case].backing if case in fusions else np.zeros(len(own), np.int64)}
             for case, found in results.items()
             for own in [found.objects]
         }
@@ -181,9 +182,11 @@ def group_table(members: pd.DataFrame, voters: Mapping[str, Sequence[str]]) -> t
 
 def disputed_table(groups: pd.DataFrame, members: pd.DataFrame, row: Ints) -> pd.DataFrame:
     """The groups that one rater alone drew or missed, with that rater. Of two, it is the one who drew."""
-    best = np.zeros(len(groups))
-    best[row] = members["best_iou"]
-    table = groups.assign(best_iou=np.where(groups["support"] == 1, best, np.nan))
+    best, loose = np.zeros(len(groups)), np.zeros(len(groups), np.int64)
+    best[row], loose[row] = members["best_iou"], members["loose_support"]
+    table = groups.assign(
+        best_iou=np.where(groups["support"] == 1, best, np.nan), loose=loose > groups["support"]
+    )
     table = table[table["dispute"].isin(["one drew", "one missed"])].reset_index(drop=True)
     lone = table["drawn_by"].where(table["support"] == 1, table["missed_by"])
     table.insert(2, "rater", _texts([names[0] for names in lone]))

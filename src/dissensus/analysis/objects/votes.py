@@ -7,7 +7,7 @@ import pandas as pd
 
 from dissensus.data.answers import Answers
 from dissensus.data.shapes import Ints
-from dissensus.data.votes import FOUND
+from dissensus.data.votes import FOUND, Votes
 
 
 def object_answers(groups: pd.DataFrame, members: pd.DataFrame, row: Ints, raters: Sequence[str]) -> Answers:
@@ -24,3 +24,10 @@ def object_answers(groups: pd.DataFrame, members: pd.DataFrame, row: Ints, rater
     return Answers(
         items, tuple(raters), labels, np.vstack([drawn, np.array(missed, np.int64).reshape(-1, 3)])
     )
+
+
+def found_votes(answers: Answers, items: Ints) -> Votes:
+    """The votes on some of the items, in rising order, without their classes."""
+    item, rater, label = answers.triples[np.isin(answers.triples[:, 0], items)].T
+    triples = np.column_stack([np.searchsorted(items, item), rater, label > 0])
+    return Votes.from_answers(Answers(tuple(answers.items[n] for n in items), answers.raters, FOUND, triples))

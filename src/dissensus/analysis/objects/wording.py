@@ -1,7 +1,7 @@
 """A matching in plain sentences."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,14 +12,12 @@ from dissensus.analysis.resampling import Bootstrap
 from dissensus.analysis.results import left_out, paragraph
 from dissensus.data.pieces import PIECES
 from dissensus.runtime.errors import listed
-from dissensus.runtime.wording import called, counted, percent, some_of
+from dissensus.runtime.wording import called, counted, in_words, percent, some_of
 
 if TYPE_CHECKING:
     from dissensus.analysis.objects.result import ObjectMatching
 
-_MOST_NAMED = 4
-#: From this IoU on, an object that is alone was more likely drawn differently than overlooked.
-_OVERLAPS = 0.25
+_MOST_NAMED, _MOST_CLASSES = 4, 6
 #: In an object of fewer pixels, an outline that is one pixel wider all round can halve the IoU.
 _TINY = 200
 
@@ -47,20 +45,37 @@ def _agreement(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
     )
 
 
-def _missed_by(result: "ObjectMatching", name: str, other: str) -> str:
-    """What one of two raters lacks, by class and by case."""
-    missed = result.disputed[result.disputed["rater"] == other]
-    if missed.empty:
-        return f"{name} has every object of {other}."
+def _which(result: "ObjectMatching", rows: pd.DataFrame) -> str:
+    """The classes and the cases of some disputed objects, to end a sentence with."""
+    several_cases = len(result.per_case) > 1
+    if result.members["label"].nunique() == 1:
+        cases = [*rows["case"].unique()]
+        return f", in {some_of(cases)}." if several_cases and len(cases) <= _MOST_NAMED else "."
     parts = []
-    for label, count in Counter(missed["label"]).most_common():
-        cases = dict.fromkeys(missed["case"][missed["label"] == label])
-        where = listed(cases, 3) if len(result.per_case) > 1 and len(cases) <= 3 else f"{count:,}"
-        parts.append(f"{called(label)} ({where})")
-    which = f": {some_of(parts, _MOST_NAMED)}" if result.members["label"].nunique() > 1 else ""
-    if not which and len(result.per_case) > 1 and missed["case"].nunique() <= _MOST_NAMED:
-        which = f", in {some_of([*missed['case'].unique()])}"
-    return f"{name} missed {counted(len(missed), 'object')} that {other} drew{which}."
+    for label, count in Counter(rows["label"]).most_common():
+        cases = [*rows["case"][rows["label"] == label].unique()]
+        parts.append(
+            f"{called(label)} ({listed(cases) if several_cases and len(cases) <= 3 else f'{count:,}'})"
+        )
+    more = [f"{len(parts) - _MOST_CLASSES:,} other classes"] if len(parts) > _MOST_CLASSES + 1 else []
+    return f": {in_words(parts[:_MOST_CLASSES] + more if more else parts)}."
+
+
+def _of_two(result: "ObjectMatching") -> Iterator[str]:
+    """What each of two raters lacks."""
+    table, names = result.disputed, result.per_rater.index
+    if len(loose := table[table["loose"] & (table["rater"] == names[0])]):
+        yield (
+            f"Of those, {2 * len(loose):,} may be only {counted(len(loose), 'object')} that both drew, too differently to "
+            f"match{_which(result, loose)}"
+        )
+    for n, (name, other) in enumerate((names, names[::-1])):
+        missed = table[(table["rater"] == other) & ~table["loose"]]
+        lead = "Apart from that, " if len(loose) and not n else ""
+        if len(missed):
+            yield f"{lead}{name} missed {counted(len(missed), 'object')} that {other} drew{_which(result, missed)}"
+        else:
+            yield f"{lead}{name} missed nothing that {other} drew."
 
 
 def _who_found(result: "ObjectMatching") -> str:
@@ -72,10 +87,11 @@ def _who_found(result: "ObjectMatching") -> str:
         f"{kinds['one drew']:,} {'was' if kinds['one drew'] == 1 else 'were'} drawn by only one",
         *([] if two else [f"{kinds['one missed']:,} missed by only one"]),
     ]
+    near = int((result.disputed["loose"] & (result.disputed["support"] == 1)).sum())
     if result.study.are_slots(result.raters):
         sentences.append("The names are slots, not the same person from case to case.")
     elif len(table) == 2 and len(result.disputed):
-        sentences += [_missed_by(result, *names) for names in (table.index, table.index[::-1])]
+        sentences, near = [*_of_two(result)], 0
     else:
         for column, verb in (("only_drew", "drew"), ("only_missed", "missed")):
             if most := table[column].max():
@@ -86,13 +102,13 @@ def _who_found(result: "ObjectMatching") -> str:
                 sentences.append(
                     f"{some_of(names, 3)} {verb} the most objects that nobody else {verb} ({count})."
                 )
-    near = int((result.disputed["best_iou"] >= _OVERLAPS).sum())
     return paragraph(
         f"Of {counted(len(groups), 'distinct object')}, {some_of(parts if len(result.disputed) else parts[:1])}.",
         *sentences,
         near
-        and f"Of those drawn by only one, {near:,} overlap{'s' if near == 1 else ''} another rater's object by an "
-        f"IoU of {_OVERLAPS} or more, so there the raters may differ only on the outline.",
+        and f"Of those drawn by only one, {near:,} would join another rater's object at "
+        f"{'half the IoU' if result.options.distance is None else 'one and a half times the distance'}, so there the "
+        f"raters may differ only on the {'outline' if result.options.distance is None else 'place'}.",
     )
 
 
@@ -207,7 +223,9 @@ def method_sentences(result: "ObjectMatching") -> dict[str, str]:
     options, kind = result.options, result.study.kind
     return {
         "Objects": paragraph(
-            f"They are the {kind} of the masks." if kind == PIECES else f"They are {kind}.",
+            f"They are the {kind} of the masks."
+            if kind == PIECES
+            else f"They are the {kind} that the files hold.",
             options.boxes and "Only the boxes around them are compared.",
             kind == PIECES and "See --connectivity and --min-size, or leave them out with --no-objects.",
         ),

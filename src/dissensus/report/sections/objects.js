@@ -86,8 +86,9 @@ class ObjectViewer {
     const frame = new Path2D();
     frame.rect(left - gap, top - gap, right - left + 2 * gap, bottom - top + 2 * gap);
     this.view.show(picture, 0, null, [
-      ...faint.map((path, rater) => ({ path, colour: `${colour(rater)}99`, width: 1 })),
+      ...faint.map((path, rater) => ({ path, colour: `${colour(rater)}b0`, width: 1.2 })),
       ...chosen.shapes.map(([rater, rings]) => ({ path: shapePath(rings, picture), colour: colour(rater), width: 3 })),
+      { path: frame, colour: "white", width: 1 },
       { path: frame, colour: "#22303c", width: 1, dashes: [5, 4] },
     ]);
     const key = (rater) => Object.assign(html("i", { class: "key" }), { style: `background: ${colour(rater)}` });

@@ -13,6 +13,10 @@ _MOST_PAIRS, _MOST_NAMED = 200, 4
 _ORDER = {"one drew": 0, "one missed": 1, "class": 2, "divided": 3}
 
 
+def _names(raters: tuple[str, ...]) -> str:
+    return listed(raters, _MOST_NAMED)
+
+
 def _disputed(groups: pd.DataFrame, numbers: dict[str, int]) -> tuple[pd.DataFrame, dict[str, str]]:
     """The rows of the cases that are drawn, the lone objects first; and the view and the group of each."""
     rows = groups[groups["case"].isin(numbers)].sort_values(
@@ -21,9 +25,9 @@ def _disputed(groups: pd.DataFrame, numbers: dict[str, int]) -> tuple[pd.DataFra
     rows = rows.sort_values("dispute", key=lambda kinds: kinds.map(_ORDER), kind="stable")
     keys = list(zip(rows["case"], rows["group"], strict=True))
     links = {f"{case}#{group}": f"{numbers[case]} {group}" for case, group in keys}
-    table = rows.assign(
-        **{name: rows[name].map(lambda own: listed(own, _MOST_NAMED)) for name in ("drawn_by", "missed_by")}
-    )
+    table = rows.assign(**{name: rows[name].map(_names) for name in ("drawn_by", "missed_by")})
+    for name, kind in (("drawn_by", "one missed"), ("missed_by", "one drew")):
+        table.loc[(rows["dispute"] == kind) & (rows["raters"] > 2), name] = "the rest"
     table = table.filter(["label", "dispute", "drawn_by", "missed_by", "x", "y", "z", "size"])
     return table.set_axis(pd.Index([*links], name="object")), links
 

@@ -93,7 +93,7 @@ class View {
     pen.imageSmoothingEnabled = scale * density < 2;
     pen.imageSmoothingQuality = "high";
     if (this.backdrop) {
-      pen.globalAlpha = this.layer || this.strokes.length ? 0.55 : 1;
+      pen.globalAlpha = picture.opacity ?? (this.layer || this.strokes.length ? 0.55 : 1);
       pen.drawImage(this.backdrop, left, top, width, height);
     }
     pen.globalAlpha = this.backdrop ? 0.72 : 1;

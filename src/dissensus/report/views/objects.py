@@ -38,9 +38,11 @@ def _backdrop(case: str, objects: Objects, image: Image | None) -> tuple[list[st
     if pixels.shape[:2] != (objects.shape or pixels.shape[:2]) or pixels.shape[2:] not in ((), (3,), (4,)):
         warn(f"The picture of {case} has another size than its objects' image, so they are drawn without it.")
         return [], ()
+    # As floats their contrast is stretched, which shows faint cells.
+    grey = pixels[..., :3].mean(axis=2, dtype=np.float32) if pixels.ndim > 2 else pixels.astype(np.float32)
     factor = math.sqrt(max(pixels.shape[0] * pixels.shape[1] / _MOST_PIXELS, 1))
     height, width = (max(round(side / factor), 1) for side in pixels.shape[:2])
-    return backdrops((pixels[..., :3] if pixels.ndim > 2 else pixels)[None], height, width), pixels.shape[:2]
+    return backdrops(grey[None], height, width), pixels.shape[:2]
 
 
 def _view(
@@ -87,7 +89,7 @@ def _view(
     return {
         "name": case,
         "raters": objects.raters,
-        "picture": {"width": width, "height": height, "backdrops": sources}
+        "picture": {"width": width, "height": height, "backdrops": sources, "opacity": 0.8}
         | {"aspect": objects.spacing[shown[1]] / objects.spacing[shown[0]]},
         "groups": shown_groups,
         "apart": [shape for _, shape in outlines.get(-1, ())],
