@@ -38,12 +38,17 @@ def pair_of_cells():
     paths = (DATA / f"cells/lab-wue1/labels/expert_{n}/0001_cFOS.png" for n in (2, 4))
     first, second = ((np.array(Image.open(path).convert("L")) > 0).astype(np.uint8) for path in paths)
     ours, pairs = timed(lambda: ds.match_objects({"a": first, "b": second}).pairs, most=20)
-    for name, options in {"its defaults": {}, "IoU only": {"instance_metrics": [Metric.IOU], "global_metrics": []}}.items():
+    for name, options in {
+        "its defaults": {},
+        "IoU only": {"instance_metrics": [Metric.IOU], "global_metrics": []},
+    }.items():
         evaluator = Panoptica_Evaluator(
             InputType.SEMANTIC, ConnectedComponentsInstanceApproximator(), NaiveThresholdMatching(), **options
         )
         with contextlib.redirect_stdout(io.StringIO()):
-            peer, quality = timed(lambda own=evaluator: own.evaluate(first, second, verbose=False)["ungrouped"].pq, most=20)
+            peer, quality = timed(
+                lambda own=evaluator: own.evaluate(first, second, verbose=False)["ungrouped"].pq, most=20
+            )
         assert abs(quality - pairs["pq"][0]) < 1e-9
         yield speedup("Panoptic quality of two cell masks, 1024 x 1024", ours, f"panoptica, {name}", peer, 10)
 
@@ -55,33 +60,64 @@ def crowd_alpha():
     document, study = json.loads(path.read_text()), ds.match_objects(path).study
     keys = "rater_list", "rater_id"
     jobs = {
-        "already read": (study, lambda: calculate_iaa.calculate_iaa("bbox", document, *keys, [0.5], 0.6, silent=True)),
-        "from its COCO file": (path, lambda: calculate_iaa.calculate_iaa_from_annotations("bbox", path, *keys, silent=True)),
+        "already read": (
+            study,
+            lambda: calculate_iaa.calculate_iaa("bbox", document, *keys, [0.5], 0.6, silent=True),
+        ),
+        "from its COCO file": (
+            path,
+            lambda: calculate_iaa.calculate_iaa_from_annotations("bbox", path, *keys, silent=True),
+        ),
     }
     for name, (source, theirs) in jobs.items():
         ours, _ = timed(lambda source=source: ds.match_objects(source).alpha, most=20)
         peer, alphas = timed(theirs, most=20)
         yield speedup(f"Alpha of the crowd's boxes, {name}", ours, "kalphacv", peer, 10)
-    yield Row("its mean over images", f"{ds.match_objects(study).per_case['alpha'].mean():.3f}", f"kalphacv: {alphas[0.5]:.3f}")
+    yield Row(
+        "its mean over images",
+        f"{ds.match_objects(study).per_case['alpha'].mean():.3f}",
+        f"kalphacv: {alphas[0.5]:.3f}",
+    )
 
 
 def crowd_fusion():
     matched = ds.match_objects([CROWD / "boxes.csv", CROWD / "boxes_gold.csv"], reference="gold")
     _, fused, single = matched.against_reference.loc["gold"]
-    yield Row("F1 of the crowd's fused boxes against gold", f"{fused:.3f}", f"single workers: {single:.3f}", "", "0.82", fused >= 0.82)
+    yield Row(
+        "F1 of the crowd's fused boxes against gold",
+        f"{fused:.3f}",
+        f"single workers: {single:.3f}",
+        "",
+        "0.82",
+        fused >= 0.82,
+    )
 
 
 def many_objects():
     times = {}
     for count in (2000, 20_000):
         maps = {name: instance_map(count, seed) for seed, name in enumerate(("ann", "bo", "cy"))}
-        boxes = ds.match_objects(maps, instances=True).members.loc[:, ["case", "rater", "x_min", "y_min", "x_max", "y_max"]]
-        for kind, source, options in (("instances", maps, {"instances": True}), ("boxes", pd.DataFrame(boxes), {})):
-            times[kind, count], _ = timed(lambda own=source, more=options: ds.match_objects(own, **more).summary)
+        boxes = ds.match_objects(maps, instances=True).members.loc[
+            :, ["case", "rater", "x_min", "y_min", "x_max", "y_max"]
+        ]
+        for kind, source, options in (
+            ("instances", maps, {"instances": True}),
+            ("boxes", pd.DataFrame(boxes), {}),
+        ):
+            times[kind, count], _ = timed(
+                lambda own=source, more=options: ds.match_objects(own, **more).summary
+            )
     for kind in ("instances", "boxes"):
         few, many = times[kind, 2000], times[kind, 20_000]
         job = f"Three raters with 20,000 {kind} each in one image"
-        yield Row(job, seconds(many), f"2,000 each: {seconds(few)}", f"{many / few:.1f}x the time", "15x at most", many < 15 * few)
+        yield Row(
+            job,
+            seconds(many),
+            f"2,000 each: {seconds(few)}",
+            f"{many / few:.1f}x the time",
+            "15x at most",
+            many < 15 * few,
+        )
     with tempfile.TemporaryDirectory() as scratch:
         (folder := Path(scratch, "maps")).mkdir()
         for seed, name in enumerate(("ann", "bo", "cy")):

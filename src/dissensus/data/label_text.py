@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from dissensus.runtime.errors import listed, warn
 
@@ -40,6 +41,7 @@ def doubtful_comma(labels: Sequence[str]) -> str | None:
     return grouped[0] if grouped and (mixed or grouped == commas) else None
 
 
+@lru_cache(1 << 12)
 def label_order(label: str) -> tuple[bool, float, list[str], str]:
     """A sort key: numbers by value, then text, in which "grade 2" comes before "grade 10"."""
     number = label_number(label)

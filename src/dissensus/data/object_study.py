@@ -1,6 +1,6 @@
 """The objects of a study, loaded one case at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from dissensus.data.objects import Objects
 from dissensus.data.shapes import OBJECT
 from dissensus.data.study import Study
 from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.execution import running
 from dissensus.runtime.resume import run_resumably
 
 Result = TypeVar("Result")
@@ -33,23 +34,28 @@ def _on_case(step: Callable[[Objects], Result], read: Callable[[], Objects]) -> 
     return step(read())
 
 
-class ObjectStudy(Study):
-    """A study of objects. To rankings and verdicts it is a study of one structure, and it has no masks.
+@dataclass(frozen=True)
+class Origin:
+    """Where objects came from. `kind` says what they are, as in "boxes"."""
 
-    `kind` says what the objects are, as in "boxes", and `classes` has any order that the files give them.
-    """
-
-    #: The tools that exported them, and the raters who drew only boxes or any outlines there.
+    kind: str
+    #: The tools that exported them, and the classes in any order that those give them.
     tools: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+    #: The raters who drew only boxes, and those who drew outlines.
     boxers: tuple[str, ...] = ()
     outliners: tuple[str, ...] = ()
+    #: Whether each case is so little work that threads would only wait for each other.
+    is_light: bool = False
     #: The files that were read, which no result may replace.
     files: tuple[Path, ...] = ()
 
-    def __init__(
-        self, cases: Sequence[ObjectCase], kind: str, like: Study | None = None, classes: Sequence[str] = ()
-    ) -> None:
-        self.images, self.kind, self.classes = {case.name: case for case in cases}, kind, tuple(classes)
+
+class ObjectStudy(Study):
+    """A study of objects. To rankings and verdicts it is a study of one structure, and it has no masks."""
+
+    def __init__(self, cases: Sequence[ObjectCase], origin: Origin, like: Study | None = None) -> None:
+        self.images, self.origin = {case.name: case for case in cases}, origin
         self._raters = {case.name: dict.fromkeys(case.raters) for case in cases}
         self.cases, self.patients = tuple(self.images), {case.name: case.patient for case in cases}
         self.raters = tuple(dict.fromkeys(rater for case in cases for rater in case.raters))
@@ -75,12 +81,13 @@ class ObjectStudy(Study):
         """Its one structure."""
         return self
 
-    def each_case(self, name: str, step: "partial[Result]", *, label: str) -> Iterator[Result]:
-        """Yield `step` of each case's objects, as `Study.run` does for masks."""
+    def each_case(self, name: str, step: "partial[Result]", *, label: str) -> list[Result]:
+        """`step` of each case's objects, as `Study.run` does for masks."""
         cases = self.images.values()
         keys = (
             {"analysis": name, "options": step.keywords, "raters": case.raters, "inputs": case.inputs()}
             for case in cases
         )
         kind = get_type_hints(step.func)["return"]
-        return run_resumably(_on_case, [(step, case.read) for case in cases], keys, kind, label)
+        with running(1 if self.origin.is_light else None):
+            return list(run_resumably(_on_case, [(step, case.read) for case in cases], keys, kind, label))

@@ -1,8 +1,9 @@
 """Each rater's boxes, polygons or instances in one case."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -245,6 +246,17 @@ class Objects:
         low, high, none = *np.hsplit(self.boxes, 2), np.zeros(len(self) + 1, np.int64)
         bare = partial(replace, self, runs=_NO_RUNS, run_ends=none, corners=_NO_CORNERS, corner_ends=none)
         return bare(sizes=np.prod(high - low, axis=1), centres=(low + high) / 2, ordered=False)
+
+    def checksum(self) -> str:
+        """A digest of all that they hold."""
+        digest = sha256()
+        for own in (getattr(self, field.name) for field in fields(self)):
+            digest.update(
+                repr(own.shape).encode() + own.tobytes()
+                if isinstance(own, np.ndarray)
+                else repr(own).encode()
+            )
+        return digest.hexdigest()
 
     def runs_of(self, n: int) -> Ints:
         """The runs of one object; none unless it is a set of pixels."""

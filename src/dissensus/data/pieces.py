@@ -15,7 +15,7 @@ from dissensus.data.arrays import as_numbers, size_text
 from dissensus.data.grid import Grid
 from dissensus.data.labels import FOREGROUND, LabelSet
 from dissensus.data.masks import Masks
-from dissensus.data.object_study import ObjectCase, ObjectStudy
+from dissensus.data.object_study import ObjectCase, ObjectStudy, Origin
 from dissensus.data.objects import Objects
 from dissensus.data.regions import Region
 from dissensus.data.segmentation import Segmentation
@@ -97,7 +97,7 @@ def part_cases(study: Study, connectivity: int | None) -> list[ObjectCase]:
 
 def study_pieces(study: Study, connectivity: int | None) -> ObjectStudy:
     """The pieces of a study's masks. With None, each of its structures is one object."""
-    return ObjectStudy(part_cases(study, connectivity), PIECES if connectivity else INSTANCES, study)
+    return ObjectStudy(part_cases(study, connectivity), Origin(PIECES if connectivity else INSTANCES), study)
 
 
 def _read_maps(maps: Mapping[str, NDArray[Any]]) -> Objects:
@@ -126,7 +126,7 @@ def array_instances(cases: Mapping[str, Mapping[str, ArrayLike]]) -> ObjectStudy
             )
         name = str(case)
         found.append(ObjectCase(name, name, (*maps,), partial(_read_maps, maps), partial(_checksums, maps)))
-    return ObjectStudy(found, INSTANCES)
+    return ObjectStudy(found, Origin(INSTANCES))
 
 
 def foreground_study(study: Study) -> Study:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import add, sub
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ class ShapeError(ValueError):
     """A shape that is no object. The message follows its place in a file."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Shape:
     """One object: only its `box`, or also its `rings` of (x, y), or its `runs`. A point has an empty box."""
 
@@ -67,11 +68,13 @@ def box_shape(label: str, values: Iterable[Any], form: str = "corners") -> Shape
     box = _numbers(values, "box")
     if len(box) not in (4, 6):
         raise ShapeError(f"the box has {len(box)} numbers, and needs four")
-    low, high = box[: len(box) // 2], box[len(box) // 2 :]
+    axes = len(box) // 2
+    low, high = box[:axes], box[axes:]
+    if form == "centre":
+        low = tuple(at - side / 2 for at, side in zip(low, high, strict=True))
     if form != "corners":
-        low = tuple(at - side / 2 * (form == "centre") for at, side in zip(low, high, strict=True))
-        high = tuple(at + side for at, side in zip(low, high, strict=True))
-    if (least := min(map(float.__sub__, high, low))) <= 0:
+        high = tuple(map(add, low, high))
+    if (least := min(map(sub, high, low))) <= 0:
         fault = "is inverted" if least else "has no area"
         raise ShapeError(f"the box from {_text(low)} to {_text(high)} {fault}")
     return Shape(label, low + high)

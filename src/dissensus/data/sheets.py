@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -34,15 +33,6 @@ class Sheet:
             for own in self.shapes
         ]
         return replace(self, shapes=shapes, size=size, relative=False)
-
-    def checksum(self) -> str:
-        """A digest of all that it holds."""
-        digest = sha256(repr((self.size, self.relative, self.image)).encode())
-        for own in self.shapes:
-            digest.update(repr((own.label, own.box, [*map(len, own.rings)])).encode())
-            for array in (*own.rings, *([] if own.runs is None else [own.runs])):
-                digest.update(array.tobytes())
-        return digest.hexdigest()
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypedDict
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from dissensus.data.geometry import TOLERANCE
@@ -47,6 +48,13 @@ def label_texts(given: Label | Iterable[Label] | None) -> tuple[str, ...]:
         return ()
     several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     return tuple(dict.fromkeys(map(label_text, several)))
+
+
+def given_spacing(options: ReadingOptions) -> float | tuple[float, ...] | None:
+    """One size for all axes, or one for each."""
+    given = options.get("spacing")
+    spacing = tuple(np.ravel(list(given)).tolist()) if isinstance(given, Iterable) else given
+    return spacing[0] if isinstance(spacing, tuple) and len(spacing) == 1 else spacing
 
 
 def _renaming(options: ReadingOptions) -> tuple[tuple[str, str], ...]:

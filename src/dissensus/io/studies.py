@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-import numpy as np
-
 from dissensus.data.arrays import as_binary
 from dissensus.data.masks import Masks
 from dissensus.data.rules import Rules
@@ -32,7 +30,7 @@ from dissensus.io.formats.source import Entry
 from dissensus.io.images import find_files, is_dicom_image
 from dissensus.io.label_names import LabelNames, declared_labels, find_datasets, with_own_names
 from dissensus.io.loading import CaseFiles, Kept
-from dissensus.io.options import Location, ReadingOptions, check_options, label_texts
+from dissensus.io.options import Location, ReadingOptions, check_options, given_spacing, label_texts
 from dissensus.io.scans import Scan, find_scans, on_scan
 from dissensus.runtime.errors import DissensusError, listed, warn
 from dissensus.runtime.execution import run_tasks
@@ -206,10 +204,7 @@ def study_of(
     if names.regions and not (rules.labels or layout.places):
         rules = replace(rules, each=True, found_labels=True)
     scans = _scans(layout, options, finder)
-    given = options.get("spacing")
-    spacing = tuple(np.ravel(list(given)).tolist()) if isinstance(given, Iterable) else given
-    if isinstance(spacing, tuple) and len(spacing) == 1:
-        spacing = spacing[0]
+    spacing = given_spacing(options)
     rois, kept = _rois(options, list({layout.place(name).case: None for name in layout.cases})), Kept()
     note_inputs({roi: None for roi in rois.values() if isinstance(roi, Path)})
     files = {

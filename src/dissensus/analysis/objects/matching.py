@@ -47,7 +47,9 @@ def match_study(
             "names for the same images, or say how they are laid out with --pattern."
         )
     matching = replace(matching, apart=apart)
-    boxers, outliners = ([name for name in own if name in chosen] for own in (study.boxers, study.outliners))
+    boxers, outliners = (
+        [name for name in own if name in chosen] for own in (study.origin.boxers, study.origin.outliners)
+    )
     if adapt and boxers and outliners and matching.distance is None:
         matching = replace(matching, boxes=True)
         warn(

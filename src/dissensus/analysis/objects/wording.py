@@ -220,7 +220,7 @@ def group_sentence(group: Mapping[Any, Any], labels: Mapping[str, str]) -> str:
 
 def method_sentences(result: "ObjectMatching") -> dict[str, str]:
     """What the objects are and how they were matched, each with the options that change it."""
-    options, kind = result.options, result.study.kind
+    options, kind = result.options, result.study.origin.kind
     return {
         "Objects": paragraph(
             f"They are the {kind} of the masks."

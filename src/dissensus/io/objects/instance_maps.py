@@ -8,7 +8,7 @@ import numpy as np
 
 from dissensus.data import bits
 from dissensus.data.masks import Masks
-from dissensus.data.object_study import ObjectStudy
+from dissensus.data.object_study import ObjectStudy, Origin
 from dissensus.data.objects import Objects
 from dissensus.data.pieces import INSTANCES, instances_of, on_grid_of, part_cases
 from dissensus.data.sources import Array, Layers, Picture, Source
@@ -76,4 +76,4 @@ def file_instances(study: FileStudy) -> ObjectStudy:
         for case, part in zip(part_cases(study, None), study.parts, strict=True)
         if (files := study.files.get(part.name))
     ]
-    return ObjectStudy(cases, INSTANCES, study)
+    return ObjectStudy(cases, Origin(INSTANCES), study)

@@ -1,18 +1,17 @@
 """Reads objects from any input: exports, tables, masks or instance maps."""
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
-
 from dissensus.data.cells import frame_table
-from dissensus.data.object_study import ObjectCase, ObjectStudy
+from dissensus.data.object_study import ObjectCase, ObjectStudy, Origin
+from dissensus.data.objects import Objects
 from dissensus.data.pieces import study_pieces
 from dissensus.data.rules import Rules
 from dissensus.data.sheets import CaseSheets, Sheet
@@ -28,7 +27,7 @@ from dissensus.io.label_names import LabelNames
 from dissensus.io.objects.classes import Sheets, with_classes
 from dissensus.io.objects.finding import COLUMNS, TABLE_OPTIONS, ObjectFinder, table_entries
 from dissensus.io.objects.instance_maps import file_instances
-from dissensus.io.options import ReadingOptions, check_options, label_texts
+from dissensus.io.options import ReadingOptions, check_options, given_spacing, label_texts
 from dissensus.io.studies import laid_out, study_of, with_structures
 from dissensus.runtime.errors import DissensusError, holding_warnings, listed, warn
 from dissensus.runtime.wording import counted, in_words
@@ -36,6 +35,8 @@ from dissensus.runtime.wording import counted, in_words
 _FRAME = Path("The DataFrame")
 _KINDS = {"box": "boxes", "outline": "outlines", "point": "points"}
 _NO_OBJECT = "annotations that are no objects (lines, tags, skeletons) were left out."
+#: The boxes in a case up to which matching takes less time than handing it to a thread.
+_FEW = 1000
 _TURNED_EXIF, _ORIENTATION = (5, 6, 7, 8), 0x0112
 
 
@@ -81,13 +82,12 @@ def _picture_size(image: Image) -> tuple[int, ...]:
     return ()
 
 
-def _inputs(case: CaseSheets, masks: ObjectCase | None) -> list[Any]:
-    return [
-        [own.checksum() for own in case.sheets.values()],
-        case.spacing,
-        case.unit,
-        masks and masks.inputs(),
-    ]
+def _held(objects: Objects) -> Objects:
+    return objects
+
+
+def _inputs(case: CaseSheets, masks: ObjectCase) -> list[Any]:
+    return [case.read().checksum(), masks.inputs()]
 
 
 def _warn_of_gaps(drawings: Mapping[tuple[str, str], Drawing], cases: Sequence[str]) -> None:
@@ -184,7 +184,8 @@ class Found:
     def study(self, cutting: Cutting, *, by_distance: bool) -> ObjectStudy:
         """Read them."""
         study = self._study(cutting, by_distance=by_distance)
-        study.files = tuple({path: None for entry in self.entries.values() for path in entry.paths})
+        files = {path: None for entry in self.entries.values() for path in entry.paths}
+        study.origin = replace(study.origin, files=tuple(files))
         return study
 
     def _study(self, cutting: Cutting, *, by_distance: bool) -> ObjectStudy:
@@ -212,38 +213,40 @@ class Found:
         _warn_of_gaps(self.drawings, list(self.layout.cases))
         return self._joined(_without_points(self._sheets(), by_distance=by_distance), masks)
 
-    def _joined(self, sheets: Sheets, masks: ObjectStudy | None) -> ObjectStudy:
-        given, cases, kinds = (
-            self.options.get("spacing"),
-            dict(masks.images) if masks else {},
-            defaultdict(set),
+    def _origin(self, sheets: Sheets, masks: ObjectStudy | None) -> Origin:
+        kinds = defaultdict(set, {rater: {masks.origin.kind} for rater in masks.raters} if masks else {})
+        for (_, rater), sheet in sheets.items():
+            kinds[rater].update(_KINDS[shape.kind] for shape in sheet.shapes)
+        everything, count = set().union(*kinds.values()), sum(len(own.shapes) for own in sheets.values())
+        return Origin(
+            in_words(sorted(everything)) or "objects",
+            tuple({own.tool: None for own in self.drawings.values()}),
+            tuple(next((own.numbers.values() for own in self.drawings.values() if own.numbers), ())),
+            tuple(rater for rater, own in kinds.items() if own == {"boxes"}),
+            tuple(rater for rater, own in kinds.items() if own - {"boxes", "points"}),
+            everything <= {"boxes", "points"} and count < _FEW * len(self.layout.cases),
         )
-        spacing = tuple(np.ravel(list(given)).tolist()) if isinstance(given, Iterable) else given
-        by_case: dict[str, dict[str, Sheet]] = defaultdict(dict)
+
+    def _joined(self, sheets: Sheets, masks: ObjectStudy | None) -> ObjectStudy:
+        cases, by_case = dict(masks.images) if masks else {}, defaultdict(dict[str, Sheet])
         for (case, rater), sheet in sheets.items():
             by_case[case][rater] = sheet
-            kinds[rater].update(_KINDS[shape.kind] for shape in sheet.shapes)
         for case, own in by_case.items():
             other = cases.get(case)
-            steps = spacing[0] if isinstance(spacing, tuple) and len(spacing) == 1 else spacing
-            drawn = CaseSheets(own, steps, self.options.get("unit"), other.read if other else None)
+            drawn = CaseSheets(
+                own, given_spacing(self.options), self.options.get("unit"), other and other.read
+            )
             raters, patient = (*(other.raters if other else ()), *own), self.layout.place(case).patient
-            cases[case] = ObjectCase(case, patient, raters, drawn.read, partial(_inputs, drawn, other))
+            if other is None:
+                ready = drawn.read().in_order()
+                cases[case] = ObjectCase(case, patient, raters, partial(_held, ready), ready.checksum)
+            else:
+                cases[case] = ObjectCase(case, patient, raters, drawn.read, partial(_inputs, drawn, other))
         if not cases:
             raise DissensusError(f"No objects were found in {listed(self.paths)}. {self.finder.errors[0]}")
-        kinds |= {rater: {masks.kind} for rater in masks.raters} if masks else {}
-        names = next((own.numbers.values() for own in self.drawings.values() if own.numbers), ())
-        study = ObjectStudy(
-            [*cases.values()], in_words(sorted(set().union(*kinds.values()))) or "objects", None, [*names]
-        )
-        study.slots, study.named, study.skipped = (
-            self.layout.slots,
-            self.layout.named,
-            tuple(self.finder.skipped),
-        )
-        study.boxers = tuple(rater for rater, own in kinds.items() if own == {"boxes"})
-        study.outliners = tuple(rater for rater, own in kinds.items() if own - {"boxes", "points"})
-        study.tools = tuple(Counter(own.tool for own in self.drawings.values()))
+        study = ObjectStudy([*cases.values()], self._origin(sheets, masks))
+        study.slots, study.named = self.layout.slots, self.layout.named
+        study.skipped = tuple(self.finder.skipped)
         return study
 
 
@@ -309,6 +312,8 @@ def frame_objects(frame: Any, options: Mapping[str, Any]) -> Found:
 
 def say_what_was_read(study: ObjectStudy) -> None:
     """Log it in a line, as reading masks does."""
-    if study.tools:
+    if study.origin.tools:
         who = f"{counted(len(study), 'case')} x {counted(len(study.raters), 'rater')} ({listed(study.raters, 4)})"
-        logging.getLogger("dissensus").info("%s: %s from %s", who, study.kind, in_words(study.tools))
+        logging.getLogger("dissensus").info(
+            "%s: %s from %s", who, study.origin.kind, in_words(study.origin.tools)
+        )

@@ -32,7 +32,7 @@ def _cases(matched: ObjectMatching) -> Iterator[tuple[str, Objects, list[int]]]:
 
 def _classes(matched: ObjectMatching) -> dict[str, int]:
     """The number of each class, from 0: as the input has them, and then by name."""
-    names = dict.fromkeys([*matched.study.classes, *sorted(set(matched.fused["label"]))])
+    names = dict.fromkeys([*matched.study.origin.classes, *sorted(set(matched.fused["label"]))])
     return {name: n for n, name in enumerate(names)}
 
 
@@ -223,7 +223,7 @@ WRITERS: dict[str, Callable[[ObjectMatching], Files]] = {
 
 def usual_formats(matched: ObjectMatching) -> list[str]:
     """A table, and the format of the input, or one that holds its outlines."""
-    fused, tools = matched.fused_objects.values(), matched.study.tools
+    fused, tools = matched.fused_objects.values(), matched.study.origin.tools
     if all(own.of_masks for own in fused):
         return ["table", "instances"]
     sized = all(own.shape and own.axes == 2 for own in fused)
@@ -270,5 +270,5 @@ def write_objects(folder: Location, matched: ObjectMatching, *, format: str = "t
     if not isinstance(matched, ObjectMatching):
         raise DissensusError(f"Expected the result of match_objects, not {type(matched).__name__}.")
     with tracking_inputs():
-        note_inputs(dict.fromkeys(matched.study.files))
+        note_inputs(dict.fromkeys(matched.study.origin.files))
         write_files((Path(folder, name), content) for name, content in fused_files(matched, format))

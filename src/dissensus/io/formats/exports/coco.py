@@ -1,8 +1,8 @@
 """COCO instances: boxes, polygons and run lengths, by one rater or with a rater on each annotation."""
 
 import re
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Hashable, Mapping, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +78,7 @@ def _trace_box(box: Sequence[Any], label: str) -> Shape:
 
 
 def _mark(annotation: Record, number: int, label: str, size: tuple[int, ...]) -> Mark:
-    outline, box = annotation.get("segmentation") or [], annotation.get("bbox")
+    outline, box = annotation.get("segmentation"), annotation.get("bbox")
     views: tuple[Any, Any] = None, partial(_trace_box, box) if box else None
     if isinstance(outline, dict):
         views = patch_views(partial(_runs_patch, outline, size), size)
@@ -102,8 +102,9 @@ def _field(records: Sequence[Record], pattern: re.Pattern[str]) -> list[Any]:
     return [None] * len(records)
 
 
-def _name(rater: Any) -> str:
-    return "" if rater is None else label_text(rater)
+@lru_cache(1 << 12, typed=True)
+def _text(value: Hashable) -> str:
+    return "" if value is None else label_text(value)
 
 
 def coco_drawings(document: Record, path: Path) -> list[Drawing]:
@@ -120,21 +121,21 @@ def coco_drawings(document: Record, path: Path) -> list[Drawing]:
         image_size(own["height"], own["width"], path) if own.get("height") or own.get("width") else ()
         for own in listed
     ]
-    owners = [*map(_name, _field(listed, _RATER))]
+    owners = [*map(_text, _field(listed, _RATER))]
     seen = [
         [owner] if owner else own or () for owner, own in zip(owners, _field(listed, _RATERS), strict=True)
     ]
-    marks: list[dict[str, list[Mark]]] = [{_name(rater): [] for rater in own} for own in seen]
+    marks: list[dict[str, list[Mark]]] = [{_text(rater): [] for rater in own} for own in seen]
     for n, (annotation, rater) in enumerate(zip(annotations, _field(annotations, _RATER), strict=True), 1):
         if "segments_info" in annotation:
             raise NotAMaskError(f"{path} only indexes panoptic PNGs. Read those, or a COCO instances file.")
-        if (image := places.get(number := label_text(annotation["image_id"]))) is None:
+        if (image := places.get(number := _text(annotation["image_id"]))) is None:
             raise DissensusError(
                 f"{path} annotates the image {number}, which it does not list. Export it again."
             )
-        category = label_text(annotation.get("category_id", 1))
+        category = _text(annotation.get("category_id", 1))
         mark = _mark(annotation, n, numbers.get(category, category), sizes[image])
-        marks[image].setdefault(_name(rater) or owners[image], []).append(mark)
+        marks[image].setdefault(_text(rater) or owners[image], []).append(mark)
     answers = {(file, rater) for file, own in zip(files, marks, strict=True) for rater in own if rater}
     if len(answers) == len({file for file, _ in answers}):
         # People who share out the images make one opinion between them.
