@@ -210,3 +210,25 @@ def test_questions_labels_and_candidates_show_as_typed(show):
     page.locator("#lattice").get_by_label("Question").select_option("tone")
     expect(page.locator("body")).to_have_attribute("data-case", "1")
     expect(page.locator("table b")).to_have_count(0)
+
+
+def test_a_disputed_object_opens_with_its_class_and_its_raters(show):
+    rows = [("i", "ann", HOSTILE, 10, 10, 30, 30), ("j", "bo", "dog", 0, 0, 8, 8), ("j", "ann", "cat", 0, 0, 8, 8)]
+    rows += [("i", name, "cat", 60, 60, 90, 80) for name in ("ann", "bo")]
+    page = show(pd.DataFrame(rows, columns=["image", "rater", "label", "x_min", "y_min", "x_max", "y_max"]))
+    expect(page.locator("#object-text")).to_have_text(f"i#0: {HOSTILE}, drawn by ann. Not matched by bo.")
+    assert share_of(page, "#view-objects", BLUE) > 0.001
+    page.get_by_role("button", name="j#0").click()
+    expect(page.locator("#object-text")).to_have_text("j#0: cat, drawn by ann; dog, drawn by bo.")
+
+
+def test_a_disputed_piece_of_a_volume_opens_on_its_slice(show):
+    ann = np.zeros((30, 40, 9), bool)
+    ann[2:12, 2:12, 0:3] = True
+    bo = ann.copy()
+    ann[20:24, 30:34, 7], bo[2:12, 2:16, 1] = True, True
+    page = show({"ann": ann, "bo": bo}, objects=True, boundaries=False)
+    expect(page.locator("#object-note")).to_have_text("It is seen through slices 7 to 7.")
+    expect(page.locator("#slice-number")).to_contain_text("1")
+    page.get_by_role("button", name="Show in the masks").click()
+    expect(page.locator("#slice-number")).to_have_text("7")

@@ -18,6 +18,7 @@ from dissensus.io.discovery.layout import (
     absolute,
     common_folder,
     compile_pattern,
+    datasets_of,
     infer_layout,
     make_items,
     pattern_layout,
@@ -92,7 +93,7 @@ def _find_layout(
 
 def _inferred(items: Sequence[Item], paths: list[Path], rules: Rules, finder: Finder) -> Layout:
     if not finder.wants_masks and all(item.entries[0].drawing for item in items):
-        return infer_layout(items, paths, drawn_likeness)
+        return infer_layout(items, datasets_of(items) or paths, drawn_likeness)
     sampler = Sampler(rules)
     layout = infer_layout(items, paths, sampler.likeness)
     if all(path.is_dir() for path in paths):

@@ -61,6 +61,11 @@ class AlphaSums:
         return float(_alpha(self.sums.sum(axis=0)))
 
     @property
+    def is_empty(self) -> bool:
+        """Whether all found every object, all of one class. Alpha is then 1 only by convention."""
+        return np.count_nonzero(self.sums[:, 1:].sum(axis=0)) == 1
+
+    @property
     def by_case(self) -> dict[str, float]:
         """That within each case."""
         return dict(zip(self.cases, _alpha(self.sums).tolist(), strict=True))
@@ -70,6 +75,8 @@ class AlphaSums:
         names, unit = np.unique([patients[case] for case in self.cases], return_inverse=True)
         if len(names) < 2:
             return np.nan, np.nan
+        if self.is_empty:
+            return -1.0, 1.0
         rest = np.tile(self.sums.sum(axis=0), (len(names), 1))
         np.subtract.at(rest, unit, self.sums)
         error = np.sqrt((len(rest) - 1) * _alpha(rest).var())

@@ -163,6 +163,8 @@ def _classes(result: "ObjectMatching", among: pd.DataFrame) -> str:
 
 def _alpha(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
     alphas, one_class = result.per_case["alpha"].dropna(), len(result.votes.labels) == 2
+    if one_class and result.alpha == 1:
+        return "All found every object, and there is one class, so Krippendorff's alpha is 1 only by convention."
     digits = 3 if 0.98 < alphas.mean() < 1 else 2
     within = f", or {alphas.mean():.{digits}f} as a mean within cases" if len(alphas) > 1 else ""
     return paragraph(

@@ -1,0 +1,79 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from benchmarks import object_simulations
+from PIL import Image
+
+import dissensus as ds
+
+
+@pytest.fixture
+def boxes(tmp_path):
+    frame = object_simulations.boxes(6, 1, raters=4, worse=0.6)
+    frame["rater"] = frame["rater"].map(dict(enumerate(["net", "ann", "bo", "=cy"])))
+    frame.to_csv(tmp_path / "boxes.csv", index=False)
+    return tmp_path / "boxes.csv"
+
+
+def cells(folder, *, ids):
+    random = np.random.default_rng(0)
+    folder.mkdir()
+    for rater, count in (("ann", 36), ("bo", 33)):
+        values = np.append(random.permutation(count) + 1 if ids else np.full(count, 255), [0] * (36 - count))
+        Image.fromarray(np.kron(values.reshape(6, 6), np.pad(np.ones((6, 6)), 2)).astype(np.uint8)).save(folder / f"{rater}.png")
+    return folder
+
+
+def test_the_command_prints_and_writes_one_result(boxes, tmp_path, cli):
+    out, matched = tmp_path / "out", ds.match_objects(boxes, candidate="net")
+    printed = " ".join(cli("objects", boxes, "--candidate", "net", "-o", out, "--format", "cvat").stdout.split())
+    assert all(text in printed for text in matched.findings.values())
+    assert "net is outside the human range" in printed
+    document = json.loads((out / "objects.json").read_text())
+    assert (document["alpha"], document["parameters"]["iou"]) == (matched.alpha, 0.5)
+    assert len(pd.read_csv(out / "fused.csv")) == len(matched.fused)
+    assert "'=cy" in (out / "pairs.csv").read_text()
+    assert ds.reliability(ds.read_votes(out / "votes.csv")).krippendorff_alpha == pytest.approx(matched.alpha)
+    assert {"fused_cvat.xml", "tree.png", "lattice.png", "ranking.csv"} <= {path.name for path in out.iterdir()}
+
+
+def test_refusals_leave_nothing(boxes, tmp_path, cli):
+    assert "image_width" in cli.error("objects", boxes, "-o", tmp_path / "out", "--format", "yolo")
+    assert not (tmp_path / "out").exists()
+    assert "dissensus objects" in cli.error("fuse", boxes)
+    assert "Give one" in cli.error("objects", boxes, "--iou", 0.3, "--distance", 2)
+    assert "none of the raters" in cli.error("objects", boxes, "--reference", "gold")
+    before = boxes.rename(tmp_path / "fused.csv").read_bytes()
+    assert "would replace" in cli.error("objects", tmp_path / "fused.csv", "-o", tmp_path)
+    with pytest.raises(ds.DissensusError, match="would replace"):
+        ds.write_objects(tmp_path, ds.match_objects(tmp_path / "fused.csv"))
+    assert (tmp_path / "fused.csv").read_bytes() == before
+
+
+def test_a_resumed_run_gives_the_same(boxes, tmp_path, cli):
+    for source in (boxes, cells(tmp_path / "cells", ids=True)):
+        runs = [cli.json("objects", source, *more) for more in ([], *[["--resume", tmp_path / "kept"]] * 2)]
+        assert runs[0] == runs[1] == runs[2]
+    boxes.write_text("\n".join(boxes.read_text().splitlines()[:-1]))
+    assert cli.json("objects", boxes, "--resume", tmp_path / "kept")["f1"] == ds.match_objects(boxes).f1
+
+
+def test_the_report_of_boxes(boxes, tmp_path, cli):
+    document = cli.json("report", boxes, "--candidate", "net", "-o", tmp_path / "page.html", "--iou", 0.4)
+    assert (document["input"]["kind"], document["human_range"]["verdict"]) == ("objects", "outside")
+    assert document["objects"]["f1"] == ds.match_objects(boxes, candidate="net", iou=0.4).f1
+    assert 'id="object-viewer"' in (tmp_path / "page.html").read_text()
+
+
+def test_masks_get_objects_if_they_have_many_pieces_or_ids(tmp_path):
+    pieces = ds.make_report(cells(tmp_path / "pieces", ids=False))
+    with pytest.warns(ds.DissensusWarning, match="read as with --instances"):
+        ids = ds.make_report(cells(tmp_path / "ids", ids=True))
+    for report in (pieces, ids):
+        assert report.objects.f1 == report.agreement.per_case["dice"][0] == pytest.approx(66 / 69)
+        assert "object_disputed.csv" in report.to_csv()
+    one = dict.fromkeys("ab", np.pad(np.ones((9, 9), bool), 3))
+    assert ds.make_report(one).objects is None
+    assert ds.make_report(one, objects=True).objects.f1 == 1

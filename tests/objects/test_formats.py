@@ -1,0 +1,363 @@
+import base64
+import io
+import json
+import warnings
+
+import nibabel
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import dissensus as ds
+
+pytestmark = pytest.mark.filterwarnings("error::dissensus.DissensusWarning")
+UNSETTLED = pytest.mark.filterwarnings("ignore:The names do not settle")
+
+CORNERS = ["x_min", "y_min", "x_max", "y_max"]
+#: On images 50 high and 100 wide. Both raters saw b, and bo found nothing there.
+DRAWN = {
+    "ann": {"a": [("cat", 10, 10, 30, 20), ("dog", 50, 5, 90, 45)], "b": [("cat", 0, 0, 10, 10)]},
+    "bo": {"a": [("dog", 12, 10, 30, 20)], "b": []},
+}
+ROWS = sorted([case, rater, *box] for rater, own in DRAWN.items() for case, boxes in own.items() for box in boxes)
+SIZE = {"height": 50, "width": 100}
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, np.ndarray):
+            Image.fromarray(content).save(folder / name)
+        else:
+            (folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
+    return folder
+
+
+def coco(raters, **more):
+    boxes = [(rater, case, *box) for rater in raters for case, own in DRAWN[rater].items() for box in own]
+    classes = ["cat", "dog"][:: 1 if "ann" in raters else -1]
+    return {
+        "images": [{"id": case, "file_name": f"{case}.jpg", **SIZE, **more} for case in "ab"],
+        "categories": [{"id": n, "name": name} for n, name in enumerate(classes)],
+        "annotations": [
+            {"image_id": case, "category_id": classes.index(label), "bbox": [x, y, u - x, v - y], "rater_id": rater}
+            | {"segmentation": [[]]}
+            for rater, case, label, x, y, u, v in boxes
+        ],
+    }
+
+
+def cvat(own):
+    box = '<box label="{}" xtl="{}" ytl="{}" xbr="{}" ybr="{}"/>'.format
+    images = (f'<image name="{case}.png" height="50" width="100">{"".join(box(*b) for b in own[case])}</image>' for case in own)
+    return f"<annotations>{''.join(images)}</annotations>"
+
+
+def voc(boxes):
+    one = "<object><name>{}</name><bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox></object>"
+    return f"<annotation><filename>x.jpg</filename>{''.join(one.format(*box) for box in boxes)}</annotation>"
+
+
+def labelme(*shapes):
+    return {"imageHeight": 50, "imageWidth": 100, "shapes": list(shapes)}
+
+
+def rectangle(label, x, y, u, v):
+    return {"label": label, "shape_type": "rectangle", "points": [[u, v], [x, y]]}
+
+
+def yolo(boxes, classes):
+    return "".join(f"{classes.index(n)} {(x + u) / 200} {(y + v) / 100} {(u - x) / 100} {(v - y) / 50}\n" for n, x, y, u, v in boxes)
+
+
+def region(label, x, y, u, v):
+    return {"x": x, "y": 2 * y, "width": u - x, "height": 2 * (v - y), "rotation": 0, "rectanglelabels": [label]}
+
+
+ORIGINAL = {"original_height": 50, "original_width": 100}
+
+
+def task(number, name, results, **more):
+    done = [{"completed_by": {"email": rater}, "result": [{"value": v, "from_name": "q", **ORIGINAL} for v in own]} for rater, own in results.items()]
+    skipped = {"completed_by": 9, "result": [], "was_cancelled": True}
+    return {"id": number, "data": {"image": f"/data/upload/1/0123abcd-{name}.jpg"}, "annotations": [*done, skipped], **more}
+
+
+def each(name, content):
+    return {name.format(rater=rater, case=case): content(boxes) for rater, own in DRAWN.items() for case, boxes in own.items()}
+
+
+def csv(header, row, delimiter=","):
+    lines = [header.split(), *([case, rater, label, *row(*box)] for case, rater, label, *box in ROWS), ["b", "bo", *[""] * 5]]
+    return "\n".join(delimiter.join(map(str, line)) for line in lines)
+
+
+PICTURE = np.zeros((50, 100, 3), np.uint8)
+EXPORTS = {
+    "coco": {f"{rater}.json": coco([rater]) for rater in DRAWN},
+    "coco with raters": {"all.json": coco(DRAWN, rater_list=[*DRAWN])},
+    "cvat": {f"{rater}/annotations.xml": cvat(own) for rater, own in DRAWN.items()},
+    "voc": each("{rater}/Annotations/{case}.xml", voc),
+    "voc by case": each("{case}/{rater}.xml", voc),
+    "labelme": each("{rater}/{case}.json", lambda boxes: labelme(*(rectangle(*box) for box in boxes))),
+    "yolo": {
+        "ann/labels/train/a.txt": yolo(DRAWN["ann"]["a"], ["cat", "dog"]),
+        "ann/labels/val/b.txt": yolo(DRAWN["ann"]["b"], ["cat", "dog"]),
+        "ann/data.yaml": "names: [cat, dog]",
+        "bo/labels/a.txt": yolo(DRAWN["bo"]["a"], ["dog", "cat"]),
+        "bo/classes.txt": "dog\ncat\n",
+        "bo/images/a.png": PICTURE,
+        "bo/images/b.png": PICTURE,
+    },
+    "label studio": {
+        "export.json": [task(n, case, {r: [region(*box) for box in DRAWN[r][case]] for r in DRAWN}) for n, case in enumerate("ab")]
+    },
+    "label studio min": {
+        "export.json": [
+            {"image": f"/{case}.jpg", "id": case, "label": [region(*box) | ORIGINAL for box in boxes]}
+            | {"annotator": rater, "annotation_id": 1}
+            for rater, own in DRAWN.items()
+            for case, boxes in own.items()
+        ]
+    },
+    "table": {"boxes.csv": csv("image rater label x_min y_min x_max y_max", lambda *box: box)},
+    "table of centres": {
+        "boxes.csv": csv(
+            "File Annotator Class cx cy w h",
+            lambda x, y, u, v: [f"{own:.1f}".replace(".", ",") for own in ((x + u) / 2, (y + v) / 2, u - x, v - y)],
+            ";",
+        )
+    },
+    "table beside an export": {
+        "ann.json": coco(["ann"]),
+        "bo.csv": "image,rater,label,xmin,ymin,xmax,ymax\na.jpg,bo,dog,12,10,30,20\nb.jpg,bo,,,,,",
+    },
+}
+
+
+def rows_of(matched):
+    return sorted(matched.members[["case", "rater", "label", *CORNERS]].round(6).values.tolist())
+
+
+@pytest.mark.parametrize("name", [pytest.param(n, marks=[UNSETTLED] * (n in ("voc by case", "labelme"))) for n in EXPORTS])
+def test_every_format_gives_the_same_objects(tmp_path, name):
+    matched = ds.match_objects(write(tmp_path, EXPORTS[name]))
+    assert rows_of(matched) == ROWS
+    assert matched.pairs[["objects_a", "objects_b", "matched", "confused"]].values.tolist() == [[2, 1, 1, 1], [1, 0, 0, 0]]
+
+
+def test_classes_are_picked_and_joined_by_name(tmp_path):
+    write(tmp_path, EXPORTS["coco"])
+    assert [row[2] for row in rows_of(ds.match_objects(tmp_path, label="Dog"))] == ["dog", "dog"]
+    assert ds.match_objects(tmp_path, rename={"cat": "dog"}).confused.empty
+    for label, words in ((0, "Give its name"), ("cow", "The classes are: cat, dog")):
+        with pytest.raises(ds.DissensusError, match=words):
+            ds.match_objects(tmp_path, label=label)
+
+
+@UNSETTLED
+def test_yolo_needs_no_pictures_and_cuts_scores(tmp_path):
+    write(tmp_path, {"ann/1.txt": "0 .5 .5 .2 .2", "ann/2.txt": "", "net/2.txt": "0 .5 .5 .2 .2 .1", "net/1.txt": "0 .5 .5 .2 .2 .9"})
+    with pytest.warns(ds.DissensusWarning, match="give --threshold"):
+        assert ds.match_objects(tmp_path).f1 == 0.5
+    assert ds.match_objects(tmp_path, threshold=0.5).f1 == 1
+    with pytest.raises(ds.DissensusError, match="--images"):
+        ds.match_objects(tmp_path, threshold=0.5, min_size=4)
+
+
+HEADER = "image,rater,x_min,y_min,x_max,y_max\ni,a,0,0,5,5\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("a.csv", HEADER + "i,b,9,0,5,5", "line 3: .* is inverted"),
+        ("a.csv", HEADER + "i,b,0,5,5,5", "line 3: .* has no area"),
+        ("a.csv", HEADER + "i,b,0,0,inf,5", "line 3: .* not finite"),
+        ("a.csv", HEADER + "i,b,0,nan,5,5", "line 3: .* not finite"),
+        ("a.csv", HEADER + "i,b,0,0,5", "line 3: a coordinate is empty"),
+        ("a.csv", HEADER + "i,a,,,,", "line 3 has no coordinates"),
+        ("a.csv", HEADER + "i,,0,0,5,5", "line 3 has no rater"),
+        ("a.csv", HEADER + 'i,b,0,0,"1,024",5', "line 3: the comma"),
+        ("a.txt", "0 .5 .5 .1 .1\n0 .5 .5 0 .1", "line 2: .* has no area"),
+        ("a.txt", "0 50 50 10 10", "line 1: .* no shares"),
+        ("a.xml", voc([("cat", 5, 5, 1, 9)]), "object 1: .* is inverted"),
+        ("a.xml", cvat({"i": [("cat", 1, 1, 1, 9)]}), "shape 1 of i.png: .* has no area"),
+        ("a.json", json.dumps(coco(["bo"])).replace("18", "NaN"), "annotation 1: .* not finite"),
+    ],
+    ids=range(13),
+)
+def test_a_bad_box_is_named_by_file_and_row(tmp_path, name, content, words):
+    with pytest.raises(ds.DissensusError, match=rf"{name}, {words}"):
+        ds.match_objects(write(tmp_path, {name: content}) / name)
+
+
+def test_boxes_are_no_labels_and_no_masks(tmp_path):
+    write(tmp_path, EXPORTS["table"] | EXPORTS["coco"])
+    for source in (tmp_path / "boxes.csv", pd.read_csv(tmp_path / "boxes.csv")):
+        with pytest.raises(ds.DissensusError, match=r"x_min, y_min, x_max, y_max.*dissensus objects"):
+            ds.read_votes(source)
+    with pytest.raises(ds.DissensusError, match="boxes or points, and no masks"):
+        ds.read_masks(tmp_path / "ann.json")
+    shown = pd.DataFrame({"item": [1, 1, 2, 2], "rater": [*"abab"], "label": [*"xyxx"]}).assign(**dict.fromkeys(CORNERS, 1))
+    with pytest.warns(ds.DissensusWarning, match="not used"):
+        assert ds.read_votes(shown).items == ("1", "2")
+
+
+def brush(mask):
+    """Label Studio's run lengths, with runs of both kinds."""
+    values = np.repeat(mask.ravel() * 255, 4)
+    starts = np.flatnonzero(np.diff(values, prepend=-1))
+    bits = f"{len(values):032b}00111" + "".join(f"{width - 1:04b}" for width in (3, 4, 8, 16))
+    for start, length in zip(starts, np.diff(starts, append=len(values)), strict=True):
+        value = f"{values[start]:08b}"
+        bits += f"000{length - 1:03b}{value * length}" if length <= 8 else f"111{length - 1:016b}{value}"
+    return list(np.packbits([int(bit) for bit in bits]).tobytes())
+
+
+def test_label_studio_has_brushes_polygons_and_predictions(tmp_path):
+    mask = np.zeros((50, 100), int)
+    mask[10:20, 10:30] = mask[20, 10] = 1
+    results = {"ann": [{"rle": brush(mask), "brushlabels": ["cat"]}]}
+    results["bo"] = [{"points": [[10, 20], [30, 20], [10, 40]], "polygonlabels": ["cat"]}]
+    turned = {"value": region("cat", 30, 10, 40, 30) | {"rotation": 90}, **ORIGINAL}
+    write(tmp_path, {"a.json": [task(1, "a", results, predictions=[{"result": [turned]}])]})
+    with pytest.warns(ds.DissensusWarning, match="--candidate prediction"):
+        assert ds.match_objects(tmp_path).members["size"].round(6).tolist() == [100, 201]
+    members = ds.match_objects(tmp_path, candidate="prediction", boxes=False).members.set_index("rater")
+    assert members.loc["prediction", CORNERS].tolist() == pytest.approx([10, 10, 30, 20])
+    with pytest.warns(ds.DissensusWarning, match="predictions"):
+        np.testing.assert_array_equal(ds.read_masks(tmp_path)[0], mask)
+
+
+def test_label_studio_choices_are_a_table(tmp_path, cli):
+    answers = [{"ann": ["yes"], "bo": ["no"]}, {"ann": ["no"], "bo": ["no"]}]
+    full = [task(n, n, {rater: [{"choices": own}] for rater, own in given.items()}) for n, given in enumerate(answers)]
+    brief = [
+        {"text": "so", "id": n, "q": own[0], "annotator": rater, "annotation_id": 1}
+        for n, given in enumerate(answers)
+        for rater, own in given.items()
+    ]
+    for document in (full, brief):
+        votes = ds.read_votes(write(tmp_path, {"a.json": document}) / "a.json")
+        assert (votes.raters, votes.labels, ds.reliability(votes).agreement) == (("ann", "bo"), ("no", "yes"), 0.5)
+    assert cli.json("fuse", tmp_path / "a.json")["labels"]
+
+
+def test_label_studio_brush_files_name_their_task_rater_and_label(tmp_path):
+    first, second = np.zeros((2, 20, 20), np.uint8)
+    first[:5, :5], second[10:, 10:] = 255, 255
+    name = "task-{}-annotation-{}-by-{}-tag-{}.png".format
+    files = {name(1, 1, 7, "oak-tree-0"): first, name(1, 1, 7, "oak-tree-1"): second, name(1, 2, 8, "oak-tree-0"): first}
+    write(tmp_path, files | {name(2, 3, 7, "oak-tree-0"): first, name(2, 4, 8, "oak-tree-0"): second})
+    study = ds.read_study(tmp_path, label="oak-tree")
+    assert {case: study[case].areas.tolist() for case in study} == {"task-1": [125, 25], "task-2": [25, 100]}
+    assert (study.raters, study.slots) == (("7", "8"), False)
+    assert ds.match_objects(tmp_path).pairs["objects_a"].tolist() == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("ann", "bo", "cases", "words"),
+    [
+        ("l/1 l/2", "r/1 l/2", {"l/1": 1, "l/2": 2, "r/1": 1}, "different images"),
+        ("l/1 l/2 r/1", "l/1 l/2", {"l/1": 2, "l/2": 2, "r/1": 1}, None),
+        ("/home/l/1 /home/r/1", "D:\\l\\1 D:\\r\\1", {"l/1": 2, "r/1": 2}, None),
+        ("mine/1 mine/2", "yours/1 yours/2", {"1": 2, "2": 2}, "as one image"),
+        ("/a/images/1", "1", {"1": 2}, None),
+    ],
+)
+def test_an_image_has_one_name_in_all_exports(tmp_path, ann, bo, cases, words):
+    folder = write(tmp_path / "in", {f"{rater}.xml": cvat(dict.fromkeys(own.split(), DRAWN["bo"]["a"])) for rater, own in (("ann", ann), ("bo", bo))})
+    with warnings.catch_warnings(action="ignore"):
+        study = ds.read_study(folder)
+    assert {case: len(study.raters_of(case)) for case in study} == cases
+    assert [words in note for note in study.notes] == ([True] if words else [])
+
+
+def test_labelme_rounds_patches_and_joints_and_groups_polygons(tmp_path):
+    Image.fromarray(np.ones((6, 6), np.uint8)).save(patch := io.BytesIO(), "PNG")
+    mask = {"shape_type": "mask", "points": [[10.8, 10.8], [15.8, 15.8]], "mask": base64.b64encode(patch.getvalue()).decode()}
+    strip = {"shape_type": "linestrip", "points": [[5, 30], [20, 8], [35, 30]]}
+    write(tmp_path, {"a.json": labelme(mask | {"label": "c"}), "b.json": labelme(strip | {"label": "c"})})
+    masks = ds.read_masks(tmp_path)
+    assert (np.argwhere(masks[0])[0].tolist(), masks.areas.tolist()) == ([11, 11], [36, 507])
+    halves = ({"label": "c", "group_id": 1, "points": [[x, 0], [x + 4, 0], [x, 4]]} for x in (0, 20))
+    write(tmp_path, {"b.json": labelme(*halves)})
+    assert ds.match_objects(tmp_path).members["size"].round(6).tolist() == [16, 36]
+
+
+def test_boxes_are_compared_with_the_boxes_around_masks(tmp_path):
+    mask = np.zeros((50, 100), np.uint8)
+    mask[10:20, 12], mask[10, 12:30] = 255, 255
+    write(tmp_path, {"bo.json": coco(["bo"]), "cy/a.png": mask, "cy/b.png": 0 * mask})
+    with pytest.warns(ds.DissensusWarning, match="bo drew boxes and cy outlines"):
+        assert ds.match_objects(tmp_path).pq == 1
+    assert ds.match_objects(tmp_path, boxes=False).members["best_iou"].tolist() == pytest.approx([27 / 180] * 2)
+
+
+def discs(count, seed):
+    ids = np.random.default_rng(seed).permutation(count).reshape(-1, 6) + 1
+    return np.kron(ids, np.pad(np.ones((6, 6), int), 2)).astype(np.uint16)
+
+
+def test_instance_maps_are_noticed(tmp_path):
+    write(tmp_path, {f"{name}.png": discs(36, seed) for seed, name in enumerate(("ann", "bo"))})
+    with pytest.warns(ds.DissensusWarning, match="look like instance maps.*--instances"):
+        ds.read_masks(tmp_path)
+    with pytest.warns(ds.DissensusWarning, match="read as with --instances"):
+        assert ds.match_objects(tmp_path).alpha == 1
+    assert ds.match_objects(tmp_path, instances=True, ignore=3).pairs["objects_a"].tolist() == [34]
+    write(tmp_path, {"bo.png": np.roll(discs(36, 0), 1, axis=0)})
+    assert len(ds.read_study(tmp_path).structures) == 36
+
+
+def test_nifti_objects_have_the_axes_and_the_volumes_of_their_files(tmp_path):
+    ids = np.zeros((9, 8, 7), np.int16)
+    ids[1:3, 2:5, 3:7] = 300
+    (tmp_path / "in").mkdir()
+    for name in ("ann", "bo"):
+        nibabel.Nifti1Image(ids, np.diag([1.0, 2, 5, 1])).to_filename(tmp_path / f"in/{name}.nii.gz")
+    matched = ds.match_objects(tmp_path / "in", instances=True)
+    assert matched.fused[["x_min", "y_min", "z_min", "size"]].values.tolist() == [[1, 2, 3, pytest.approx(0.24)]]
+    ds.write_objects(tmp_path, matched, format="instances")
+    written = nibabel.load(tmp_path / "fused_instances/in.nii.gz")
+    assert (written.header.get_zooms(), (written.get_fdata() * 300 == ids).all()) == ((1, 2, 5), True)
+    with pytest.raises(ds.DissensusError, match="only 2D"):
+        ds.write_objects(tmp_path / "coco", matched, format="coco")
+    assert not (tmp_path / "coco").exists()
+
+
+@pytest.mark.parametrize("format", ["table", "coco", "cvat", "yolo"])
+def test_fused_boxes_read_back(tmp_path, format):
+    name = '=<c&"t>: no'
+    matched = ds.match_objects(write(tmp_path / "in", EXPORTS["coco"]), rename={"cat": name})
+    for rater in ("ann", "bo"):
+        ds.write_objects(tmp_path / "out" / rater, matched, format=format)
+    again = ds.match_objects(tmp_path / "out", images=write(tmp_path / "images", {"a.png": PICTURE, "b.png": PICTURE}))
+    pd.testing.assert_frame_equal(*(own.fused.drop(columns="support") for own in (matched, again)))
+    assert name in set(again.fused["label"])
+
+
+@pytest.mark.parametrize("format", ["coco", "cvat", "instances"])
+def test_fused_masks_read_back(tmp_path, format):
+    mask = np.random.default_rng(0).random((14, 17)) < 0.5
+    mask[0, 0] = mask[-1, -1] = True
+    matched = ds.match_objects({"ann": mask, "bo": mask})
+    for rater in ("ann", "bo"):
+        ds.write_objects(tmp_path / rater, matched, format=format)
+    with warnings.catch_warnings(action="ignore"):
+        again = ds.match_objects(tmp_path, instances=format == "instances")
+    np.testing.assert_array_equal(*(next(iter(own.fused_objects.values())).runs for own in (matched, again)))
+    assert len(again.fused) == len(matched.fused) > 5
+
+
+def test_real_exports(data):
+    flood = ds.match_objects(data / "tool_exports/yolo_flood")
+    assert flood.confused[["label_a", "label_b"]].values.tolist() == [["Flood lv3", "Flood lv1"]] * 2
+    assert set(flood.disputed["case"]) == {"1275"}
+    with pytest.warns(ds.DissensusWarning, match="share regions|predictions"):
+        highway = ds.match_objects(data / "tool_exports/label_studio/highway_boxes.json")
+    assert highway.per_rater["objects"].tolist() == [30, 30, 31]
+    trucks = ds.read_votes(data / "tool_exports/label_studio/trucks_choices_min.json")
+    assert (trucks.shape, ds.reliability(trucks).fleiss_kappa) == ((20,), 1)
