@@ -12,7 +12,7 @@ from PIL import Image
 import dissensus as ds
 
 pytestmark = pytest.mark.filterwarnings("error::dissensus.DissensusWarning")
-UNSETTLED = pytest.mark.filterwarnings("ignore:The names do not settle")
+UNSETTLED = "The names do not settle"
 
 CORNERS = ["x_min", "y_min", "x_max", "y_max"]
 #: On images 50 high and 100 wide. Both raters saw b, and bo found nothing there.
@@ -140,8 +140,10 @@ def rows_of(matched):
     return sorted(matched.members[["case", "rater", "label", *CORNERS]].round(6).values.tolist())
 
 
-@pytest.mark.parametrize("name", [pytest.param(n, marks=[UNSETTLED] * (n in ("voc by case", "labelme"))) for n in EXPORTS])
+@pytest.mark.parametrize("name", EXPORTS)
 def test_every_format_gives_the_same_objects(tmp_path, name):
+    if name in ("voc by case", "labelme"):
+        warnings.filterwarnings("ignore", UNSETTLED)
     matched = ds.match_objects(write(tmp_path, EXPORTS[name]))
     assert rows_of(matched) == ROWS
     assert matched.pairs[["objects_a", "objects_b", "matched", "confused"]].values.tolist() == [[2, 1, 1, 1], [1, 0, 0, 0]]
@@ -156,11 +158,12 @@ def test_classes_are_picked_and_joined_by_name(tmp_path):
             ds.match_objects(tmp_path, label=label)
 
 
-@UNSETTLED
 def test_yolo_needs_no_pictures_and_cuts_scores(tmp_path):
+    warnings.filterwarnings("ignore", UNSETTLED)
     write(tmp_path, {"ann/1.txt": "0 .5 .5 .2 .2", "ann/2.txt": "", "net/2.txt": "0 .5 .5 .2 .2 .1", "net/1.txt": "0 .5 .5 .2 .2 .9"})
-    with pytest.warns(ds.DissensusWarning, match="give --threshold"):
+    with pytest.warns(ds.DissensusWarning, match=f"give --threshold|{UNSETTLED}") as caught:
         assert ds.match_objects(tmp_path).f1 == 0.5
+    assert "give --threshold" in str(caught[-1].message)
     assert ds.match_objects(tmp_path, threshold=0.5).f1 == 1
     with pytest.raises(ds.DissensusError, match="--images"):
         ds.match_objects(tmp_path, threshold=0.5, min_size=4)
