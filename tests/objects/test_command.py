@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from benchmarks import object_simulations
 from PIL import Image
 
 import dissensus as ds
+from benchmarks import object_simulations
 
 
 @pytest.fixture
@@ -22,13 +22,17 @@ def cells(folder, *, ids):
     folder.mkdir()
     for rater, count in (("ann", 36), ("bo", 33)):
         values = np.append(random.permutation(count) + 1 if ids else np.full(count, 255), [0] * (36 - count))
-        Image.fromarray(np.kron(values.reshape(6, 6), np.pad(np.ones((6, 6)), 2)).astype(np.uint8)).save(folder / f"{rater}.png")
+        Image.fromarray(np.kron(values.reshape(6, 6), np.pad(np.ones((6, 6)), 2)).astype(np.uint8)).save(
+            folder / f"{rater}.png"
+        )
     return folder
 
 
 def test_the_command_prints_and_writes_one_result(boxes, tmp_path, cli):
     out, matched = tmp_path / "out", ds.match_objects(boxes, candidate="net")
-    printed = " ".join(cli("objects", boxes, "--candidate", "net", "-o", out, "--format", "cvat").stdout.split())
+    printed = " ".join(
+        cli("objects", boxes, "--candidate", "net", "-o", out, "--format", "cvat").stdout.split()
+    )
     assert all(text in printed for text in matched.findings.values())
     assert "net is outside the human range" in printed
     document = json.loads((out / "objects.json").read_text())
@@ -36,7 +40,9 @@ def test_the_command_prints_and_writes_one_result(boxes, tmp_path, cli):
     assert len(pd.read_csv(out / "fused.csv")) == len(matched.fused)
     assert "'=cy" in (out / "pairs.csv").read_text()
     assert ds.reliability(ds.read_votes(out / "votes.csv")).krippendorff_alpha == pytest.approx(matched.alpha)
-    assert {"fused_cvat.xml", "tree.png", "lattice.png", "ranking.csv"} <= {path.name for path in out.iterdir()}
+    assert {"fused_cvat.xml", "tree.png", "lattice.png", "ranking.csv"} <= {
+        path.name for path in out.iterdir()
+    }
 
 
 def test_refusals_leave_nothing(boxes, tmp_path, cli):

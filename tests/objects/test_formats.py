@@ -20,7 +20,9 @@ DRAWN = {
     "ann": {"a": [("cat", 10, 10, 30, 20), ("dog", 50, 5, 90, 45)], "b": [("cat", 0, 0, 10, 10)]},
     "bo": {"a": [("dog", 12, 10, 30, 20)], "b": []},
 }
-ROWS = sorted([case, rater, *box] for rater, own in DRAWN.items() for case, boxes in own.items() for box in boxes)
+ROWS = sorted(
+    [case, rater, *box] for rater, own in DRAWN.items() for case, boxes in own.items() for box in boxes
+)
 SIZE = {"height": 50, "width": 100}
 
 
@@ -41,7 +43,12 @@ def coco(raters, **more):
         "images": [{"id": case, "file_name": f"{case}.jpg", **SIZE, **more} for case in "ab"],
         "categories": [{"id": n, "name": name} for n, name in enumerate(classes)],
         "annotations": [
-            {"image_id": case, "category_id": classes.index(label), "bbox": [x, y, u - x, v - y], "rater_id": rater}
+            {
+                "image_id": case,
+                "category_id": classes.index(label),
+                "bbox": [x, y, u - x, v - y],
+                "rater_id": rater,
+            }
             | {"segmentation": [[]]}
             for rater, case, label, x, y, u, v in boxes
         ],
@@ -50,12 +57,16 @@ def coco(raters, **more):
 
 def cvat(own):
     box = '<box label="{}" xtl="{}" ytl="{}" xbr="{}" ybr="{}"/>'.format
-    images = (f'<image name="{case}.png" height="50" width="100">{"".join(box(*b) for b in own[case])}</image>' for case in own)
+    images = (
+        f'<image name="{case}.png" height="50" width="100">{"".join(box(*b) for b in own[case])}</image>'
+        for case in own
+    )
     return f"<annotations>{''.join(images)}</annotations>"
 
 
 def voc(boxes):
-    one = "<object><name>{}</name><bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox></object>"
+    one = "<xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax>"
+    one = "<object><name>{}</name><bndbox>" + one + "</bndbox></object>"
     return f"<annotation><filename>x.jpg</filename>{''.join(one.format(*box) for box in boxes)}</annotation>"
 
 
@@ -68,28 +79,57 @@ def rectangle(label, x, y, u, v):
 
 
 def yolo(boxes, classes):
-    return "".join(f"{classes.index(n)} {(x + u) / 200} {(y + v) / 100} {(u - x) / 100} {(v - y) / 50}\n" for n, x, y, u, v in boxes)
+    return "".join(
+        f"{classes.index(n)} {(x + u) / 200} {(y + v) / 100} {(u - x) / 100} {(v - y) / 50}\n"
+        for n, x, y, u, v in boxes
+    )
 
 
 def region(label, x, y, u, v):
-    return {"x": x, "y": 2 * y, "width": u - x, "height": 2 * (v - y), "rotation": 0, "rectanglelabels": [label]}
+    return {
+        "x": x,
+        "y": 2 * y,
+        "width": u - x,
+        "height": 2 * (v - y),
+        "rotation": 0,
+        "rectanglelabels": [label],
+    }
 
 
 ORIGINAL = {"original_height": 50, "original_width": 100}
 
 
 def task(number, name, results, **more):
-    done = [{"completed_by": {"email": rater}, "result": [{"value": v, "from_name": "q", **ORIGINAL} for v in own]} for rater, own in results.items()]
+    done = [
+        {
+            "completed_by": {"email": rater},
+            "result": [{"value": v, "from_name": "q", **ORIGINAL} for v in own],
+        }
+        for rater, own in results.items()
+    ]
     skipped = {"completed_by": 9, "result": [], "was_cancelled": True}
-    return {"id": number, "data": {"image": f"/data/upload/1/0123abcd-{name}.jpg"}, "annotations": [*done, skipped], **more}
+    return {
+        "id": number,
+        "data": {"image": f"/data/upload/1/0123abcd-{name}.jpg"},
+        "annotations": [*done, skipped],
+        **more,
+    }
 
 
 def each(name, content):
-    return {name.format(rater=rater, case=case): content(boxes) for rater, own in DRAWN.items() for case, boxes in own.items()}
+    return {
+        name.format(rater=rater, case=case): content(boxes)
+        for rater, own in DRAWN.items()
+        for case, boxes in own.items()
+    }
 
 
 def csv(header, row, delimiter=","):
-    lines = [header.split(), *([case, rater, label, *row(*box)] for case, rater, label, *box in ROWS), ["b", "bo", *[""] * 5]]
+    lines = [
+        header.split(),
+        *([case, rater, label, *row(*box)] for case, rater, label, *box in ROWS),
+        ["b", "bo", *[""] * 5],
+    ]
     return "\n".join(delimiter.join(map(str, line)) for line in lines)
 
 
@@ -111,7 +151,10 @@ EXPORTS = {
         "bo/images/b.png": PICTURE,
     },
     "label studio": {
-        "export.json": [task(n, case, {r: [region(*box) for box in DRAWN[r][case]] for r in DRAWN}) for n, case in enumerate("ab")]
+        "export.json": [
+            task(n, case, {r: [region(*box) for box in DRAWN[r][case]] for r in DRAWN})
+            for n, case in enumerate("ab")
+        ]
     },
     "label studio min": {
         "export.json": [
@@ -125,7 +168,9 @@ EXPORTS = {
     "table of centres": {
         "boxes.csv": csv(
             "File Annotator Class cx cy w h",
-            lambda x, y, u, v: [f"{own:.1f}".replace(".", ",") for own in ((x + u) / 2, (y + v) / 2, u - x, v - y)],
+            lambda x, y, u, v: [
+                f"{own:.1f}".replace(".", ",") for own in ((x + u) / 2, (y + v) / 2, u - x, v - y)
+            ],
             ";",
         )
     },
@@ -146,7 +191,10 @@ def test_every_format_gives_the_same_objects(tmp_path, name):
         warnings.filterwarnings("ignore", UNSETTLED)
     matched = ds.match_objects(write(tmp_path, EXPORTS[name]))
     assert rows_of(matched) == ROWS
-    assert matched.pairs[["objects_a", "objects_b", "matched", "confused"]].values.tolist() == [[2, 1, 1, 1], [1, 0, 0, 0]]
+    assert matched.pairs[["objects_a", "objects_b", "matched", "confused"]].values.tolist() == [
+        [2, 1, 1, 1],
+        [1, 0, 0, 0],
+    ]
 
 
 def test_classes_are_picked_and_joined_by_name(tmp_path):
@@ -160,7 +208,15 @@ def test_classes_are_picked_and_joined_by_name(tmp_path):
 
 def test_yolo_needs_no_pictures_and_cuts_scores(tmp_path):
     warnings.filterwarnings("ignore", UNSETTLED)
-    write(tmp_path, {"ann/1.txt": "0 .5 .5 .2 .2", "ann/2.txt": "", "net/2.txt": "0 .5 .5 .2 .2 .1", "net/1.txt": "0 .5 .5 .2 .2 .9"})
+    write(
+        tmp_path,
+        {
+            "ann/1.txt": "0 .5 .5 .2 .2",
+            "ann/2.txt": "",
+            "net/2.txt": "0 .5 .5 .2 .2 .1",
+            "net/1.txt": "0 .5 .5 .2 .2 .9",
+        },
+    )
     with pytest.warns(ds.DissensusWarning, match=f"give --threshold|{UNSETTLED}") as caught:
         assert ds.match_objects(tmp_path).f1 == 0.5
     assert "give --threshold" in str(caught[-1].message)
@@ -203,7 +259,9 @@ def test_boxes_are_no_labels_and_no_masks(tmp_path):
             ds.read_votes(source)
     with pytest.raises(ds.DissensusError, match="boxes or points, and no masks"):
         ds.read_masks(tmp_path / "ann.json")
-    shown = pd.DataFrame({"item": [1, 1, 2, 2], "rater": [*"abab"], "label": [*"xyxx"]}).assign(**dict.fromkeys(CORNERS, 1))
+    shown = pd.DataFrame({"item": [1, 1, 2, 2], "rater": [*"abab"], "label": [*"xyxx"]}).assign(
+        **dict.fromkeys(CORNERS, 1)
+    )
     with pytest.warns(ds.DissensusWarning, match="not used"):
         assert ds.read_votes(shown).items == ("1", "2")
 
@@ -236,7 +294,10 @@ def test_label_studio_has_brushes_polygons_and_predictions(tmp_path):
 
 def test_label_studio_choices_are_a_table(tmp_path, cli):
     answers = [{"ann": ["yes"], "bo": ["no"]}, {"ann": ["no"], "bo": ["no"]}]
-    full = [task(n, n, {rater: [{"choices": own}] for rater, own in given.items()}) for n, given in enumerate(answers)]
+    full = [
+        task(n, n, {rater: [{"choices": own}] for rater, own in given.items()})
+        for n, given in enumerate(answers)
+    ]
     brief = [
         {"text": "so", "id": n, "q": own[0], "annotator": rater, "annotation_id": 1}
         for n, given in enumerate(answers)
@@ -244,7 +305,11 @@ def test_label_studio_choices_are_a_table(tmp_path, cli):
     ]
     for document in (full, brief):
         votes = ds.read_votes(write(tmp_path, {"a.json": document}) / "a.json")
-        assert (votes.raters, votes.labels, ds.reliability(votes).agreement) == (("ann", "bo"), ("no", "yes"), 0.5)
+        assert (votes.raters, votes.labels, ds.reliability(votes).agreement) == (
+            ("ann", "bo"),
+            ("no", "yes"),
+            0.5,
+        )
     assert cli.json("fuse", tmp_path / "a.json")["labels"]
 
 
@@ -252,7 +317,11 @@ def test_label_studio_brush_files_name_their_task_rater_and_label(tmp_path):
     first, second = np.zeros((2, 20, 20), np.uint8)
     first[:5, :5], second[10:, 10:] = 255, 255
     name = "task-{}-annotation-{}-by-{}-tag-{}.png".format
-    files = {name(1, 1, 7, "oak-tree-0"): first, name(1, 1, 7, "oak-tree-1"): second, name(1, 2, 8, "oak-tree-0"): first}
+    files = {
+        name(1, 1, 7, "oak-tree-0"): first,
+        name(1, 1, 7, "oak-tree-1"): second,
+        name(1, 2, 8, "oak-tree-0"): first,
+    }
     write(tmp_path, files | {name(2, 3, 7, "oak-tree-0"): first, name(2, 4, 8, "oak-tree-0"): second})
     study = ds.read_study(tmp_path, label="oak-tree")
     assert {case: study[case].areas.tolist() for case in study} == {"task-1": [125, 25], "task-2": [25, 100]}
@@ -271,7 +340,13 @@ def test_label_studio_brush_files_name_their_task_rater_and_label(tmp_path):
     ],
 )
 def test_an_image_has_one_name_in_all_exports(tmp_path, ann, bo, cases, words):
-    folder = write(tmp_path / "in", {f"{rater}.xml": cvat(dict.fromkeys(own.split(), DRAWN["bo"]["a"])) for rater, own in (("ann", ann), ("bo", bo))})
+    folder = write(
+        tmp_path / "in",
+        {
+            f"{rater}.xml": cvat(dict.fromkeys(own.split(), DRAWN["bo"]["a"]))
+            for rater, own in (("ann", ann), ("bo", bo))
+        },
+    )
     with warnings.catch_warnings(action="ignore"):
         study = ds.read_study(folder)
     assert {case: len(study.raters_of(case)) for case in study} == cases
@@ -280,7 +355,11 @@ def test_an_image_has_one_name_in_all_exports(tmp_path, ann, bo, cases, words):
 
 def test_labelme_rounds_patches_and_joints_and_groups_polygons(tmp_path):
     Image.fromarray(np.ones((6, 6), np.uint8)).save(patch := io.BytesIO(), "PNG")
-    mask = {"shape_type": "mask", "points": [[10.8, 10.8], [15.8, 15.8]], "mask": base64.b64encode(patch.getvalue()).decode()}
+    mask = {
+        "shape_type": "mask",
+        "points": [[10.8, 10.8], [15.8, 15.8]],
+        "mask": base64.b64encode(patch.getvalue()).decode(),
+    }
     strip = {"shape_type": "linestrip", "points": [[5, 30], [20, 8], [35, 30]]}
     write(tmp_path, {"a.json": labelme(mask | {"label": "c"}), "b.json": labelme(strip | {"label": "c"})})
     masks = ds.read_masks(tmp_path)
@@ -296,7 +375,9 @@ def test_boxes_are_compared_with_the_boxes_around_masks(tmp_path):
     write(tmp_path, {"bo.json": coco(["bo"]), "cy/a.png": mask, "cy/b.png": 0 * mask})
     with pytest.warns(ds.DissensusWarning, match="bo drew boxes and cy outlines"):
         assert ds.match_objects(tmp_path).pq == 1
-    assert ds.match_objects(tmp_path, boxes=False).members["best_iou"].tolist() == pytest.approx([27 / 180] * 2)
+    assert ds.match_objects(tmp_path, boxes=False).members["best_iou"].tolist() == pytest.approx(
+        [27 / 180] * 2
+    )
 
 
 def discs(count, seed):
@@ -322,7 +403,9 @@ def test_nifti_objects_have_the_axes_and_the_volumes_of_their_files(tmp_path):
     for name in ("ann", "bo"):
         nibabel.Nifti1Image(ids, np.diag([1.0, 2, 5, 1])).to_filename(tmp_path / f"in/{name}.nii.gz")
     matched = ds.match_objects(tmp_path / "in", instances=True)
-    assert matched.fused[["x_min", "y_min", "z_min", "size"]].values.tolist() == [[1, 2, 3, pytest.approx(0.24)]]
+    assert matched.fused[["x_min", "y_min", "z_min", "size"]].values.tolist() == [
+        [1, 2, 3, pytest.approx(0.24)]
+    ]
     ds.write_objects(tmp_path, matched, format="instances")
     written = nibabel.load(tmp_path / "fused_instances/in.nii.gz")
     assert (written.header.get_zooms(), (written.get_fdata() * 300 == ids).all()) == ((1, 2, 5), True)
@@ -337,7 +420,9 @@ def test_fused_boxes_read_back(tmp_path, format):
     matched = ds.match_objects(write(tmp_path / "in", EXPORTS["coco"]), rename={"cat": name})
     for rater in ("ann", "bo"):
         ds.write_objects(tmp_path / "out" / rater, matched, format=format)
-    again = ds.match_objects(tmp_path / "out", images=write(tmp_path / "images", {"a.png": PICTURE, "b.png": PICTURE}))
+    again = ds.match_objects(
+        tmp_path / "out", images=write(tmp_path / "images", {"a.png": PICTURE, "b.png": PICTURE})
+    )
     pd.testing.assert_frame_equal(*(own.fused.drop(columns="support") for own in (matched, again)))
     assert name in set(again.fused["label"])
 

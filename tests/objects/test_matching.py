@@ -3,10 +3,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from benchmarks import object_simulations
 from oracles import objects as naive
 
 import dissensus as ds
+from benchmarks import object_simulations
 
 CORNERS = ["x_min", "y_min", "x_max", "y_max"]
 
@@ -17,14 +17,19 @@ def table(*rows):
 
 def crowded(seed, raters="abcd", count=9, *, whole=True):
     random = np.random.default_rng(seed)
-    corners, sides = random.uniform(0, 9, (len(raters) * count, 2)), random.uniform(5, 12, (len(raters) * count, 2))
+    corners, sides = (
+        random.uniform(0, 9, (len(raters) * count, 2)),
+        random.uniform(5, 12, (len(raters) * count, 2)),
+    )
     boxes = np.hstack([corners, corners + sides])
     labels = random.choice(["cat", "dog"], len(boxes))
     rows = zip(np.repeat(list(raters), count), labels, boxes.round() if whole else boxes, strict=True)
     return table(*(("i", rater, label, *box) for rater, label, box in rows))
 
 
-@pytest.mark.parametrize(("shape", "connectivity"), [((23, 131), 1), ((23, 128), 2), *(((5, 6, 65), n) for n in (1, 2, 3))])
+@pytest.mark.parametrize(
+    ("shape", "connectivity"), [((23, 131), 1), ((23, 128), 2), *(((5, 6, 65), n) for n in (1, 2, 3))]
+)
 def test_pieces_matches_and_splits_of_masks(shape, connectivity):
     random = np.random.default_rng(connectivity)
     first = random.random(shape) < (0.4 if len(shape) == 2 else 0.25) / connectivity
@@ -47,24 +52,38 @@ def test_pieces_matches_and_splits_of_masks(shape, connectivity):
 @pytest.mark.parametrize("seed", range(8))
 def test_crowded_boxes_are_matched_optimally(seed):
     boxes, threshold = crowded(seed, "abc", 12), (0.1, 0.25, 0.4, 0.5)[seed % 4]
-    drawn = {name: [naive.box_pixels(*box) for box in own[CORNERS].to_numpy()] for name, own in boxes.groupby("rater")}
+    drawn = {
+        name: [naive.box_pixels(*box) for box in own[CORNERS].to_numpy()]
+        for name, own in boxes.groupby("rater")
+    }
     for row in ds.match_objects(boxes, iou=threshold).pairs.itertuples():
         ious = np.array([[naive.iou(one, other) for other in drawn[row.b]] for one in drawn[row.a]])
         pairs = naive.matching(ious, ious >= threshold)
-        assert (row.matched, row.mean_iou) == (len(pairs), pytest.approx(np.mean([ious[own] for own in pairs])))
+        assert (row.matched, row.mean_iou) == (
+            len(pairs),
+            pytest.approx(np.mean([ious[own] for own in pairs])),
+        )
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_points_are_matched_and_grouped_by_their_distance(seed):
     random = np.random.default_rng(seed)
-    points = pd.DataFrame({"rater": np.repeat(list("abcd"), 8), "x": random.uniform(0, 30, 32), "y": random.uniform(0, 15, 32)})
+    points = pd.DataFrame(
+        {"rater": np.repeat(list("abcd"), 8), "x": random.uniform(0, 30, 32), "y": random.uniform(0, 15, 32)}
+    )
     matched = ds.match_objects(points, distance=6, spacing=(2, 1))
     places, raters = matched.members[["x", "y"]].to_numpy() * (1, 2), matched.members["rater"].to_numpy()
     closeness, pairs = (1 - np.linalg.norm(places[:, None] - places, axis=2) / 12).clip(0), set()
-    for a, b in (map(np.flatnonzero, (raters == one, raters == other)) for one, other in combinations("abcd", 2)):
-        pairs |= {(a[n], b[m]) for n, m in naive.matching(closeness[np.ix_(a, b)], closeness[np.ix_(a, b)] >= 0.5)}
+    for a, b in (
+        map(np.flatnonzero, (raters == one, raters == other)) for one, other in combinations("abcd", 2)
+    ):
+        pairs |= {
+            (a[n], b[m]) for n, m in naive.matching(closeness[np.ix_(a, b)], closeness[np.ix_(a, b)] >= 0.5)
+        }
     assert matched.pairs["matched"].sum() == len(pairs)
-    assert {*map(frozenset, matched.members.groupby("group").groups.values())} == naive.groups(closeness, raters, pairs, 0.5)
+    assert {*map(frozenset, matched.members.groupby("group").groups.values())} == naive.groups(
+        closeness, raters, pairs, 0.5
+    )
     assert np.isnan(matched.pq)
     with pytest.raises(ds.DissensusError, match="--distance"):
         ds.match_objects(points)
@@ -79,7 +98,9 @@ def test_polygons_overlap_by_their_areas():
         frame = pd.DataFrame({"rater": ["a", "b"], "polygon": [str(ring.tolist()) for ring in rings]})
         members = ds.match_objects(frame).members.set_index("rater")
         assert members["size"]["a"] == pytest.approx(first.mean() * 400, rel=0.005)
-        assert members["best_iou"]["a"] == pytest.approx((first & second).sum() / (first | second).sum(), abs=0.002)
+        assert members["best_iou"]["a"] == pytest.approx(
+            (first & second).sum() / (first | second).sum(), abs=0.002
+        )
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -97,7 +118,9 @@ def test_no_order_changes_the_groups_or_the_fusion(seed):
 
 @pytest.mark.filterwarnings("ignore:There is no word")
 def test_alpha_is_that_of_the_votes():
-    boxes = pd.concat([crowded(n, raters).assign(image=n) for n, raters in enumerate(["abc", "bd", "a", "abcd"])])
+    boxes = pd.concat(
+        [crowded(n, raters).assign(image=n) for n, raters in enumerate(["abc", "bd", "a", "abcd"])]
+    )
     matched = ds.match_objects(boxes)
     assert matched.votes.labels == ("missed", "cat", "dog")
     assert matched.alpha == pytest.approx(ds.reliability(matched.votes).krippendorff_alpha)
@@ -109,7 +132,9 @@ def test_drawing_nothing_differs_from_not_having_looked():
     rows = [(image, rater, "cell", 0, 0, 9, 9) for image in "ijk" for rater in "ab"][:-1]
     with pytest.warns(ds.DissensusWarning, match="no word from b on k"):
         assert ds.match_objects(table(*rows)).f1 == 1
-    looked = ds.match_objects(table(*rows, ("k", "b", *[None] * 5), *[("l", name, *[None] * 5) for name in "ab"]))
+    looked = ds.match_objects(
+        table(*rows, ("k", "b", *[None] * 5), *[("l", name, *[None] * 5) for name in "ab"])
+    )
     assert looked.f1 == pytest.approx(2 / 3)
     assert looked.disputed[["case", "rater", "dispute", "x"]].values.tolist() == [["k", "a", "one drew", 4.5]]
     assert "b missed 1 object that a drew, in k." in looked.summary
@@ -119,16 +144,23 @@ def test_drawing_nothing_differs_from_not_having_looked():
 def test_fusion_takes_medians_and_the_commonest_class():
     boxes = table(
         *(("i", "a", "cat", 0, 0, 10, 10), ("i", "b", "dog", 1, 0, 11, 12), ("i", "c", "cat", 2, 1, 14, 11)),
-        *(("i", "a", "cat", 50, 50, 60, 60), ("i", "b", "cat", 54, 50, 64, 60), ("i", "c", "dog", 80, 80, 90, 90)),
+        *(
+            ("i", "a", "cat", 50, 50, 60, 60),
+            ("i", "b", "cat", 54, 50, 64, 60),
+            ("i", "c", "dog", 80, 80, 90, 90),
+        ),
         ("i", "gold", "cat", 1, 0, 11, 11),
     )
     matched = ds.match_objects(boxes, reference="gold")
-    assert matched.fused[["label", *CORNERS, "support"]].values.tolist() == [["cat", 1, 0, 11, 11, 3], ["cat", 52, 50, 62, 60, 2]]
+    assert matched.fused[["label", *CORNERS, "support"]].values.tolist() == [
+        ["cat", 1, 0, 11, 11, 3],
+        ["cat", 52, 50, 62, 60, 2],
+    ]
     assert matched.disputed["loose"].tolist() == [True, True, False]
     assert matched.against_reference.loc["gold", "fused_f1"] == pytest.approx(2 / 3)
     assert matched.confused.values.tolist()[0] == ["a", "b", "cat", "dog", 1]
     assert len(ds.match_objects(boxes, raters=["a", "c"]).fused) == 3
-    assert len(ds.match_objects(boxes, raters="a b c".split(), support=3).fused) == 1
+    assert len(ds.match_objects(boxes, raters=["a", "b", "c"], support=3).fused) == 1
 
 
 def test_instance_maps_fuse_to_what_half_mark_whatever_their_ids():
@@ -137,15 +169,26 @@ def test_instance_maps_fuse_to_what_half_mark_whatever_their_ids():
         own[1 + n : 7, 0:6], own[1:7, 6 : 10 + n] = 5 + n, 900 - n
     matched = ds.match_objects(dict(zip("abc", maps, strict=True)), instances=True)
     fused = matched.fused_objects["case"]
-    assert (matched.f1, fused.boxes.tolist(), fused.sizes.tolist()) == (1, [[0, 2, 6, 7], [6, 1, 11, 7]], [30, 30])
-    assert ds.match_objects(dict(zip("abc", maps, strict=True)), instances=True, min_size=25).pairs["objects_a"].tolist() == [1, 1, 2]
+    assert (matched.f1, fused.boxes.tolist(), fused.sizes.tolist()) == (
+        1,
+        [[0, 2, 6, 7], [6, 1, 11, 7]],
+        [30, 30],
+    )
+    assert ds.match_objects(dict(zip("abc", maps, strict=True)), instances=True, min_size=25).pairs[
+        "objects_a"
+    ].tolist() == [1, 1, 2]
 
 
 @pytest.mark.filterwarnings("ignore:There is no word")
 def test_rules_come_from_the_cases_that_all_saw():
     counts = {("i", "ann"): 12, ("i", "bo"): 20, ("i", "cy"): 30, ("j", "ann"): 9}
-    matched = ds.match_objects(table(*((*key, "cell", n, 0, n + 1, 1) for key in counts for n in range(counts[key]))))
-    assert [*map(str, matched.rules)] == ["cy finds every object (30 objects).", "Every object that ann finds, bo finds too (12 objects)."]
+    matched = ds.match_objects(
+        table(*((*key, "cell", n, 0, n + 1, 1) for key in counts for n in range(counts[key])))
+    )
+    assert [*map(str, matched.rules)] == [
+        "cy finds every object (30 objects).",
+        "Every object that ann finds, bo finds too (12 objects).",
+    ]
 
 
 def test_tree_ranking_and_range_show_who_finds_less():
@@ -165,13 +208,19 @@ def test_intervals_and_the_verdict_on_sizes_hold_in_simulations():
 
 def test_real_cells_and_boxes_give_the_known_answers(data):
     folders = [data / f"cells/lab-wue1/labels/expert_{n}" for n in (1, 3)]
-    both = ds.match_objects(folders).pairs.merge(pd.read_csv(data / "cells/expected_wue1_pairs.csv"), on=["case", "a", "b"])
+    both = ds.match_objects(folders).pairs.merge(
+        pd.read_csv(data / "cells/expected_wue1_pairs.csv"), on=["case", "a", "b"]
+    )
     assert len(both) == 18
     for name in ("objects_a", "objects_b", "matched", "f1", "pq"):
         np.testing.assert_allclose(both[f"{name}_x"], both[f"{name}_y"])
     ours = ds.match_objects(data / "kitchen_boxes/boxes.csv").disputed[["case", "rater", "label", *CORNERS]]
-    assert sorted(ours.values.tolist()) == sorted(pd.read_csv(data / "kitchen_boxes/expected_unmatched.csv").values.tolist())
-    crowd = ds.match_objects([data / f"crowd_boxes/{name}.csv" for name in ("boxes", "boxes_gold")], reference="gold")
+    assert sorted(ours.values.tolist()) == sorted(
+        pd.read_csv(data / "kitchen_boxes/expected_unmatched.csv").values.tolist()
+    )
+    crowd = ds.match_objects(
+        [data / f"crowd_boxes/{name}.csv" for name in ("boxes", "boxes_gold")], reference="gold"
+    )
     assert crowd.alpha == pytest.approx(0.35, abs=0.02)
     assert crowd.against_reference.loc["gold", "raters_f1"] == pytest.approx(0.618, abs=0.001)
     assert crowd.against_reference.loc["gold", "fused_f1"] > 0.79

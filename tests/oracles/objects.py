@@ -28,8 +28,14 @@ def matching(closeness, allowed):
 
 def splits(wholes, parts, least):
     """The wholes that several parts lie mostly in, and together match. Neither side overlaps itself."""
-    inside = [[own for own in parts if len(own) / 2 < len(own & whole) and len(own) < len(whole)] for whole in wholes]
-    return sum(len(own) > 1 and iou(whole, frozenset().union(*own)) >= least for whole, own in zip(wholes, inside, strict=True))
+    inside = [
+        [own for own in parts if len(own) / 2 < len(own & whole) and len(own) < len(whole)]
+        for whole in wholes
+    ]
+    return sum(
+        len(own) > 1 and iou(whole, frozenset().union(*own)) >= least
+        for whole, own in zip(wholes, inside, strict=True)
+    )
 
 
 def groups(closeness, raters, matched, cut):

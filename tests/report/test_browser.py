@@ -213,7 +213,11 @@ def test_questions_labels_and_candidates_show_as_typed(show):
 
 
 def test_a_disputed_object_opens_with_its_class_and_its_raters(show):
-    rows = [("i", "ann", HOSTILE, 10, 10, 30, 30), ("j", "bo", "dog", 0, 0, 8, 8), ("j", "ann", "cat", 0, 0, 8, 8)]
+    rows = [
+        ("i", "ann", HOSTILE, 10, 10, 30, 30),
+        ("j", "bo", "dog", 0, 0, 8, 8),
+        ("j", "ann", "cat", 0, 0, 8, 8),
+    ]
     rows += [("i", name, "cat", 60, 60, 90, 80) for name in ("ann", "bo")]
     page = show(pd.DataFrame(rows, columns=["image", "rater", "label", "x_min", "y_min", "x_max", "y_max"]))
     expect(page.locator("#object-text")).to_have_text(f"i#0: {HOSTILE}, drawn by ann. Not matched by bo.")

@@ -134,7 +134,7 @@ def refuse_boxes(table: Table, item: str | None, rater: str | None) -> None:
     """Raise if a table holds boxes, which as plain labels would agree wherever they lay."""
     if columns := drawn_boxes(table, item, rater):
         raise DissensusError(
-            f"{table.source} says where objects are ({listed(table.header[n] for n in columns.place)}), so its "
-            "rows are no plain labels. Use `dissensus objects` (match_objects), whose votes then serve as a "
-            "table of labels. If the places do not matter, delete those columns."
+            f"{table.source} says where objects are ({listed(table.header[n] for n in columns.place)}), so "
+            "its rows are no plain labels. Use `dissensus objects` (match_objects), whose votes then serve "
+            "as a table of labels. If the places do not matter, delete those columns."
         )

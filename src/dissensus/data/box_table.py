@@ -48,8 +48,8 @@ def _form(table: Table, columns: BoxColumns) -> str:
     names = [table.header[n] for n in columns.place]
     if columns.kind == "corner" and names[0].casefold()[-1] == "x":
         warn(
-            f"{table.source}: {names[0]} and {names[1]} were taken as a box's top left corner. If they are its "
-            "centre, head them x_center and y_center; if not, x_min and y_min."
+            f"{table.source}: {names[0]} and {names[1]} were taken as a box's top left corner. If they are "
+            "its centre, head them x_center and y_center; if not, x_min and y_min."
         )
     if columns.kind != "packed":
         return columns.kind
@@ -58,8 +58,8 @@ def _form(table: Table, columns: BoxColumns) -> str:
     ]
     sides = sum(box[2] <= box[0] or box[3] <= box[1] for box in boxes) > _PLAINLY_SIDES * len(boxes)
     warn(
-        f"{table.source}: {names[0]} was read as {'x, y, width, height' if sides else 'two corners'}. If it is "
-        "not, give the columns x_min, y_min, x_max and y_max instead."
+        f"{table.source}: {names[0]} was read as {'x, y, width, height' if sides else 'two corners'}. If it "
+        "is not, give the columns x_min, y_min, x_max and y_max instead."
     )
     return "corner" if sides else "corners"
 
@@ -106,7 +106,8 @@ def table_shapes(table: Table, columns: BoxColumns) -> dict[tuple[str, str], Row
         if sides := [side for k in columns.size if (side := label_number(row[k])) and side >= 1]:
             rows.size = tuple(map(round, sides)) if len(sides) == 2 else rows.size
         if not cells[0][:1].isdigit() and all(cell == "[]" or holds_nothing(cell) for cell in cells):
-            if not (any(map(is_error, cells)) or table.lines[n] in short and n == len(table.rows) - 1):
+            cut_off = table.lines[n] in short and n == len(table.rows) - 1
+            if not (cut_off or any(map(is_error, cells))):
                 blank[key] = n
                 continue
         label = OBJECT if columns.label is None else label_text(row[columns.label]) or "unlabelled"
@@ -119,8 +120,8 @@ def table_shapes(table: Table, columns: BoxColumns) -> dict[tuple[str, str], Row
     for key, n in blank.items():
         if found[key].shapes:
             raise DissensusError(
-                f"{table.where(n)} has no coordinates, which says that nothing was drawn, but other rows of that "
-                "image and rater have some. Fill them in, or delete the row."
+                f"{table.where(n)} has no coordinates, which says that nothing was drawn, but other rows of "
+                "that image and rater have some. Fill them in, or delete the row."
             )
     for what, names in zip(("item", "rater"), zip(*found, strict=True), strict=False):
         warn_of_spellings(table.source, f"{what}s", dict.fromkeys(names))

@@ -63,7 +63,17 @@ class ObjectStudy(Study):
         self.skipped = like.skipped if like else ()
 
     @property
-    def parts(self) -> NoReturn:  # type: ignore[override]
+    def kind(self) -> str:
+        """What its objects are, as in "boxes"."""
+        return self.origin.kind
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Those that were read."""
+        return self.origin.files
+
+    @property
+    def parts(self) -> NoReturn:
         """There are none, so no analysis of masks takes it."""
         raise DissensusError("This study holds objects, and no masks. Use match_objects.")
 

@@ -225,7 +225,8 @@ class Objects:
             else:
                 kept[f"{name}_ends"] = np.zeros(len(chosen) + 1, np.int64)
         labels = tuple(map(self.labels.__getitem__, chosen.tolist()))
-        return replace(self, **{"labels": labels, "ordered": False} | kept | changes)
+        kept |= {"labels": labels, "ordered": False}
+        return replace(self, **kept | changes)
 
     def in_order(self, raters: Sequence[str] | None = None, least: float = 0) -> "Objects":
         """Those of `raters` that have `least` pixels: from the left, and never by how they came.

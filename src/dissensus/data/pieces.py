@@ -121,8 +121,8 @@ def array_instances(cases: Mapping[str, Mapping[str, ArrayLike]]) -> ObjectStudy
         shapes = {ids.shape for ids in maps.values()}
         if len(shapes) != 1 or any(len(shape) not in (2, 3) or 0 in shape for shape in shapes):
             raise DissensusError(
-                f"The instance maps of {case!r} are {' and '.join(map(size_text, shapes)) or 'missing'}. Give "
-                "2D or 3D arrays of one shape."
+                f"The instance maps of {case!r} are {' and '.join(map(size_text, shapes)) or 'missing'}. "
+                "Give 2D or 3D arrays of one shape."
             )
         name = str(case)
         found.append(ObjectCase(name, name, (*maps,), partial(_read_maps, maps), partial(_checksums, maps)))

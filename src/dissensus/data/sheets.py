@@ -29,7 +29,7 @@ class Sheet:
             return self
         sides = np.array(size[::-1], float)
         shapes = [
-            replace(own, box=(*(own.box * np.tile(sides, 2)).tolist(),), rings=[r * sides for r in own.rings])
+            replace(own, box=(*(np.tile(sides, 2) * own.box).tolist(),), rings=[r * sides for r in own.rings])
             for own in self.shapes
         ]
         return replace(self, shapes=shapes, size=size, relative=False)
@@ -51,8 +51,8 @@ class CaseSheets:
         if len(sizes) > 1:
             (size, source), (other, another) = [*sizes.items()][:2]
             raise DissensusError(
-                f"The image is {size_text(size)} in {source} but {size_text(other)} in {another}. Export both "
-                "at one size, or if they are different images, name them apart."
+                f"The image is {size_text(size)} in {source} but {size_text(other)} in {another}. Export "
+                "both at one size, or if they are different images, name them apart."
             )
         return next(iter(sizes), ())
 
@@ -73,7 +73,7 @@ class CaseSheets:
         relative, axes = next(iter(kinds), (any(own.relative for own in sheets.values()), len(size) or 2))
         if of_masks is not None and axes != of_masks.axes:
             raise DissensusError(
-                f"The masks are in {of_masks.axes}D, but {[*sheets.values()][0].source} is not."
+                f"The masks are in {of_masks.axes}D, but {next(iter(sheets.values())).source} is not."
             )
         details: dict[str, Any] = {"shape": size if len(size) == axes else (), "relative": relative}
         details |= {

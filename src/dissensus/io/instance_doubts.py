@@ -11,11 +11,14 @@ from dissensus.data.rules import is_name
 from dissensus.data.segmentation import Segmentation
 
 _CURE = (
-    "As classes they give figures that mean nothing. If they are ids, give --instances to `dissensus objects` or "
-    "`dissensus report`, or --threshold 0 to compare the foregrounds."
+    "As classes they give figures that mean nothing. If they are ids, give --instances to `dissensus "
+    "objects` or `dissensus report`, or --threshold 0 to compare the foregrounds."
 )
 MAYBE_INSTANCES = f"these may be instance maps, whose numbers only tell objects apart. {_CURE}"
-SURELY_INSTANCES = f"these look like instance maps: their numbers mark single objects, and other ones from rater to rater. {_CURE}"
+SURELY_INSTANCES = (
+    "these look like instance maps: their numbers mark single objects, and other ones from rater to rater. "
+    + _CURE
+)
 #: A few labels may simply be swapped, and a spine has 26 vertebrae that may all be counted one off.
 _FEWEST, _FEWEST_TO_BE_SURE = 5, 30
 #: So many labels in one image are seldom classes, even if the raters' numbers agree.

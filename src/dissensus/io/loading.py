@@ -103,9 +103,9 @@ class CaseFiles:
         """All that its masks depend on."""
         checksums = {path: file_checksum(path) for path in self.sources}
         files = [
-            [checksums[entry.path], entry.array, entry.case]
-            + [*map(file_checksum, (*detached_voxels(entry), *entry.paths[1:]))]
+            [checksums[entry.path], entry.array, entry.case, *map(file_checksum, beside)]
             for entry in self.entries.values()
+            for beside in [(*detached_voxels(entry), *entry.paths[1:])]
         ]
         roi = checksums[self.roi] if isinstance(self.roi, Path) else array_checksum(self.roi)
         options = {"rules": self.rules, "roi": roi, "spacing": self.spacing, "unit": self.unit}

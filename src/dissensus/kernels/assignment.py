@@ -42,9 +42,9 @@ def _numbered(links: Array, own: Array, other: Array, rater: Array) -> tuple[Arr
 def best_matching(first: Array, second: Array, cost: Array, links: Array, rater: Array) -> Array:
     """Which links match: for each two raters as many of these `links` as can be, and then the cheapest.
 
-    A link runs from the `first` object to the `second`, whose rater is later, and costs from 0 to 2. An object
-    is matched anew against each other rater. This is the Hungarian method by shortest paths, in which each
-    row has a dear column of its own that stands for no match. A search stays among linked objects.
+    A link runs from the `first` object to the `second`, whose rater is later, and costs from 0 to 2. An
+    object is matched anew against each other rater. This is the Hungarian method by shortest paths, in which
+    each row has a dear column of its own that stands for no match. A search stays among linked objects.
     """
     chosen = np.zeros(len(first), np.bool_)
     _, column, columns = _numbered(links, second, first, rater)

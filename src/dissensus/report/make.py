@@ -173,7 +173,7 @@ def _of_boxes(
     if request.wanted is False:
         raise DissensusError("The input holds boxes or points, and no masks. Leave --no-objects out.")
     study = request.read(found)
-    checksums = checksums_of(path for path in study.origin.files if path.is_file())
+    checksums = checksums_of(path for path in study.files if path.is_file())
     details = Details(replace(source, checksums=short_names(checksums)), {}, skipped=study.skipped)
     cast, pictures = (
         Cast.of(study.raters, **roles),

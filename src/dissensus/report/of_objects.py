@@ -74,7 +74,7 @@ def with_objects(report: Report, matched: ObjectMatching, cast: Cast, images: Ma
         if all(s.soft is None for s in own.by_structure.values())
     ]
     said = [*_findings(matched), *_judged(dict(_verdicts(matched, cast, hard)), "The candidate, by objects")]
-    first, details = matched.study.origin.kind != PIECES, report._details
+    first, details = matched.study.kind != PIECES, report._details
     return replace(
         report,
         findings=(*said, *report.findings) if first else (*report.findings, *said),
@@ -100,8 +100,9 @@ def report_objects(
     ranges = {name: own for name, own in verdicts.items() if isinstance(own, HumanRange)}
     slots, table = matched.study.are_slots(matched.raters), matched.per_rater
     summary = (
-        f"{counted(len(matched.members), 'object')} ({matched.study.origin.kind}) in {counted(len(matched.per_case), 'case')}, "
-        f"by {counted(len(matched.raters), 'rater')}: {listed(matched.raters)}."
+        f"{counted(len(matched.members), 'object')} ({matched.study.kind}) in "
+        f"{counted(len(matched.per_case), 'case')}, by {counted(len(matched.raters), 'rater')}: "
+        f"{listed(matched.raters)}."
     )
     if (labels := matched.members["label"].value_counts()).size > 1:
         summary += f" The classes are: {listed(labels.index)}."

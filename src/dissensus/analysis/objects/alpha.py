@@ -52,7 +52,7 @@ class AlphaSums:
                 np.bincount(case * width + label, minlength=len(used) * width).reshape(-1, width),
             ]
         )
-        kept = sums.any(axis=1)
+        kept = np.asarray(sums.any(axis=1))
         return cls(tuple(name for name, own in zip(used, kept, strict=True) if own), sums[kept], len(first))
 
     @property
@@ -63,7 +63,7 @@ class AlphaSums:
     @property
     def is_empty(self) -> bool:
         """Whether all found every object, all of one class. Alpha is then 1 only by convention."""
-        return np.count_nonzero(self.sums[:, 1:].sum(axis=0)) == 1
+        return int(np.count_nonzero(self.sums[:, 1:].sum(axis=0))) == 1
 
     @property
     def by_case(self) -> dict[str, float]:
@@ -71,7 +71,7 @@ class AlphaSums:
         return dict(zip(self.cases, _alpha(self.sums).tolist(), strict=True))
 
     def interval(self, patients: Mapping[str, str], bootstrap: Bootstrap) -> tuple[float, float]:
-        """A rater who is hasty in an image misses many objects at once, so the jackknife leaves out patients."""
+        """A hasty rater misses many objects of an image at once, so the jackknife leaves out patients."""
         names, unit = np.unique([patients[case] for case in self.cases], return_inverse=True)
         if len(names) < 2:
             return np.nan, np.nan

@@ -16,7 +16,7 @@ FUSED = "fused"
 
 @dataclass(frozen=True, eq=False)
 class CaseFusion:
-    """The fused `objects` of a case and their `support`, and for each drawn object that of its wider group."""
+    """The fused `objects` of a case and their `support`, and that of each drawn object's wider group."""
 
     objects: Objects
     support: Ints
@@ -88,7 +88,7 @@ def _fuse_groups(links: Links, group: Ints) -> Objects:
 
 
 def fuse_case(found: CaseMatches, matching: Matching) -> CaseFusion:
-    """Groups first go on joining down to half of the threshold: two loose outlines of a thing are one thing."""
+    """Groups first join down to half of the threshold, so that two loose outlines make one object."""
     wider = found.links.grouped(found.group, np.ones_like(found.matched), matching.cut / 2)
     support = np.bincount(wider[wider >= 0])
     kept = support >= (matching.support or usual_support(len(found.voters)))

@@ -53,8 +53,8 @@ def match_study(
     if adapt and boxers and outliners and matching.distance is None:
         matching = replace(matching, boxes=True)
         warn(
-            f"{listed(boxers, 3)} drew boxes and {listed(outliners, 3)} outlines, so the boxes around all objects are "
-            "compared. To compare them as drawn, give --outlines."
+            f"{listed(boxers, 3)} drew boxes and {listed(outliners, 3)} outlines, so the boxes around all "
+            "objects are compared. To compare them as drawn, give --outlines."
         )
     step = partial(match_case, raters=None if names == everyone else names, matching=matching)
     found = dict(zip(study.cases, study.each_case("objects", step, label="Matching"), strict=True))

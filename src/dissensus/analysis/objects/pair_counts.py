@@ -20,9 +20,8 @@ def link_sums(found: CaseMatches, chosen: NDArray[np.bool_], weights: Floats | N
     """The number of the `chosen` links, or the sum of their `weights`."""
     links, rater, count = found.links, found.objects.rater, len(found.objects.raters)
     cells = rater[links.first[chosen]] * count + rater[links.second[chosen]]
-    return (
-        np.bincount(cells, None if weights is None else weights[chosen], count**2).reshape(count, count) * 1.0
-    )
+    sums = np.bincount(cells, None if weights is None else weights[chosen], count**2)
+    return sums.astype(np.float64).reshape(count, count)
 
 
 def confusing(found: CaseMatches) -> NDArray[np.bool_]:

@@ -251,7 +251,7 @@ class ObjectMatching(Explained):
 
     @cached_property
     def against_reference(self) -> pd.DataFrame:
-        """For each reference: the F1 of the fused objects and of the single raters, each pooled over cases."""
+        """For each reference: the F1 of the fused objects and of single raters, pooled over cases."""
         return judging.reference_table(self._results, self._fusions, self.pairs, self.reference, self.options)
 
     @cached_property
@@ -274,7 +274,7 @@ class ObjectMatching(Explained):
         if self.study.are_slots([name for name in self.raters if name not in self.reference]):
             return False
         enough = bool(self.reference) or any(len(own.raters) > 2 for own in self.objects.values())
-        return enough and len(self.reference) < len(self.raters) and self.pairs["f1"].notna().any()
+        return enough and len(self.reference) < len(self.raters) and bool(self.pairs["f1"].count())
 
     def rank(self, *, reference: str | Iterable[str] | None = None) -> Ranking:
         """The raters by their object F1: against the reference, or else against all the others."""

@@ -158,7 +158,7 @@ def group_table(members: pd.DataFrame, voters: Mapping[str, Sequence[str]]) -> t
     case, cases = pd.factorize(members["case"])
     keys = case * (len(members) + 1) + members["group"].to_numpy()
     _, first, row, support = np.unique(keys, True, True, True)
-    measures = members.loc[:, "x_min":"size"]  # type: ignore[misc]
+    measures = members.loc[:, "x_min":"size"]
     order, ends = np.argsort(row, kind="stable"), [0, *np.cumsum(support).tolist()]
     who, what = (members[name].to_numpy()[order].tolist() for name in ("rater", "label"))
     names, drawn_by, missed_by, dispute = cases[case[first]].tolist(), [], [], []

@@ -33,7 +33,8 @@ def _agreement(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
     cases, apart = result.per_case, some_of(result.options.apart)
     scored = cases["f1"].notna()
     return paragraph(
-        f"Matched {result.options.rule}, the object F1 between two raters is {_figure(result, 'f1', bootstrap)}",
+        f"Matched {result.options.rule}, the object F1 between two raters is "
+        f"{_figure(result, 'f1', bootstrap)}",
         f"on average over {counted(scored.sum(), 'case')}." if scored.sum() > 1 else "in the one case.",
         not np.isnan(result.pq)
         and f"Panoptic quality, which also counts how well the matches overlap, is "
@@ -66,14 +67,15 @@ def _of_two(result: "ObjectMatching") -> Iterator[str]:
     table, names = result.disputed, result.per_rater.index
     if len(loose := table[table["loose"] & (table["rater"] == names[0])]):
         yield (
-            f"Of those, {2 * len(loose):,} may be only {counted(len(loose), 'object')} that both drew, too differently to "
-            f"match{_which(result, loose)}"
+            f"Of those, {2 * len(loose):,} may be only {counted(len(loose), 'object')} that both drew, too "
+            f"differently to match{_which(result, loose)}"
         )
     for n, (name, other) in enumerate((names, names[::-1])):
         missed = table[(table["rater"] == other) & ~table["loose"]]
         lead = "Apart from that, " if len(loose) and not n else ""
         if len(missed):
-            yield f"{lead}{name} missed {counted(len(missed), 'object')} that {other} drew{_which(result, missed)}"
+            count = counted(len(missed), "object")
+            yield f"{lead}{name} missed {count} that {other} drew{_which(result, missed)}"
         else:
             yield f"{lead}{name} missed nothing that {other} drew."
 
@@ -83,7 +85,8 @@ def _who_found(result: "ObjectMatching") -> str:
     kinds, everyone = Counter(groups["dispute"].tolist()), (groups["support"] == groups["raters"]).sum()
     two, sentences = groups["raters"].max() == 2, []
     parts = [
-        f"{'both raters' if two else 'all who saw the case'} found {everyone:,} ({percent(everyone / len(groups))})",
+        f"{'both raters' if two else 'all who saw the case'} found {everyone:,} "
+        f"({percent(everyone / len(groups))})",
         f"{kinds['one drew']:,} {'was' if kinds['one drew'] == 1 else 'were'} drawn by only one",
         *([] if two else [f"{kinds['one missed']:,} missed by only one"]),
     ]
@@ -98,17 +101,20 @@ def _who_found(result: "ObjectMatching") -> str:
                 names = [*table.index[table[column] == most]]
                 # Whoever saw more cases has had more occasion.
                 cases = table["cases"][names[0]] if table["cases"].nunique() > 1 and not names[1:] else 0
-                count = f"{most:,}{' each' if names[1:] else ''}{f' in ' + counted(cases, 'case') if cases else ''}"
+                count = f"{most:,} each" if names[1:] else f"{most:,}"
+                count += f" in {counted(cases, 'case')}" if cases else ""
                 sentences.append(
                     f"{some_of(names, 3)} {verb} the most objects that nobody else {verb} ({count})."
                 )
     return paragraph(
-        f"Of {counted(len(groups), 'distinct object')}, {some_of(parts if len(result.disputed) else parts[:1])}.",
+        f"Of {counted(len(groups), 'distinct object')}, "
+        f"{some_of(parts if len(result.disputed) else parts[:1])}.",
         *sentences,
         near
         and f"Of those drawn by only one, {near:,} would join another rater's object at "
-        f"{'half the IoU' if result.options.distance is None else 'one and a half times the distance'}, so there the "
-        f"raters may differ only on the {'outline' if result.options.distance is None else 'place'}.",
+        f"{'half the IoU' if result.options.distance is None else 'one and a half times the distance'}, so "
+        "there the raters may differ only on the "
+        f"{'outline' if result.options.distance is None else 'place'}.",
     )
 
 
@@ -125,7 +131,8 @@ def _sizes(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
     return paragraph(
         opening,
         one_unit
-        and f"The median size of missed objects is {missed} {result.unit}, against {found} for those that all found.",
+        and f"The median size of missed objects is {missed} {result.unit}, against {found} for those that "
+        "all found.",
         f"Within a case, a missed object is smaller than one that all found {sizes.smaller:.0%} of the time "
         f"({bootstrap.label} {sizes.interval[0]:.0%} to {sizes.interval[1]:.0%}).",
         sizes.verdict == "smaller"
@@ -156,15 +163,17 @@ def _classes(result: "ObjectMatching", among: pd.DataFrame) -> str:
             counts[tuple(sorted(labels))] += objects
     most = [f"{called(a)} with {called(b)} ({n:,})" for (a, b), n in counts.most_common(3)]
     return (
-        f"The classes differ in {wrong:,} of {among['matched'].sum():,} matches, which F1 does not count against "
-        f"them. Most often confused: {some_of(most)}."
+        f"The classes differ in {wrong:,} of {among['matched'].sum():,} matches, which F1 does not count "
+        f"against them. Most often confused: {some_of(most)}."
     )
 
 
 def _alpha(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
     alphas, one_class = result.per_case["alpha"].dropna(), len(result.votes.labels) == 2
     if one_class and result.alpha == 1:
-        return "All found every object, and there is one class, so Krippendorff's alpha is 1 only by convention."
+        return (
+            "All found every object, and there is one class, so Krippendorff's alpha is 1 only by convention."
+        )
     digits = 3 if 0.98 < alphas.mean() < 1 else 2
     within = f", or {alphas.mean():.{digits}f} as a mean within cases" if len(alphas) > 1 else ""
     return paragraph(
@@ -172,7 +181,8 @@ def _alpha(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
         f"{_figure(result, 'alpha', bootstrap)}{within}.",
         one_class
         and result.alpha < result.f1
-        and "It cannot count the objects that nobody drew, so with one class it is low even for careful raters.",
+        and "It cannot count the objects that nobody drew, so with one class it is low even for careful "
+        "raters.",
         one_class
         and result.alpha <= 0
         and result.groups["raters"].max() == 2
@@ -188,8 +198,8 @@ def _fusion(result: "ObjectMatching") -> str:
     if needs[1:]:
         rule = f"enough raters drew: from {needs[0]} to {needs[-1]}, by how many saw the case"
     against = [
-        f"Against {name}, their F1 is {row['fused_f1']:.2f}, and that of single raters {row['raters_f1']:.2f}, "
-        f"each from all the objects of {counted(row['cases'], 'case')}."
+        f"Against {name}, their F1 is {row['fused_f1']:.2f}, and that of single raters "
+        f"{row['raters_f1']:.2f}, each from all the objects of {counted(row['cases'], 'case')}."
         for name, row in result.against_reference.dropna().iterrows()
     ]
     return paragraph(f"Fusion keeps the {counted(len(result.fused), 'object')} that {rule}.", *against)
@@ -222,7 +232,7 @@ def group_sentence(group: Mapping[Any, Any], labels: Mapping[str, str]) -> str:
 
 def method_sentences(result: "ObjectMatching") -> dict[str, str]:
     """What the objects are and how they were matched, each with the options that change it."""
-    options, kind = result.options, result.study.origin.kind
+    options, kind = result.options, result.study.kind
     return {
         "Objects": paragraph(
             f"They are the {kind} of the masks."
@@ -231,7 +241,7 @@ def method_sentences(result: "ObjectMatching") -> dict[str, str]:
             options.boxes and "Only the boxes around them are compared.",
             kind == PIECES and "See --connectivity and --min-size, or leave them out with --no-objects.",
         ),
-        "Matches": f"Each two raters' objects are matched one to one, {options.rule}, whatever their classes. Change "
-        "that with --iou or --distance. Across all raters, matched objects join into groups by average linkage, "
-        "with at most one object from each rater.",
+        "Matches": f"Each two raters' objects are matched one to one, {options.rule}, whatever their "
+        "classes. Change that with --iou or --distance. Across all raters, matched objects join into groups "
+        "by average linkage, with at most one object from each rater.",
     }

@@ -115,7 +115,7 @@ def objects(
         "reference": reference or None,
         "candidate": candidate or None,
     }
-    options = roles | matching | {"confidence": confidence, "seed": seed}
+    options: dict[str, Any] = roles | matching | {"confidence": confidence, "seed": seed}
     matched = ds.match_objects(paths, **options, **reading, **table)
     ranking = matched.rank() if matched.is_rankable else None
     verdicts = {name: matched.human_range(name, delta=delta) for name in dict.fromkeys(candidate or ())}

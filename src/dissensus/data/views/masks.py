@@ -69,7 +69,8 @@ def _labels(tones: Tones, rules: Rules) -> dict[str, Array]:
 def _by_label(tones: Tones, rules: Rules, name: object) -> Marks:
     if len(tones.levels) > _MOST_LABELS and rules.each:
         raise DissensusError(
-            f"{name} holds {len(tones.levels):,} values, which are no labels. Use --threshold, or for the ids of objects --instances."
+            f"{name} holds {len(tones.levels):,} values, which are no labels. Use --threshold, or for the "
+            "ids of objects --instances."
         )
     held = _labels(tones, rules) if len(tones.levels) <= _MOST_LABELS else {}
     asked = {label: tones.levels[_levels_named(tones, [label])] for label in rules.labels}

@@ -104,13 +104,17 @@ def make_items(files: Iterable[Sequence[Entry]]) -> list[Item]:
 
 
 def datasets_of(items: Sequence[Item]) -> list[Path]:
-    """The folders of files that are sorted as YOLO or Pascal VOC sorts a dataset, each of which is a rater's."""
+    """The folders that are sorted as datasets of YOLO or Pascal VOC are. Each is a rater's."""
     folders = {item.folders: item.entries[0] for item in items}
     whole = (
         place != absolute(entry.path).parent.parts or (entry.drawing and entry.drawing.numbers)
         for place, entry in folders.items()
     )
-    return [Path(*place) for place in folders] if len(folders) > 1 and all(whole) and not items[0].entries[0].case else []
+    return (
+        [Path(*place) for place in folders]
+        if len(folders) > 1 and all(whole) and not items[0].entries[0].case
+        else []
+    )
 
 
 def _varying(columns: Iterable[Column]) -> list[Column]:

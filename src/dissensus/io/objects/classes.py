@@ -18,7 +18,7 @@ _LOW_SCORE = 0.25
 
 def _borrowed(labels: Sequence[str], numbers: Sequence[Mapping[str, str]]) -> dict[str, str]:
     """Names for the classes that some file only numbers, where all other files name that number alike."""
-    meanings = defaultdict(dict[str, str])
+    meanings: dict[str, dict[str, str]] = defaultdict(dict)
     for own in numbers:
         for number, name in own.items():
             meanings[number][label_key(name)] = name
@@ -26,8 +26,9 @@ def _borrowed(labels: Sequence[str], numbers: Sequence[Mapping[str, str]]) -> di
     bare = [label for label in labels if label.isdigit() and label not in named and label in meanings]
     if unsure := [label for label in bare if len(meanings[label]) > 1]:
         raise DissensusError(
-            f"The class {unsure[0]} has no name in some file, and is {' or '.join(meanings[unsure[0]].values())} in "
-            f"others. Say what it is there with --rename '{unsure[0]}=NAME'."
+            f"The class {unsure[0]} has no name in some file, and is "
+            f"{' or '.join(meanings[unsure[0]].values())} in others. Say what it is there with --rename "
+            f"'{unsure[0]}=NAME'."
         )
     names = {label: name for label in bare for name in meanings[label].values()}
     if names:
@@ -47,21 +48,22 @@ def _warn_of_scores(sheets: Sheets) -> None:
     )
     if weak:
         warn(
-            f"{weak.total():,} objects of {listed(weak, 4)} have a score below {_LOW_SCORE}, and count like any other. "
-            "To drop the weak ones, give --threshold."
+            f"{weak.total():,} objects of {listed(weak, 4)} have a score below {_LOW_SCORE}, and count like "
+            "any other. To drop the weak ones, give --threshold."
         )
 
 
 def _warn_of_strangers(sheets: Sheets) -> None:
-    used = defaultdict(set)
-    for (_, rater), own in sheets.items():
-        used[rater].update(shape.label for shape in own.shapes)
+    used: dict[str, set[str]] = defaultdict(set)
+    for (_, rater), sheet in sheets.items():
+        used[rater].update(shape.label for shape in sheet.shapes)
     users = Counter(label for own in used.values() for label in own)
     for rater, own in used.items():
         if own and len(users) > len(own) and all(users[label] == 1 for label in own):
             warn(
-                f"{rater} has the classes {listed(sorted(own), 4)}, and the others {listed(sorted(users.keys() - own), 4)}. "
-                "If they mean the same, join them with --rename, or alpha counts every match as a disagreement."
+                f"{rater} has the classes {listed(sorted(own), 4)}, and the others "
+                f"{listed(sorted(users.keys() - own), 4)}. If they mean the same, join them with --rename, "
+                "or alpha counts every match as a disagreement."
             )
             return
 
@@ -87,7 +89,8 @@ def with_classes(
 
     if unknown := [label for label in kept if not meant(label) & held]:
         raise DissensusError(
-            f"No object has the class {listed(unknown)}. The classes are: {listed(sorted({*names.values()}), 20)}."
+            f"No object has the class {listed(unknown)}. The classes are: "
+            f"{listed(sorted({*names.values()}), 20)}."
         )
     wanted = (set().union(*map(meant, kept)) or held) - set().union(*map(meant, rules.ignore))
 

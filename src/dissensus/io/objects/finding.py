@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 COLUMNS, TABLE_OPTIONS = ("item", "rater", "label_column"), ("sheet", "delimiter")
 _LEVELS_UP, _START, _ROWS_TRIED = 3, 1 << 14, 5000
 _MAY_HOLD_BOXES = re.compile(
-    rb"^PK|^\W*\d+ +[01]?\.\d+ +[01]?\.\d|(?<![a-z])(c?x|minx|left|cent|start|polygon|points|outline|segmentation|wkt|geometry|bb)|box",
+    rb"^PK|^\W*\d+ +[01]?\.\d+ +[01]?\.\d|box"
+    rb"|(?<![a-z])(c?x|minx|left|cent|start|polygon|points|outline|segmentation|wkt|geometry|bb)",
     re.I,
 )
 
@@ -40,14 +41,14 @@ def table_entries(table: Table, path: Path, options: Mapping[str, Any]) -> list[
     """An entry for each image and rater of a table of boxes, polygons or points."""
     if (columns := box_columns(table, *map(options.get, COLUMNS))) is None:
         raise DissensusError(
-            f"{table.source} has the columns {listed(table.header)}, and none that say where objects are. Give "
-            "image, rater, label, x_min, y_min, x_max and y_max."
+            f"{table.source} has the columns {listed(table.header)}, and none that say where objects are. "
+            "Give image, rater, label, x_min, y_min, x_max and y_max."
         )
     if not (found := table_shapes(table, columns)):
         raise DissensusError(f"{table.source} has no rows under its header. Give a row for each object.")
     shapes = [shape for rows in found.values() for shape in rows.shapes]
     # Some boxes pass the edge of their image a little.
-    relative = bool(shapes) and all(-0.5 < min(own.box) and max(own.box) < 1.5 for own in shapes)
+    relative = bool(shapes) and all(min(own.box) > -0.5 and max(own.box) < 1.5 for own in shapes)
     relative &= any(place % 1 for own in shapes[:100] for place in own.box)
     about: dict[str, Any] = {"maskless": True, "relative": relative, "lists_images": False}
     drawings = [
@@ -149,7 +150,7 @@ class ObjectFinder(Finder):
         return pictures
 
     def _add_empty_images(self, found: Files, pictures: Iterable[Path]) -> None:
-        """YOLO writes no file for an image with nothing in it. Its own pictures and lists say which it saw."""
+        """An image with nothing in it may have no YOLO file. A dataset's pictures and lists still name it."""
         datasets: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
         for path, (entry, *_) in found.items():
             if entry.format == yolo.YOLO:

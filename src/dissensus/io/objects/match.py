@@ -35,6 +35,26 @@ def _in_memory(source: Any, cutting: Cutting) -> ObjectStudy:
     return array_instances(source if nested else {ONE_CASE: maps})
 
 
+def _study(
+    source: Any, reading: Mapping[str, Any], cutting: Cutting, wanted: list[str], *, by_distance: bool
+) -> ObjectStudy:
+    if isinstance(source, pd.DataFrame):
+        return frame_objects(source, reading).study(cutting, by_distance=by_distance)
+    if isinstance(source, str | os.PathLike):
+        source = [source]
+    elif isinstance(source, Iterable) and not (
+        isinstance(source, Mapping | Study) or hasattr(source, "shape")
+    ):
+        source = list(source)
+    if isinstance(source, list) and all(isinstance(own, str | os.PathLike) for own in source):
+        return find_objects(as_paths(source), reading, cutting, wanted).study(
+            cutting, by_distance=by_distance
+        )
+    if reading:
+        raise DissensusError(f"The options {listed(reading)} need a path to read. Give one, or drop them.")
+    return _in_memory(source, cutting)
+
+
 def match_objects(
     source: "Location | Iterable[Location] | Study | Masks | Arrays | pd.DataFrame",
     *,
@@ -100,20 +120,6 @@ def match_objects(
     cutting = Cutting(instances, check_integer("connectivity", connectivity, 1, 3))
     roles = {"raters": raters, "reference": reference, "candidate": candidate}
     roles = {role: None if own is None else _names(own) for role, own in roles.items()}
-    given = (
-        source
-        if isinstance(source, Mapping | Study | Masks | pd.DataFrame) or hasattr(source, "shape")
-        else None
-    )
-    items = [] if given is not None else [source] if isinstance(source, str | os.PathLike) else list(source)  # type: ignore[arg-type]
-    if isinstance(source, pd.DataFrame):
-        study = frame_objects(source, reading).study(cutting, by_distance=distance is not None)
-    elif given is None and all(isinstance(own, str | os.PathLike) for own in items):
-        found = find_objects(as_paths(items), reading, cutting, _names(*roles.values()))
-        study = found.study(cutting, by_distance=distance is not None)
-    elif reading:
-        raise DissensusError(f"The options {listed(reading)} need a path to read. Give one, or drop them.")
-    else:
-        study = _in_memory(items if given is None else given, cutting)
+    study = _study(source, reading, cutting, _names(*roles.values()), by_distance=distance is not None)
     say_what_was_read(study)
     return match_study(study, matching, bootstrap, adapt=boxes is None, **roles)

@@ -59,8 +59,9 @@ def are_instances(study: Study, cutting: Cutting) -> bool:
         sure = [entry for *_, entry, facts in study.facts() if SURELY_INSTANCES in facts.remarks]
     if sure:
         warn(
-            f"{listed(sure, 2)} look like instance maps: their numbers mark single objects, and other ones from rater "
-            "to rater. So they were read as with --instances. If the numbers are classes, give --label each."
+            f"{listed(sure, 2)} look like instance maps: their numbers mark single objects, and other ones "
+            "from rater to rater. So they were read as with --instances. If the numbers are classes, give "
+            "--label each."
         )
     return bool(sure)
 
@@ -103,8 +104,9 @@ def _warn_of_gaps(drawings: Mapping[tuple[str, str], Drawing], cases: Sequence[s
     ]
     if gaps:
         warn(
-            f"There is no word from {'; '.join(gaps[:4])}{' and more' if gaps[4:] else ''}. They count as not having "
-            "seen those images. If they saw them and drew nothing, give an empty file or a row without coordinates."
+            f"There is no word from {'; '.join(gaps[:4])}{' and more' if gaps[4:] else ''}. They count as "
+            "not having seen those images. If they saw them and drew nothing, give an empty file or a row "
+            "without coordinates."
         )
 
 
@@ -228,13 +230,14 @@ class Found:
         )
 
     def _joined(self, sheets: Sheets, masks: ObjectStudy | None) -> ObjectStudy:
-        cases, by_case = dict(masks.images) if masks else {}, defaultdict(dict[str, Sheet])
+        cases = dict(masks.images) if masks else {}
+        by_case: dict[str, dict[str, Sheet]] = defaultdict(dict)
         for (case, rater), sheet in sheets.items():
             by_case[case][rater] = sheet
         for case, own in by_case.items():
             other = cases.get(case)
             drawn = CaseSheets(
-                own, given_spacing(self.options), self.options.get("unit"), other and other.read
+                own, given_spacing(self.options), self.options.get("unit"), other.read if other else None
             )
             raters, patient = (*(other.raters if other else ()), *own), self.layout.place(case).patient
             if other is None:
@@ -252,7 +255,7 @@ class Found:
 
 def _without_points(sheets: Sheets, *, by_distance: bool) -> Sheets:
     """Only `distance` matches points. Where a rater has nothing else, the matching says so."""
-    kinds = defaultdict(set)
+    kinds: dict[str, set[str]] = defaultdict(set)
     for (_, rater), own in sheets.items():
         kinds[rater].update(shape.kind for shape in own.shapes)
     if by_distance or {"point"} in kinds.values() or not any("point" in own for own in kinds.values()):
@@ -313,7 +316,6 @@ def frame_objects(frame: Any, options: Mapping[str, Any]) -> Found:
 def say_what_was_read(study: ObjectStudy) -> None:
     """Log it in a line, as reading masks does."""
     if study.origin.tools:
-        who = f"{counted(len(study), 'case')} x {counted(len(study.raters), 'rater')} ({listed(study.raters, 4)})"
-        logging.getLogger("dissensus").info(
-            "%s: %s from %s", who, study.origin.kind, in_words(study.origin.tools)
-        )
+        who = f"{counted(len(study), 'case')} x {counted(len(study.raters), 'rater')}"
+        who += f" ({listed(study.raters, 4)})"
+        logging.getLogger("dissensus").info("%s: %s from %s", who, study.kind, in_words(study.origin.tools))

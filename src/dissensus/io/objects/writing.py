@@ -44,12 +44,12 @@ def _size(case: str, objects: Objects, format: str, *, guess: bool = False) -> t
         return objects.shape
     if objects.relative or not guess:
         raise DissensusError(
-            f"{format} needs the size of each image, and nothing gives that of {case}. Give the pictures with "
-            "--images, or in a table the columns image_width and image_height."
+            f"{format} needs the size of each image, and nothing gives that of {case}. Give the pictures "
+            "with --images, or in a table the columns image_width and image_height."
         )
     warn(
-        f"Nothing gives the sizes of the images, so {format} was given sizes that just hold the fused objects. "
-        "For the true ones, give the pictures with --images."
+        f"Nothing gives the sizes of the images, so {format} was given sizes that just hold the fused "
+        "objects. For the true ones, give the pictures with --images."
     )
     return tuple(np.ceil(objects.boxes[:, :1:-1].max(axis=0, initial=1)).astype(int).tolist())
 
@@ -229,10 +229,10 @@ def usual_formats(matched: ObjectMatching) -> list[str]:
     sized = all(own.shape and own.axes == 2 for own in fused)
     if tools == ("YOLO",) or (sized and tools[0] in _USUAL):
         return ["table", _USUAL[tools[0]]]
+    outlined = not all(own.is_box.all() for own in fused)
     return (
         ["table", "coco"]
-        if all(own.axes == 2 and not own.relative for own in fused)
-        and not all(own.is_box.all() for own in fused)
+        if outlined and all(own.axes == 2 and not own.relative for own in fused)
         else ["table"]
     )
 
@@ -270,5 +270,5 @@ def write_objects(folder: Location, matched: ObjectMatching, *, format: str = "t
     if not isinstance(matched, ObjectMatching):
         raise DissensusError(f"Expected the result of match_objects, not {type(matched).__name__}.")
     with tracking_inputs():
-        note_inputs(dict.fromkeys(matched.study.origin.files))
+        note_inputs(dict.fromkeys(matched.study.files))
         write_files((Path(folder, name), content) for name, content in fused_files(matched, format))

@@ -48,13 +48,15 @@ def section(report: Report, details: Details) -> Section | None:
         "disputed": disputed,
         "pairs": pairs.nlargest(_MOST_PAIRS, "cases")
         .rename_axis(["first", "second"])
-        .head(0 if slots else None),
-        "raters": matched.per_rater.head(0 if slots or len(matched.per_rater) < 3 else None),
+        .head(0 if slots else _MOST_PAIRS),
+        "raters": matched.per_rater.head(
+            0 if slots or len(matched.per_rater) < 3 else len(matched.per_rater)
+        ),
         "confused": matched.confused.head(_MOST_PAIRS)
         .rename(columns={"a": "first", "b": "second"})
         .set_index("first"),
         "cases": matched.per_case.sort_values("f1", kind="stable").head(
-            None if len(matched.per_case) > 1 else 0
+            len(matched.per_case) if len(matched.per_case) > 1 else 0
         ),
     }
     values = {

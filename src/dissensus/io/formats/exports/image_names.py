@@ -63,15 +63,15 @@ def case_names(files: Sequence[Sequence[str]]) -> tuple[list[dict[str, str]], li
     notes = []
     if parted := sorted(apart - repeated):
         notes.append(
-            f"The exports list {examples(parted)}. These were taken as different images. If they are one, give "
-            "them one path."
+            f"The exports list {examples(parted)}. These were taken as different images. If they are one, "
+            "give them one path."
         )
     if joined := sorted(
         stem for stem, own in places.items() if stem not in apart and len({t[-1] for t in own if t}) > 1
     ):
         notes.append(
-            f"The exports list {examples(joined)}. These were taken as one image, by its name. If they are not, "
-            "name them apart."
+            f"The exports list {examples(joined)}. These were taken as one image, by its name. If they are "
+            "not, name them apart."
         )
     names = [
         {image: case(f, name if stem in twins else stem) for image, (f, stem, name) in own.items()}

@@ -33,8 +33,8 @@ _UPLOADED = re.compile(r".*/upload/(\d+/)?([0-9a-f]{8}-)?|.*/local-files/\?d=")
 _ANSWERS = ("choices", "rating", "number", "taxonomy")
 _ABOUT = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 _COPIED = (
-    "annotators share regions with each other, as they do when they start from one prediction. They may agree "
-    "more than people who work alone."
+    "annotators share regions with each other, as they do when they start from one prediction. They may "
+    "agree more than people who work alone."
 )
 _REDONE = "some annotators did a task more than once, and only their last annotation was read."
 
@@ -220,7 +220,7 @@ def label_studio_drawings(document: Any, path: Path) -> list[Drawing]:
 
 
 def _answer(value: Record) -> list[str]:
-    given = next((value[key] for key in _ANSWERS if key in value), [])
+    given: Any = next((value[key] for key in _ANSWERS if key in value), [])
     parts = given if isinstance(given, list) else [given]
     return ["/".join(map(str, own)) if isinstance(own, list) else cell_text(own) for own in parts]
 
