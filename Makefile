@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+BENCH ?= bench
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
 
@@ -17,7 +18,7 @@ lint: $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.bench
+bench: $(VENV)/.$(BENCH)
 	$(BIN)/python -m benchmarks $(JOBS)
 
 # Builds the wheel and runs the demo from it, with no extras, outside the checkout.
@@ -38,6 +39,6 @@ $(VENV)/.test: $(VENV)/.base
 	$(PIP) -e ".[formats,cluster]" --group test
 	touch $@
 
-$(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: $(VENV)/.test
+$(VENV)/.lint $(VENV)/.bench $(VENV)/.object-peers: $(VENV)/.%: $(VENV)/.test
 	$(PIP) --group $*
 	touch $@

@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -128,5 +129,7 @@ def many_objects():
 
 
 def run():
-    for job in (pair_of_cells, crowd_alpha, crowd_fusion, many_objects):
-        yield from job()
+    for job, peer in ((pair_of_cells, "panoptica"), (crowd_alpha, "kalphacv")):
+        yield from job() if find_spec(peer) else [Row(f"{peer} is not installed: see docs/benchmarks.md", "")]
+    yield from crowd_fusion()
+    yield from many_objects()

@@ -9,7 +9,7 @@ import dissensus
 from dissensus.cli.app import app
 
 NOTICE = "<!-- Written by docs/reference.py. Change the code, and run that. -->"
-SHARED = ("Reading", "Label tables", "Running")
+SHARED = ("Reading", "Label tables", "Objects", "Running")
 LAYERS = {
     "report": "The report",
     "data": "Data",
@@ -25,6 +25,8 @@ LAYERS = {
 #: What the layers call on each other, and users need not rely on.
 WIRING = {
     "Masks": "content_order cropped_away fingerprint like one_like replace transposed",
+    "ObjectMatching": "is_rankable options parameters study",
+    "Objects": "as_boxes checksum classes from_runs from_shapes grid in_order joined runs_of take",
     "Study": "by_structure graded labelled of_parts parts run threshold",
     "Votes": "from_answers from_segmentation replace",
 }

@@ -221,7 +221,9 @@ def study_of(
             or finder.notes[:1]
             or ["Give a folder of PNG, TIFF or NIfTI files, for example."]
         )
-        raise DissensusError(f"No masks were found in {listed(paths)}. {why[0]}")
+        boxes = any(path.suffix in (".txt", ".xml") for path, _ in finder.skipped)
+        hint = " For YOLO or Pascal VOC boxes, use `dissensus objects`." if boxes else ""
+        raise DissensusError(f"No masks were found in {listed(paths)}. {why[0]}{hint}")
     skips = [f"Skipped: {message}" for message in finder.errors[:10]]
     if len(finder.errors) > len(skips):
         skips.append(f"Skipped {len(finder.errors) - len(skips):,} more. `dissensus inspect` lists them.")

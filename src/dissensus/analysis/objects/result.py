@@ -38,54 +38,12 @@ _RULES, _LEAST_EVIDENCE = 6, 10
 class ObjectMatching(Explained):
     """Who found which object. See `match_objects`.
 
-    Places are in pixels, as in `Objects`, and sizes are in `unit`. The pairs include a reference and
-    candidates. All else is about the other raters. Each attribute is worked out when it is first used.
+    Places are in pixels, and sizes are in `unit`. The pairs include a reference and candidates. All else is
+    about the other raters. Each part is worked out when it is first used.
 
     Attributes
     ----------
-    pairs : DataFrame
-        A row for each case and each two raters who saw it: case, a, b, objects_a, objects_b, matched, f1,
-        pq, mean_iou, splits, merges and confused. Panoptic quality (pq) is the product of f1 and the
-        mean IoU of the matches. b `splits` an object of a into several, or `merges` several into one.
-    f1, pq : float
-        The mean over cases of the mean over pairs. Two raters who both drew nothing are left out.
-    alpha : float
-        Krippendorff's alpha of `votes`.
-    intervals : mapping
-        Those of "f1", "pq" and "alpha", over cases.
-    per_case, per_rater : DataFrame
-        Each case's counts, f1, pq and alpha; each rater's counts, and what it alone drew or missed.
-    curve : DataFrame
-        `f1` at other thresholds.
-    confused : DataFrame
-        How often a gave a matched object one class and b another.
-    groups : DataFrame
-        A row for each object, however many drew it: its case, group, label, support, drawn_by, missed_by,
-        median box, centre and size. Its `dispute` is "one drew", "one missed", "divided", "class" or "".
-    members : DataFrame
-        A row for each rater's own object, with its `group`, its `best_iou` with any other rater's, its
-        `loose_support` at half the threshold, and its `position` among the `objects` of its case.
-    disputed : DataFrame
-        The groups that only one rater drew or missed, with that rater. One is `loose` if it would have more
-        support at half the threshold, so that the dispute is more likely about its outline.
-    missed_sizes : optional
-        Whether missed objects are smaller: `verdict`, the medians `missed` and `found`, and the chance
-        that a missed one is `smaller`, with its `interval`.
-    votes : Votes
-        Its items are the groups, named "case#group". A rater who saw the case says "missed", or gives the
-        class, which is "found" if there is only one.
-    fused : DataFrame
-        A row for each fused object: case, label, x_min, y_min, x_max, y_max, support and more.
-    objects, fused_objects : mapping
-        The `Objects` of each case, which have the outlines.
-    distances : DataFrame
-        1 - F1 between each two raters, as a mean over cases. `tree` joins the raters by it.
-    rules : list of Rule
-        The strongest rules on who finds which objects, from the cases that all raters saw.
-    findings : mapping
-        The sentences of `summary`, by topic.
-    raters : tuple of str
-    unit : str
+    raters, reference : tuple of str
     """
 
     raters: tuple[str, ...]
@@ -99,15 +57,23 @@ class ObjectMatching(Explained):
 
     @cached_property
     def objects(self) -> Mapping[str, Objects]:
+        """The `Objects` of each case, which have the outlines."""
         return {case: own.objects for case, own in self._results.items()}
 
     @cached_property
     def unit(self) -> str:
+        """That of the sizes."""
         units = {"image areas" if own.relative else own.grid.pixel_volume[1] for own in self.objects.values()}
         return units.pop() if len(units) == 1 else "each case's own unit"
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
+        """A row for each case and each two raters who saw it.
+
+        The columns are case, a, b, objects_a, objects_b, matched, f1, pq, mean_iou, splits, merges and
+        confused. Panoptic quality (pq) is f1 times the mean IoU of the matches. b `splits` an object of a
+        into several, or `merges` several into one.
+        """
         return tables.pair_table(self._results, self.options)
 
     @cached_property
@@ -124,10 +90,12 @@ class ObjectMatching(Explained):
 
     @property
     def alpha(self) -> float:
+        """Krippendorff's alpha of `votes`."""
         return self._sums.alpha
 
     @cached_property
     def per_case(self) -> pd.DataFrame:
+        """Each case's raters, distinct objects, f1, pq and alpha."""
         return tables.case_table(self._among, self.groups, self._voters, self._sums.by_case)
 
     @cached_property
@@ -140,14 +108,17 @@ class ObjectMatching(Explained):
 
     @property
     def f1(self) -> float:
+        """The mean over cases of the mean over pairs. Two raters who both drew nothing are left out."""
         return self._means["f1"][0]
 
     @property
     def pq(self) -> float:
+        """The same mean of panoptic quality."""
         return self._means["pq"][0]
 
     @cached_property
     def intervals(self) -> Mapping[str, tuple[float, float]]:
+        """Those of "f1", "pq" and "alpha", over cases."""
         groups = self.per_case["objects"][self.per_case["raters"] > 1]
         return {
             name: judging.share_interval(own, int((groups > 0).sum()), int(groups.sum()), self._bootstrap)
@@ -156,14 +127,21 @@ class ObjectMatching(Explained):
 
     @cached_property
     def curve(self) -> pd.DataFrame:
+        """`f1` at other thresholds."""
         return tables.curve_table(self._results, self.options)
 
     @cached_property
     def confused(self) -> pd.DataFrame:
+        """How often a gave a matched object one class and b another."""
         return tables.confusion_table(self._results)
 
     @cached_property
     def members(self) -> pd.DataFrame:
+        """A row for each rater's own object, with its group, its place and its size.
+
+        `best_iou` is with any other rater's, `loose_support` is at half the threshold, and `position` is
+        among the `objects` of its case.
+        """
         return tables.member_table(self._results, self._fusions)
 
     @cached_property
@@ -175,19 +153,33 @@ class ObjectMatching(Explained):
 
     @property
     def groups(self) -> pd.DataFrame:
+        """A row for each distinct object: its class, support, drawn_by, missed_by, median box and size.
+
+        Its `dispute` is "one drew", "one missed", "divided", "class" or "".
+        """
         return self._grouped[0]
 
     @cached_property
     def disputed(self) -> pd.DataFrame:
+        """The groups that only one rater drew or missed, with that rater.
+
+        One is `loose` if it has more support at half the threshold, so may be disputed only for its outline.
+        """
         return tables.disputed_table(*self._grouped)
 
     @cached_property
     def per_rater(self) -> pd.DataFrame:
+        """Each rater's cases and objects, what it alone drew or missed, and its F1 against the others."""
         table = tables.rater_table(self._grouped[1], self.groups, self._voters, self.raters)
         return table.assign(f1=judging.rater_means(self._among))
 
     @cached_property
     def missed_sizes(self) -> MissedSizes | None:
+        """Whether missed objects are smaller, if some case has both kinds.
+
+        It has a `verdict`, the medians `missed` and `found`, and the chance that a missed one is `smaller`,
+        with its `interval`.
+        """
         return missed_sizes(self.groups[self.groups["raters"] > 1], self.study.patients, self._bootstrap)
 
     @cached_property
@@ -200,6 +192,10 @@ class ObjectMatching(Explained):
 
     @cached_property
     def votes(self) -> Votes:
+        """The groups as items, named "case#group".
+
+        A rater who saw the case says "missed" or gives the class, which is "found" if there is only one.
+        """
         return Votes.from_answers(self._answers)
 
     @cached_property
@@ -218,6 +214,7 @@ class ObjectMatching(Explained):
 
     @cached_property
     def rules(self) -> list[implications.Rule]:
+        """The strongest rules on who finds which objects, from the cases that all raters saw."""
         whole = np.flatnonzero(self.groups["raters"] == len(self.per_rater))
         if len(whole) < _LEAST_EVIDENCE or self.study.are_slots(self.raters):
             return []
@@ -230,10 +227,12 @@ class ObjectMatching(Explained):
 
     @property
     def distances(self) -> pd.DataFrame:
+        """1 - F1 between each two raters, as a mean over cases."""
         return self._evidence[0]
 
     @cached_property
     def tree(self) -> Tree:
+        """The raters, joined by average linkage on `distances`."""
         distances, cases = (own.to_numpy() for own in self._evidence)
         return tree_from_evidence(distances, cases, self.raters, "average", unit="cases")
 
@@ -243,10 +242,12 @@ class ObjectMatching(Explained):
 
     @cached_property
     def fused_objects(self) -> Mapping[str, Objects]:
+        """The fused `Objects` of each case."""
         return {case: own.objects for case, own in self._fusions.items()}
 
     @cached_property
     def fused(self) -> pd.DataFrame:
+        """A row for each fused object: case, label, x_min, y_min, x_max, y_max, support and more."""
         return tables.fused_table(self._results, self._fusions)
 
     @cached_property
@@ -256,6 +257,7 @@ class ObjectMatching(Explained):
 
     @cached_property
     def findings(self) -> Mapping[str, str]:
+        """The sentences of `summary`, by topic."""
         return wording.findings(self, self._among, self._bootstrap)
 
     @property

@@ -20,6 +20,13 @@ if TYPE_CHECKING:
 _MOST_NAMED, _MOST_CLASSES = 4, 6
 #: In an object of fewer pixels, an outline that is one pixel wider all round can halve the IoU.
 _TINY = 200
+#: An interval of a share that is wider than this says nothing.
+_VAGUE = 0.7
+
+
+def _called(rater: str) -> str:
+    # "1 missed 2 objects" would read as a count.
+    return f"Rater {rater}" if rater.isdigit() else rater
 
 
 def _figure(result: "ObjectMatching", name: str, bootstrap: Bootstrap) -> str:
@@ -75,9 +82,9 @@ def _of_two(result: "ObjectMatching") -> Iterator[str]:
         lead = "Apart from that, " if len(loose) and not n else ""
         if len(missed):
             count = counted(len(missed), "object")
-            yield f"{lead}{name} missed {count} that {other} drew{_which(result, missed)}"
+            yield f"{lead}{_called(name)} missed {count} that {_called(other)} drew{_which(result, missed)}"
         else:
-            yield f"{lead}{name} missed nothing that {other} drew."
+            yield f"{lead}{_called(name)} missed nothing that {_called(other)} drew."
 
 
 def _who_found(result: "ObjectMatching") -> str:
@@ -104,7 +111,7 @@ def _who_found(result: "ObjectMatching") -> str:
                 count = f"{most:,} each" if names[1:] else f"{most:,}"
                 count += f" in {counted(cases, 'case')}" if cases else ""
                 sentences.append(
-                    f"{some_of(names, 3)} {verb} the most objects that nobody else {verb} ({count})."
+                    f"{some_of([*map(_called, names)], 3)} {verb} the most objects that nobody else {verb} ({count})."
                 )
     return paragraph(
         f"Of {counted(len(groups), 'distinct object')}, "
@@ -121,6 +128,8 @@ def _who_found(result: "ObjectMatching") -> str:
 def _sizes(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
     if (sizes := result.missed_sizes) is None:
         return ""
+    if sizes.verdict is None and sizes.interval[1] - sizes.interval[0] > _VAGUE:
+        return "There are too few objects to tell whether the missed ones are the small ones."
     one_unit = len({own.grid.pixel_volume[1] for own in result.objects.values()}) == 1
     missed, found = (f"{size:,.0f}" if size >= 100 else f"{size:.3g}" for size in (sizes.missed, sizes.found))
     opening = {
@@ -186,7 +195,7 @@ def _alpha(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
         one_class
         and result.alpha <= 0
         and result.groups["raters"].max() == 2
-        and "For two, one miss puts it at 0.",
+        and "For two raters it cannot pass 0 once anything is missed.",
         one_class and result.alpha < result.f1 and "Quote F1 beside it.",
     )
 
