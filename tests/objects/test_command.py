@@ -11,7 +11,7 @@ from benchmarks import object_simulations
 
 @pytest.fixture
 def boxes(tmp_path):
-    frame = object_simulations.boxes(6, 1, raters=4, worse=0.6)
+    frame = object_simulations.boxes(6, 1, raters=4, worse=0.8)
     frame["rater"] = frame["rater"].map(dict(enumerate(["net", "ann", "bo", "=cy"])))
     frame.to_csv(tmp_path / "boxes.csv", index=False)
     return tmp_path / "boxes.csv"

@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import pickle
 import warnings
 
 import nibabel
@@ -191,10 +192,23 @@ def test_every_format_gives_the_same_objects(tmp_path, name):
         warnings.filterwarnings("ignore", UNSETTLED)
     matched = ds.match_objects(write(tmp_path, EXPORTS[name]))
     assert rows_of(matched) == ROWS
+    assert len(pickle.loads(pickle.dumps(matched.study.images["a"].read))()) == 3
     assert matched.pairs[["objects_a", "objects_b", "matched", "confused"]].values.tolist() == [
         [2, 1, 1, 1],
         [1, 0, 0, 0],
     ]
+
+
+def test_a_study_of_exports_keeps_its_objects_apart(tmp_path):
+    write(
+        tmp_path,
+        {
+            f"{name}.xml": cvat({"a": [("cat", 0, 0, 9, 9), ("cat", 5, 5, 20, 20), ("dog", 0, 0, 4, 4)]})
+            for name in DRAWN
+        },
+    )
+    study = ds.read_study(tmp_path)
+    assert [len(ds.match_objects(own).fused) for own in (study, study.select(structure="cat"))] == [3, 2]
 
 
 def test_classes_are_picked_and_joined_by_name(tmp_path):
@@ -391,7 +405,8 @@ def test_instance_maps_are_noticed(tmp_path):
         ds.read_masks(tmp_path)
     with pytest.warns(ds.DissensusWarning, match="read as with --instances"):
         assert ds.match_objects(tmp_path).alpha == 1
-    assert ds.match_objects(tmp_path, instances=True, ignore=3).pairs["objects_a"].tolist() == [34]
+    (case,) = ds.match_objects(tmp_path, instances=True, ignore=3).study.images.values()
+    assert len(pickle.loads(pickle.dumps(case.read))()) == 2 * 34
     write(tmp_path, {"bo.png": np.roll(discs(36, 0), 1, axis=0)})
     assert len(ds.read_study(tmp_path).structures) == 36
 

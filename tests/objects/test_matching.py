@@ -207,11 +207,11 @@ def test_intervals_and_the_verdict_on_sizes_hold_in_simulations():
 
 
 def test_real_cells_and_boxes_give_the_known_answers(data):
-    folders = [data / f"cells/lab-wue1/labels/expert_{n}" for n in (1, 3)]
-    both = ds.match_objects(folders).pairs.merge(
+    files = [data / f"cells/lab-wue1/labels/expert_{n}/0001_cFOS.png" for n in range(1, 6)]
+    both = ds.match_objects(files).pairs.merge(
         pd.read_csv(data / "cells/expected_wue1_pairs.csv"), on=["case", "a", "b"]
     )
-    assert len(both) == 18
+    assert len(both) == 10
     for name in ("objects_a", "objects_b", "matched", "f1", "pq"):
         np.testing.assert_allclose(both[f"{name}_x"], both[f"{name}_y"])
     ours = ds.match_objects(data / "kitchen_boxes/boxes.csv").disputed[["case", "rater", "label", *CORNERS]]

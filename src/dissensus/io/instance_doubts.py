@@ -11,8 +11,8 @@ from dissensus.data.rules import is_name
 from dissensus.data.segmentation import Segmentation
 
 _CURE = (
-    "As classes they give figures that mean nothing. If they are ids, give --instances to `dissensus "
-    "objects` or `dissensus report`, or --threshold 0 to compare the foregrounds."
+    "If they are, a figure for each label means little: give --instances to `dissensus objects` or "
+    "`dissensus report`, or --threshold 0 to compare the foregrounds."
 )
 MAYBE_INSTANCES = f"these may be instance maps, whose numbers only tell objects apart. {_CURE}"
 SURELY_INSTANCES = (

@@ -110,9 +110,8 @@ def _who_found(result: "ObjectMatching") -> str:
                 cases = table["cases"][names[0]] if table["cases"].nunique() > 1 and not names[1:] else 0
                 count = f"{most:,} each" if names[1:] else f"{most:,}"
                 count += f" in {counted(cases, 'case')}" if cases else ""
-                sentences.append(
-                    f"{some_of([*map(_called, names)], 3)} {verb} the most objects that nobody else {verb} ({count})."
-                )
+                who = some_of([*map(_called, names)], 3)
+                sentences.append(f"{who} {verb} the most objects that nobody else {verb} ({count}).")
     return paragraph(
         f"Of {counted(len(groups), 'distinct object')}, "
         f"{some_of(parts if len(result.disputed) else parts[:1])}.",

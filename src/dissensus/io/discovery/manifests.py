@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dissensus.data.cells import heading_key
+from dissensus.data.labels import FOREGROUND
 from dissensus.data.no_answer import is_error, name_notes
 from dissensus.data.rules import label_key
 from dissensus.io.discovery.files import Finder
@@ -113,10 +114,12 @@ def _picked(row: _Row, entries: Sequence[Entry]) -> dict[str, Entry]:
     """The masks of a file that a row means, by rater."""
     if entries[0].drawing and entries[0].case:
         return _picked_drawing(row, entries)
+    if row.array and not entries[0].part:
+        return {row.rater: replace(entries[0], segment=(row.array, row.structure or FOREGROUND))}
     if row.array:
-        masks = {entry.rater or entry.case: entry for entry in entries}
+        masks = {entry.part: entry for entry in entries}
         if row.array not in masks:
-            raise DissensusError(f"{row.path} has no mask {row.array!r}. It has: {listed(masks) or 'one'}.")
+            raise DissensusError(f"{row.path} has no mask {row.array!r}. It has: {listed(masks)}.")
         return {row.rater: masks[row.array]}
     if own := [entry for entry in entries if entry.rater in ("", row.rater, row.case)]:
         return {row.rater: own[0]}
@@ -185,7 +188,7 @@ def _path_text(path: Path, folder: Path) -> str:
 def _array_of(entry: Entry) -> str:
     if entry.drawing and entry.drawing.files[1:]:
         raise DissensusError(f"{entry} is one of several files of one mask, which a manifest cannot list.")
-    return "" if entry.drawing and entry.drawing.files else entry.rater or entry.case
+    return "" if entry.drawing and entry.drawing.files else entry.part
 
 
 def manifest_text(layout: Layout, folder: Path) -> str:

@@ -16,7 +16,14 @@ from dissensus.data.object_study import ObjectStudy
 from dissensus.data.pieces import array_instances
 from dissensus.data.study import ONE_CASE, Study, as_study
 from dissensus.io.discovery.files import as_paths
-from dissensus.io.objects.reading import Cutting, find_objects, frame_objects, mask_objects, say_what_was_read
+from dissensus.io.objects.reading import (
+    Cutting,
+    drawn_in,
+    find_objects,
+    frame_objects,
+    mask_objects,
+    say_what_was_read,
+)
 from dissensus.io.options import Location
 from dissensus.runtime.errors import DissensusError, check_integer, listed
 
@@ -52,6 +59,8 @@ def _study(
         )
     if reading:
         raise DissensusError(f"The options {listed(reading)} need a path to read. Give one, or drop them.")
+    if isinstance(source, Study) and (found := drawn_in(source)):
+        return found.study(cutting, by_distance=by_distance)
     return _in_memory(source, cutting)
 
 

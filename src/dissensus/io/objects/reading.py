@@ -313,6 +313,26 @@ def frame_objects(frame: Any, options: Mapping[str, Any]) -> Found:
     return Found(layout, finder.rules, finder, reading, [_FRAME])
 
 
+def drawn_in(study: Study) -> Found | None:
+    """The exports behind a study, whose objects would run into each other as masks. None if it has others."""
+    if not isinstance(study, FileStudy):
+        return None
+    cases, first = (
+        {name: dict(own.entries) for name, own in study.files.items()},
+        next(iter(study.files.values())),
+    )
+    if first.roi is not None or not all(entry.drawing for own in cases.values() for entry in own.values()):
+        return None
+    # Only a study that has been looked at can have had some of its structures selected.
+    selected = study.structures if "parts" in vars(study) and study.labelled else ()
+    options = ReadingOptions(
+        label=first.rules.labels, structure=selected, spacing=first.spacing, unit=first.unit
+    )
+    return Found(
+        replace(study.layout, cases=cases, notes=[]), first.rules, ObjectFinder(first.rules), options
+    )
+
+
 def say_what_was_read(study: ObjectStudy) -> None:
     """Log it in a line, as reading masks does."""
     if study.origin.tools:

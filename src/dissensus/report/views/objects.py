@@ -10,12 +10,14 @@ import pandas as pd
 
 from dissensus.analysis.objects.result import ObjectMatching
 from dissensus.analysis.objects.wording import group_sentence
+from dissensus.data.geometry import thickest_axis
 from dissensus.data.objects import Objects
 from dissensus.data.shapes import OBJECT
 from dissensus.io.images import read_image
-from dissensus.plots.consensus import thickest_axis
+from dissensus.report.views.backdrop import eight_bit
 from dissensus.report.views.cases import View, view_name
-from dissensus.report.views.picture import Image, backdrops
+from dissensus.report.views.packing import jpeg
+from dissensus.report.views.picture import Image
 from dissensus.runtime.errors import DissensusError, warn
 from dissensus.runtime.serialize import plain
 
@@ -38,11 +40,9 @@ def _backdrop(case: str, objects: Objects, image: Image | None) -> tuple[list[st
     if pixels.shape[:2] != (objects.shape or pixels.shape[:2]) or pixels.shape[2:] not in ((), (3,), (4,)):
         warn(f"The picture of {case} has another size than its objects' image, so they are drawn without it.")
         return [], ()
-    # As floats their contrast is stretched, which shows faint cells.
-    grey = pixels[..., :3].mean(axis=2, dtype=np.float32) if pixels.ndim > 2 else pixels.astype(np.float32)
     factor = math.sqrt(max(pixels.shape[0] * pixels.shape[1] / _MOST_PIXELS, 1))
     height, width = (max(round(side / factor), 1) for side in pixels.shape[:2])
-    return backdrops(grey[None], height, width), pixels.shape[:2]
+    return [jpeg(eight_bit(pixels[..., :3] if pixels.ndim > 2 else pixels), height, width)], pixels.shape[:2]
 
 
 def _view(
@@ -89,7 +89,7 @@ def _view(
     return {
         "name": case,
         "raters": objects.raters,
-        "picture": {"width": width, "height": height, "backdrops": sources, "opacity": 0.8}
+        "picture": {"width": width, "height": height, "backdrops": sources}
         | {"aspect": objects.spacing[shown[1]] / objects.spacing[shown[0]]},
         "groups": shown_groups,
         "apart": [shape for _, shape in outlines.get(-1, ())],
@@ -97,9 +97,9 @@ def _view(
 
 
 def object_views(
-    matched: ObjectMatching, images: Mapping[str, Image], of_masks: Sequence[Mapping[str, Any]]
+    matched: ObjectMatching, images: Mapping[str, Image], of_masks: Sequence[View]
 ) -> list[View]:
-    """The most contested cases first, while the file stays small. They link to the views `of_masks`."""
+    """The most contested cases first, for as long as the file stays small. They link to the views `of_masks`."""
     groups, members = dict(list(matched.groups.groupby("case"))), dict(list(matched.members.groupby("case")))
     places = {view["name"]: n for n, view in enumerate(of_masks) if "picture" in view}
     views: list[View] = []
