@@ -208,9 +208,8 @@ def test_intervals_and_the_verdict_on_sizes_hold_in_simulations():
 
 def test_real_cells_and_boxes_give_the_known_answers(data):
     files = [data / f"cells/lab-wue1/labels/expert_{n}/0001_cFOS.png" for n in range(1, 6)]
-    both = ds.match_objects(files).pairs.merge(
-        pd.read_csv(data / "cells/expected_wue1_pairs.csv"), on=["case", "a", "b"]
-    )
+    expected = pd.read_csv(data / "cells/expected_wue1_pairs.csv").query("case == '0001_cFOS'")
+    both = ds.match_objects(files).pairs.merge(expected, on=["a", "b"])
     assert len(both) == 10
     for name in ("objects_a", "objects_b", "matched", "f1", "pq"):
         np.testing.assert_allclose(both[f"{name}_x"], both[f"{name}_y"])

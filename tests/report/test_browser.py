@@ -232,7 +232,7 @@ def test_a_disputed_piece_of_a_volume_opens_on_its_slice(show):
     bo = ann.copy()
     ann[20:24, 30:34, 7], bo[2:12, 2:16, 1] = True, True
     page = show({"ann": ann, "bo": bo}, objects=True, boundaries=False)
-    expect(page.locator("#object-note")).to_have_text("It is seen through slices 7 to 7.")
-    expect(page.locator("#slice-number")).to_contain_text("1")
+    expect(page.locator("#object-note")).to_have_text("It is seen through slice 8.")
+    expect(page.locator("#slice-number")).to_have_text("slice 2 of 9")
     page.get_by_role("button", name="Show in the masks").click()
-    expect(page.locator("#slice-number")).to_have_text("7")
+    expect(page.locator("#slice-number")).to_have_text("slice 8 of 9")

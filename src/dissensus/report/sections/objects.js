@@ -92,9 +92,9 @@ class ObjectViewer {
     byId("object-keys").replaceChildren(...raters.map((rater, n) => html("span", { "data-rater": rater }, swatch(colour(n)), rater)));
     search.mark(byId("object-keys"));
     byId("object-text").textContent = `${name}#${chosen.group}: ${chosen.text}`;
-    byId("object-note").textContent = chosen.depth
-      ? `It is seen through slices ${Math.floor(chosen.depth[0])} to ${Math.ceil(chosen.depth[1]) - 1}.`
-      : "";
+    // Slices are counted from 1, as in the viewer of masks.
+    const slices = chosen.depth && [...new Set([Math.floor(chosen.depth[0]) + 1, Math.ceil(chosen.depth[1])])];
+    byId("object-note").textContent = slices ? `It is seen through slice${slices[1] ? "s" : ""} ${slices.join(" to ")}.` : "";
     byId("object-masks").hidden = chosen.masks === null;
     this.table.querySelector("tr.chosen")?.classList.remove("chosen");
     this.table.querySelector(`[data-object="${this.number} ${chosen.group}"]`)?.closest("tr").classList.add("chosen");

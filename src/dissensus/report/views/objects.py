@@ -97,9 +97,9 @@ def _view(
 
 
 def object_views(
-    matched: ObjectMatching, images: Mapping[str, Image], of_masks: Sequence[View]
+    matched: ObjectMatching, images: Mapping[str, Image], of_masks: Sequence[Mapping[str, Any]]
 ) -> list[View]:
-    """The most contested cases first, for as long as the file stays small. They link to the views `of_masks`."""
+    """The most contested cases first, while the file stays small. They link to the views `of_masks`."""
     groups, members = dict(list(matched.groups.groupby("case"))), dict(list(matched.members.groupby("case")))
     places = {view["name"]: n for n, view in enumerate(of_masks) if "picture" in view}
     views: list[View] = []
