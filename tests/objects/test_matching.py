@@ -186,8 +186,8 @@ def test_rules_come_from_the_cases_that_all_saw():
         table(*((*key, "cell", n, 0, n + 1, 1) for key in counts for n in range(counts[key])))
     )
     assert [*map(str, matched.rules)] == [
-        "cy finds every object (30 objects).",
-        "Every object that ann finds, bo finds too (12 objects).",
+        f"Every object that {a} finds, {b} finds too ({counts['i', a]} objects)."
+        for a, b in (("bo", "cy"), ("ann", "bo"), ("ann", "cy"))
     ]
 
 

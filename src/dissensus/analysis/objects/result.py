@@ -14,6 +14,7 @@ from dissensus.analysis.objects import judging, tables, wording
 from dissensus.analysis.objects.alpha import AlphaSums
 from dissensus.analysis.objects.case import CaseMatches, Matching
 from dissensus.analysis.objects.fusion import CaseFusion, fuse_case
+from dissensus.analysis.objects.rules import finding_rules
 from dissensus.analysis.objects.sizes import MissedSizes, missed_sizes
 from dissensus.analysis.objects.votes import found_votes, object_answers
 from dissensus.analysis.ranking.result import Ranking
@@ -23,15 +24,12 @@ from dissensus.data.answers import Answers
 from dissensus.data.object_study import ObjectStudy
 from dissensus.data.objects import Objects
 from dissensus.data.shapes import Ints
-from dissensus.data.votes import FOUND, Votes
+from dissensus.data.votes import Votes
 from dissensus.fca import rules as implications
-from dissensus.fca.lattice import concept_lattice
 from dissensus.hierarchy.evidence import tree_from_evidence
 from dissensus.hierarchy.tree import Tree
 from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.serialize import frame_csv, frame_records
-
-_RULES, _LEAST_EVIDENCE = 6, 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -216,10 +214,9 @@ class ObjectMatching(Explained):
     def rules(self) -> list[implications.Rule]:
         """The strongest rules on who finds which objects, from the cases that all raters saw."""
         whole = np.flatnonzero(self.groups["raters"] == len(self.per_rater))
-        if len(whole) < _LEAST_EVIDENCE or self.study.are_slots(self.raters):
+        if not len(whole) or self.study.are_slots(self.raters):
             return []
-        lattice = concept_lattice(found_votes(self._answers, whole), top=1, labels=FOUND[1])
-        return lattice.rules(top=_RULES, min_support=_LEAST_EVIDENCE, min_confidence=0.8, max_premise=1)
+        return finding_rules(found_votes(self._answers, whole))
 
     @cached_property
     def _evidence(self) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -1,0 +1,20 @@
+"""Rules of the form "every object that one rater finds, another finds too"."""
+
+import numpy as np
+
+from dissensus.data.votes import FOUND, Votes
+from dissensus.fca.lattice import concept_lattice
+from dissensus.fca.rules import Rule
+
+_MOST_RULES, _LEAST_OBJECTS, _LEAST_SHARE = 6, 10, 0.8
+
+
+def finding_rules(found: Votes) -> list[Rule]:
+    """The strongest, from votes in which every rater answers every item. They rank as in `Lattice.rules`."""
+    finds = found.patterns[:, 1::2].astype(np.int64)
+    both = (finds.T @ finds.multiply(found.counts[:, None])).toarray()
+    drawn = np.diag(both)[:, None]
+    holds = (both >= _LEAST_OBJECTS) & (both >= _LEAST_SHARE * drawn) & ~np.eye(len(both), dtype=bool)
+    strongest = np.argwhere(holds)[np.argsort(((drawn - both + 1) / (drawn + 2))[holds], kind="stable")]
+    lattice = concept_lattice(found, top=1)
+    return [lattice.rule(*({found.raters[n]: FOUND[1]} for n in pair)) for pair in strongest[:_MOST_RULES]]
