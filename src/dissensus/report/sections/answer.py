@@ -27,6 +27,11 @@ class Worst:
     show: dict[str, str] = field(default_factory=dict)
 
 
+def _score(value: float) -> str:
+    """Two decimals, or three where two would round a disagreement away."""
+    return f"{value:.3f}" if 0.99 < value < 1 else f"{value:.2f}"
+
+
 def _named(structure: object) -> str:
     return "" if structure == FOREGROUND else called(str(structure))
 
@@ -56,7 +61,7 @@ def _agreement(report: Report, details: Details) -> tuple[Chart, int]:
     title, rows = _agreement_rows(report, details)
     rows = sorted((row for row in rows if row.value == row.value), key=lambda row: row.value)
     kept = rows if len(rows) <= _MOST_ROWS else rows[: _MOST_ROWS - 1]
-    return chart(title, kept, "{:.2f}".format, reach=(0, 1), of_raters=False), len(rows) - len(kept)
+    return chart(title, kept, _score, reach=(0, 1), of_raters=False), len(rows) - len(kept)
 
 
 def _worst(report: Report, details: Details) -> Worst | None:
