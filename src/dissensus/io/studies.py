@@ -275,6 +275,7 @@ def read_study(source: Location | Iterable[Location], **options: Unpack[ReadingO
     Examples
     --------
     >>> import tempfile
+    >>> import numpy as np
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     for name in ("01_rater1", "01_rater2", "02_rater1"):
     ...         np.save(f"{folder}/{name}.npy", np.eye(8, dtype=bool))
