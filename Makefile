@@ -10,7 +10,7 @@ demo: $(VENV)/.base
 	$(BIN)/dissensus demo -o demo.html
 
 test: $(VENV)/.test
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -80,3 +80,9 @@ def test_names_in_the_encoding_of_old_versions(tmp_path):
     ds.write_mask(new := tmp_path / "ann.seg.nrrd", like[0], like=like)
     (tmp_path / "bo.seg.nrrd").write_bytes(new.read_bytes().replace("ö".encode(), b"\xf6", 1))
     assert ds.read_study(tmp_path).structures == ("Tumör",)
+
+
+def test_a_voxel_in_two_segments_counts_once_as_foreground(tmp_path, cli):
+    like = ds.Masks([np.ones((2, 3, 4, 5), bool)], channels=["body", "organ"])
+    ds.write_mask(tmp_path / "a.seg.nrrd", like[0], like=like)
+    assert cli.json("inspect", tmp_path)["masks"][0]["foreground"] == 1

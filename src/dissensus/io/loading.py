@@ -18,6 +18,7 @@ from dissensus.data.grid import Grid
 from dissensus.data.masks import Masks
 from dissensus.data.placing import misfit
 from dissensus.data.polarity import polarity_remarks
+from dissensus.data.regions import joined
 from dissensus.data.rules import Rules
 from dissensus.data.segmentation import Segmentation, binary_labels
 from dissensus.data.sources import Array
@@ -164,8 +165,7 @@ class CaseFiles:
                 member.facts,
                 shape=grid.shape,
                 spacing=grid.spacing,
-                share=sum(bits.count_bits(region.words) for region in regions[n].values())
-                / blank.pixel_count,
+                share=bits.count_bits(joined(list(regions[n].values())).words) / blank.pixel_count,
                 remarks=member.facts.remarks + tuple(kind[n] for kind in remarks if n in kind),
             )
             for n, member in enumerate(members)

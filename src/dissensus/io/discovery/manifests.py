@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from dissensus.data.box_columns import drawn_boxes
 from dissensus.data.cells import heading_key
 from dissensus.data.labels import FOREGROUND
 from dissensus.data.no_answer import is_error, name_notes
@@ -86,7 +87,12 @@ def _rows(table: Table, folder: Path, slot: int | None) -> Iterator[_Row]:
         or path is None
         or (case is None and len({*zip(table.column(rater), kinds, strict=True)}) < len(kinds))
     ):
-        raise DissensusError(f"{table.source} has the columns {listed(table.header)}. {_CURE}")
+        cure = (
+            "It holds objects, and no masks: use `dissensus objects`."
+            if drawn_boxes(table, None, None)
+            else _CURE
+        )
+        raise DissensusError(f"{table.source} has the columns {listed(table.header)}. {cure}")
     inner = _column(table, _ARRAY)
     for n, kind in enumerate(kinds):
         name = cell(n, case) or stem(Path(table.source).name)
