@@ -1,8 +1,9 @@
 """Each rater's boxes, polygons or instances in one case."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -224,7 +225,8 @@ class Objects:
             else:
                 kept[f"{name}_ends"] = np.zeros(len(chosen) + 1, np.int64)
         labels = tuple(map(self.labels.__getitem__, chosen.tolist()))
-        return replace(self, **{"labels": labels, "ordered": False} | kept | changes)
+        kept |= {"labels": labels, "ordered": False}
+        return replace(self, **kept | changes)
 
     def in_order(self, raters: Sequence[str] | None = None, least: float = 0) -> "Objects":
         """Those of `raters` that have `least` pixels: from the left, and never by how they came.
@@ -245,6 +247,17 @@ class Objects:
         low, high, none = *np.hsplit(self.boxes, 2), np.zeros(len(self) + 1, np.int64)
         bare = partial(replace, self, runs=_NO_RUNS, run_ends=none, corners=_NO_CORNERS, corner_ends=none)
         return bare(sizes=np.prod(high - low, axis=1), centres=(low + high) / 2, ordered=False)
+
+    def checksum(self) -> str:
+        """A digest of all that they hold."""
+        digest = sha256()
+        for own in (getattr(self, field.name) for field in fields(self)):
+            digest.update(
+                repr(own.shape).encode() + own.tobytes()
+                if isinstance(own, np.ndarray)
+                else repr(own).encode()
+            )
+        return digest.hexdigest()
 
     def runs_of(self, n: int) -> Ints:
         """The runs of one object; none unless it is a set of pixels."""

@@ -18,6 +18,7 @@ from dissensus.data.grid import Grid
 from dissensus.data.masks import Masks
 from dissensus.data.placing import misfit
 from dissensus.data.polarity import polarity_remarks
+from dissensus.data.regions import joined
 from dissensus.data.rules import Rules
 from dissensus.data.segmentation import Segmentation, binary_labels
 from dissensus.data.sources import Array
@@ -103,9 +104,9 @@ class CaseFiles:
         """All that its masks depend on."""
         checksums = {path: file_checksum(path) for path in self.sources}
         files = [
-            [checksums[entry.path], entry.array, entry.case]
-            + [*map(file_checksum, (*detached_voxels(entry), *entry.paths[1:]))]
+            [checksums[entry.path], entry.array, entry.case, *map(file_checksum, beside)]
             for entry in self.entries.values()
+            for beside in [(*detached_voxels(entry), *entry.paths[1:])]
         ]
         roi = checksums[self.roi] if isinstance(self.roi, Path) else array_checksum(self.roi)
         options = {"rules": self.rules, "roi": roi, "spacing": self.spacing, "unit": self.unit}
@@ -164,8 +165,7 @@ class CaseFiles:
                 member.facts,
                 shape=grid.shape,
                 spacing=grid.spacing,
-                share=sum(bits.count_bits(region.words) for region in regions[n].values())
-                / blank.pixel_count,
+                share=bits.count_bits(joined(list(regions[n].values())).words) / blank.pixel_count,
                 remarks=member.facts.remarks + tuple(kind[n] for kind in remarks if n in kind),
             )
             for n, member in enumerate(members)

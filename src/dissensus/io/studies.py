@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-import numpy as np
-
 from dissensus.data.arrays import as_binary
 from dissensus.data.masks import Masks
 from dissensus.data.rules import Rules
@@ -20,6 +18,7 @@ from dissensus.io.discovery.layout import (
     absolute,
     common_folder,
     compile_pattern,
+    datasets_of,
     infer_layout,
     make_items,
     pattern_layout,
@@ -32,7 +31,7 @@ from dissensus.io.formats.source import Entry
 from dissensus.io.images import find_files, is_dicom_image
 from dissensus.io.label_names import LabelNames, declared_labels, find_datasets, with_own_names
 from dissensus.io.loading import CaseFiles, Kept
-from dissensus.io.options import Location, ReadingOptions, check_options, label_texts
+from dissensus.io.options import Location, ReadingOptions, check_options, given_spacing, label_texts
 from dissensus.io.scans import Scan, find_scans, on_scan
 from dissensus.runtime.errors import DissensusError, listed, warn
 from dissensus.runtime.execution import run_tasks
@@ -94,7 +93,7 @@ def _find_layout(
 
 def _inferred(items: Sequence[Item], paths: list[Path], rules: Rules, finder: Finder) -> Layout:
     if not finder.wants_masks and all(item.entries[0].drawing for item in items):
-        return infer_layout(items, paths, drawn_likeness)
+        return infer_layout(items, datasets_of(items) or paths, drawn_likeness)
     sampler = Sampler(rules)
     layout = infer_layout(items, paths, sampler.likeness)
     if all(path.is_dir() for path in paths):
@@ -215,10 +214,7 @@ def study_of(
     if names.regions and not (rules.labels or layout.places):
         rules = replace(rules, each=True, found_labels=True)
     scans = _scans(layout, paths, options, finder)
-    given = options.get("spacing")
-    spacing = tuple(np.ravel(list(given)).tolist()) if isinstance(given, Iterable) else given
-    if isinstance(spacing, tuple) and len(spacing) == 1:
-        spacing = spacing[0]
+    spacing = given_spacing(options)
     rois, kept = _rois(options, list({layout.place(name).case: None for name in layout.cases})), Kept()
     note_inputs({roi: None for roi in rois.values() if isinstance(roi, Path)})
     files = {
@@ -234,7 +230,9 @@ def study_of(
             or finder.notes[:1]
             or ["Give a folder of PNG, TIFF or NIfTI files, for example."]
         )
-        raise DissensusError(f"No masks were found in {listed(paths)}. {why[0]}")
+        boxes = any(path.suffix in (".txt", ".xml") for path, _ in finder.skipped)
+        hint = " For YOLO or Pascal VOC boxes, use `dissensus objects`." if boxes else ""
+        raise DissensusError(f"No masks were found in {listed(paths)}. {why[0]}{hint}")
     skips = [f"Skipped: {message}" for message in finder.errors[:10]]
     if len(finder.errors) > len(skips):
         skips.append(f"Skipped {len(finder.errors) - len(skips):,} more. `dissensus inspect` lists them.")
@@ -277,6 +275,7 @@ def read_study(source: Location | Iterable[Location], **options: Unpack[ReadingO
     Examples
     --------
     >>> import tempfile
+    >>> import numpy as np
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     for name in ("01_rater1", "01_rater2", "02_rater1"):
     ...         np.save(f"{folder}/{name}.npy", np.eye(8, dtype=bool))

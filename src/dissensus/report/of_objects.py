@@ -114,7 +114,9 @@ def report_objects(
         tree = matched.tree if compared else None
     views = []
     if len(matched.groups) and not slots and 1 < len(table) <= _MOST_COMPARED:
-        views = [plain({"name": details.source.title, "lattice": lattice_view(matched.found, tree)})]
+        # What one rater misses another has found, so only the rules on finding say anything.
+        lattice = lattice_view(matched.found, tree) | {"rules": [*map(str, matched.rules)]}
+        views = [plain({"name": details.source.title, "lattice": lattice})]
     return Report(
         "objects",
         summary,

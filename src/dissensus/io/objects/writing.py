@@ -32,7 +32,7 @@ def _cases(matched: ObjectMatching) -> Iterator[tuple[str, Objects, list[int]]]:
 
 def _classes(matched: ObjectMatching) -> dict[str, int]:
     """The number of each class, from 0: as the input has them, and then by name."""
-    names = dict.fromkeys([*matched.study.classes, *sorted(set(matched.fused["label"]))])
+    names = dict.fromkeys([*matched.study.origin.classes, *sorted(set(matched.fused["label"]))])
     return {name: n for n, name in enumerate(names)}
 
 
@@ -44,12 +44,12 @@ def _size(case: str, objects: Objects, format: str, *, guess: bool = False) -> t
         return objects.shape
     if objects.relative or not guess:
         raise DissensusError(
-            f"{format} needs the size of each image, and nothing gives that of {case}. Give the pictures with "
-            "--images, or in a table the columns image_width and image_height."
+            f"{format} needs the size of each image, and nothing gives that of {case}. Give the pictures "
+            "with --images, or in a table the columns image_width and image_height."
         )
     warn(
-        f"Nothing gives the sizes of the images, so {format} was given sizes that just hold the fused objects. "
-        "For the true ones, give the pictures with --images."
+        f"Nothing gives the sizes of the images, so {format} was given sizes that just hold the fused "
+        "objects. For the true ones, give the pictures with --images."
     )
     return tuple(np.ceil(objects.boxes[:, :1:-1].max(axis=0, initial=1)).astype(int).tolist())
 
@@ -223,16 +223,16 @@ WRITERS: dict[str, Callable[[ObjectMatching], Files]] = {
 
 def usual_formats(matched: ObjectMatching) -> list[str]:
     """A table, and the format of the input, or one that holds its outlines."""
-    fused, tools = matched.fused_objects.values(), matched.study.tools
+    fused, tools = matched.fused_objects.values(), matched.study.origin.tools
     if all(own.of_masks for own in fused):
         return ["table", "instances"]
     sized = all(own.shape and own.axes == 2 for own in fused)
     if tools == ("YOLO",) or (sized and tools[0] in _USUAL):
         return ["table", _USUAL[tools[0]]]
+    outlined = not all(own.is_box.all() for own in fused)
     return (
         ["table", "coco"]
-        if all(own.axes == 2 and not own.relative for own in fused)
-        and not all(own.is_box.all() for own in fused)
+        if outlined and all(own.axes == 2 and not own.relative for own in fused)
         else ["table"]
     )
 
