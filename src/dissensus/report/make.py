@@ -47,6 +47,8 @@ from dissensus.runtime.inputs import note_inputs, tracking_inputs
 from dissensus.runtime.resume import refuse_resuming
 from dissensus.runtime.wording import counted
 
+_PATH_OPTIONS = ("roi", "gold", "rename")
+
 
 def _paths_in(source: Any) -> list[Path]:
     given = source if isinstance(source, list | tuple) else [source]
@@ -197,11 +199,12 @@ def report_of(
     title: str = "",
     roles: Mapping[str, Any] = MappingProxyType({}),
     objects: bool | None = None,
+    places: Sequence[Path] = (),
     **for_masks: Any,
 ) -> Report:
     """The report of some data, or of paths to a `table` of labels or to anything else.
 
-    `roles` are for `Cast.of`. A DataFrame must hold objects.
+    `roles` are for `Cast.of`. A DataFrame must hold objects. `places` are other paths that `command` names.
     """
     request = ObjectRequest(
         objects, {name: own for name in OPTIONS if (own := reading.get(name)) is not None}
@@ -216,10 +219,10 @@ def report_of(
     images = for_masks.get("images")
     scans = {"images": images} if isinstance(images, str | os.PathLike) and not table else {}
     with tracking_inputs() as inputs, recording_warnings() as notes:
-        source, found = Provenance(title, command, {}, given, inputs), None
+        source, found = Provenance(title, command, {}, given, inputs, places), None
         if isinstance(data, Sequence):
-            options = (images, *map(reading.get, ("roi", "gold", "rename")))
-            places = [*data, *(Path(own) for own in options if isinstance(own, str | os.PathLike))]
+            options = (images, *map(reading.get, _PATH_OPTIONS))
+            places = [*data, *places, *(Path(own) for own in options if isinstance(own, str | os.PathLike))]
             source = replace(source, title=study_title(data), places=places)
         if isinstance(data, Sequence | pd.DataFrame) and not table:
             judged = roles.get("candidate") or ()
@@ -331,6 +334,8 @@ def make_report(
             shown = os.fspath(value) if isinstance(value, os.PathLike) else value
             arguments.append(f"{name}={name if isinstance(value, Mapping | np.ndarray) else repr(shown)}")
     command = f"dissensus.make_report({', '.join(arguments)})"
+    named = (images, *map(reading.get, _PATH_OPTIONS))
+    options["places"] = [Path(own) for own in named if isinstance(own, str | os.PathLike)]
     matching = {name: reading.pop(name) for name in OPTIONS if name in reading}
     with running(workers, executor=executor, resume=resume):
         if holds_boxes(source if isinstance(source, pd.DataFrame) else paths, reading):

@@ -50,6 +50,11 @@ class Provenance:
             else top.name
             for top in tops
         }
+        # A command quotes its paths, for the shell or for Python.
+        for old, new in (("'", "'\"'\"'"), ("\\", "\\\\")):
+            short |= {
+                long.replace(old, new): own.replace(old, new) for long, own in short.items() if old in long
+            }
         whole = re.compile(rf"(?<![\w./])({'|'.join(map(re.escape, sorted(short, key=len, reverse=True)))})")
         return partial(whole.sub, lambda found: short[found[0]])
 
