@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import dissensus as ds
@@ -192,3 +193,65 @@ def test_questions_labels_and_candidates_show_as_typed(show):
     expect(page.locator("body")).to_have_attribute("data-case", "1")
     expect(page.locator("#concept-items")).to_contain_text("<i>")
     expect(page.locator("table b")).to_have_count(0)
+
+
+def test_no_path_is_left_where_a_command_quotes_it(cli, folder, tmp_path):
+    moved = folder.rename(tmp_path / "o'neil")
+    cli("report", moved, "-o", tmp_path / "r.html")
+    assert tmp_path.name not in (tmp_path / "r.html").read_text()
+    (gold := tmp_path / "gold.csv").write_text("item,label\n0,cat\n1,dog\n")
+    table = crowd(["a", "b", "c"]).rename_axis("item").melt(None, None, "rater", "label", ignore_index=False)
+    report = ds.make_report(table.reset_index(), gold=gold)
+    assert tmp_path.name not in report.to_html()
+    (joint,) = (own for own in report.findings if own.topic == "Gold labels")
+    assert joint.lead.startswith("On the 2 items with a gold label")
+
+
+@pytest.mark.filterwarnings("ignore::dissensus.DissensusWarning")
+def test_a_caveat_stands_beside_the_agreement_that_it_weakens(discs):
+    blank = {case: own | {"none": own["up"] & False} for case, own in discs.items()}
+    scores = pd.DataFrame(np.random.default_rng(0).integers(100, size=(30, 3)), columns=list("abc"))
+    for source, words in (
+        (ds.Study(blank), "none, whose masks are all empty"),
+        (scores, "unrelated classes"),
+    ):
+        assert words in ds.make_report(source).findings[0].caveat
+    assert not ds.make_report(scores, level="interval").findings[0].caveat
+
+
+def test_the_unluckiest_of_a_crowd_is_not_blamed():
+    table = crowd([f"w{n}" for n in range(60)], items=30)
+    assert "Check the work of" not in (report := ds.make_report(table)).to_html()
+    assert len(report.raters_to_check)
+    table["w7"] = np.random.default_rng(1).choice(["cat", "fox"], 30)
+    assert "Check the work of rater w7." in ds.make_report(table).to_html()
+
+
+def test_the_first_screen_says_whose_figures_it_gives(show, discs):
+    long = "nnunet_3d_fullres_fold_all_checkpoint_final"
+    discs["c3"]["left"] = discs["c3"]["right"] = discs["c3"]["up"] & False
+    cases = {case: own | {long: own["up"]} for case, own in discs.items()}
+    page = show(ds.Study(cases), candidate=long)
+    expect(page.locator(".scope")).to_contain_text("4 raters and 1 candidate")
+    expect(page.locator("#agreed h3")).to_contain_text("between two humans")
+    expect(page.locator("#verdict")).to_contain_text("Two empty masks count as agreeing here")
+    page.set_viewport_size({"width": 375, "height": 667})
+    assert page.locator("#next").evaluate("node => node.getBoundingClientRect().bottom") <= 667
+
+
+def test_a_raters_whole_name_finds_no_longer_number(show):
+    page = show(crowd(["1", "2", "3"], items=30))
+    page.locator("#search").fill("2")
+    expect(page.locator("#review tbody th:visible")).to_have_text(["2"])
+    page.emulate_media(media="print")
+    said = page.locator("#review [data-searched]").evaluate(
+        "node => getComputedStyle(node, ':before').content"
+    )
+    assert "match the search" in said
+
+
+def test_a_lone_human_has_no_agreement_of_its_own(discs):
+    pairs = {case: {"ann": own["up"], "unet": own["wide"]} for case, own in discs.items()}
+    page = ds.make_report(ds.Study(pairs), candidate="unet").to_html()
+    assert "Dice between two raters, the candidate included" in page
+    assert "have two people mark" in page

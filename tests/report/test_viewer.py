@@ -273,3 +273,25 @@ def test_the_lattice_of_several_labels_has_depth(show):
     for share in (0.3, 1):
         page = show(table.where(rng.random(table.shape) < share).dropna(how="all"))
         assert len(set(page.locator(".concept").evaluate_all("all => all.map(one => one.style.top)"))) >= 3
+
+
+def test_a_skipped_case_is_not_read_as_a_difference(show):
+    rng, cases = np.random.default_rng(0), {}
+    for case in range(9):
+        cases[f"c{case}"] = masks = {name: np.zeros((40, 60), bool) for name in ("a1", "a2", "b1", "b2")}
+        for name, mask in masks.items():
+            mask[5 : 25 + rng.integers(2), 3 + rng.integers(2) : 20 + case] = True
+            mask[10:20, 40:50] = name[0] == "a"
+    del cases["c0"]["b1"], cases["c0"]["b2"]
+    page = show(ds.Study(cases))
+    expect(page.locator("#lattice-caveat")).to_contain_text("Not every rater saw every pixel")
+    page.locator("#lattice-scope").select_option("case")
+    expect(page.locator("#rules-caveat")).to_be_hidden()
+    page.locator("#case").select_option("c0")
+    page.locator("#layer").select_option("groups0")
+    expect(page.locator("#legend")).to_contain_text("cannot be compared here")
+    assert area(page, VERMILION) == area(page, BLUE) == 0
+    page.evaluate("location.hash = '#case=c99'")
+    expect(page.locator("#case-missing")).to_contain_text("no picture of c99")
+    page.locator("#layer").press("n")
+    expect(page.locator("#case-missing")).to_be_hidden()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,7 @@ from dissensus.runtime.wording import called, counted, percent, some_of
 #: A rater stands apart when its mean distance is this many times the median rater's.
 _APART = 1.25
 LISTED = 6
+MAYBE_LUCK = "disagrees more than most, perhaps by luck"
 _HABITS_TOLD, _MOST_HABITS = 3, 12
 _LABEL = "95% interval"
 _DOUBTS = {"inverted": "inverted", "misfiled": "misfiled", "duplicate": "duplicated"}
@@ -103,7 +105,7 @@ def doubt(suspects: Suspects, raters: pd.DataFrame | None, humans: Sequence[str]
             name
             for name in humans
             if sum(mask == name or mask.endswith(f"/{name}") for mask in suspects.masks["empty"])
-            >= raters.at[name, "cases"]
+            >= raters["cases"][name]
         ]
         if 0 < len(blank) < len(humans):
             return Caveat(f"This counts {some_of(blank, 3)}, whose masks are all empty.")
@@ -165,6 +167,13 @@ def standing_apart(
     return apartness[apartness > _APART * usual], usual
 
 
+def maybe_by_luck(odd: "pd.Series[float]", usual: float, items: "pd.Series[int]", among: int) -> list[str]:
+    """Those of the `odd` raters whose gap the unluckiest of so many alike might show on as few `items`."""
+    # No figure between 0 and 1 varies more than a coin with the same mean.
+    spread = np.sqrt(usual * (1 - usual) / items[odd.index])
+    return [*odd.index[odd - usual < NormalDist().inv_cdf(1 - 0.05 / max(among, 1)) * spread]]
+
+
 def who_stands_apart(
     apartness: "pd.Series[float]",
     distances: pd.DataFrame,
@@ -189,6 +198,9 @@ def who_stands_apart(
             f"{subject} most with {others}: {figures}.",
             f"The typical {typical} is at {percent(usual)}.",
         ]
+        if items is not None and (lucky := maybe_by_luck(odd, usual, items, apartness.count())):
+            which = "" if len(lucky) == len(odd) else f" for {some_of(lucky, 3)}"
+            sentences.append(Caveat(f"With so few items, luck is not ruled out{which}."))
     else:
         sentences = [
             "No rater stands far apart.",

@@ -19,7 +19,14 @@ from dissensus.data.ballots import Ballots
 from dissensus.data.votes import Votes
 from dissensus.fca.raters import rater_tree
 from dissensus.hierarchy.evidence import tree_from_evidence
-from dissensus.report.findings import Finding, shown_in, standing_apart, who_stands_apart
+from dissensus.report.findings import (
+    MAYBE_LUCK,
+    Finding,
+    maybe_by_luck,
+    shown_in,
+    standing_apart,
+    who_stands_apart,
+)
 from dissensus.report.provenance import Provenance
 from dissensus.report.result import Details, Report
 from dissensus.report.settings import Cast
@@ -71,6 +78,8 @@ def _habits(found: TableDisagreement, *, numeric: bool) -> Iterator[Finding]:
 def _to_check(found: TableDisagreement, humans: Sequence[str] | None, panel: Panel) -> pd.DataFrame:
     """The raters who stand out, with the reasons."""
     apartness = found.raters["disagreement"][found.raters["items"] >= found.enough]
+    odd, usual = standing_apart(apartness, humans)
+    lucky = set(maybe_by_luck(odd, usual, found.raters["items"], apartness.count()))
     reasons = [
         *((name, "no better than chance") for own in panel.careless.values() for name in own),
         *((name, "always gives one label") for name in found.constant),
@@ -79,7 +88,7 @@ def _to_check(found: TableDisagreement, humans: Sequence[str] | None, panel: Pan
             for a, b, _ in found.twins
             for name in (a, b)
         ),
-        *((name, "disagrees far more than most") for name in standing_apart(apartness, humans)[0].index),
+        *((name, MAYBE_LUCK if name in lucky else "disagrees far more than most") for name in odd.index),
         *(
             (
                 one.rater,

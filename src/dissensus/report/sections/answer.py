@@ -9,7 +9,7 @@ from dissensus.analysis.candidate.verdict import HumanRange, more_sentence
 from dissensus.analysis.scores.names import Score
 from dissensus.data.labels import FOREGROUND
 from dissensus.report.charts import Chart, Row, chart
-from dissensus.report.findings import Finding
+from dissensus.report.findings import MAYBE_LUCK, Finding
 from dissensus.report.names import short_labels
 from dissensus.report.result import Details, Report
 from dissensus.report.sections import Section
@@ -36,14 +36,21 @@ def _named(structure: object) -> str:
     return "" if structure == FOREGROUND else called(str(structure))
 
 
+def _lacks_humans(report: Report, details: Details) -> bool:
+    """Whether no case of masks has two humans, so that a candidate counts in the agreement."""
+    return report.agreement is not None and report.human_range is not None and not details.humans
+
+
 def _agreement_rows(report: Report, details: Details) -> tuple[str, list[Row]]:
     """The usual figure for each structure or question, under a title that says whose it is."""
-    who = "humans" if details.humans else "raters"
+    who = "two humans" if details.humans else "two raters"
+    if _lacks_humans(report, details):
+        who = "two raters, the candidate included"
     if report.agreement is not None and (radius := report.parameters["radius"]):
         rows = [Row(_named(name), 1 - value) for name, value in details.disagreement.items()]
-        return f"IoU between two {who}, with marks widened by {radius:g}", rows
+        return f"IoU between {who}, with marks widened by {radius:g}", rows
     if report.agreement is not None:
-        return f"Dice between two {who}", [
+        return f"Dice between {who}", [
             Row(_named(name), row["dice"], row["dice_low"], row["dice_high"])
             for name, row in report.agreement.to_frame().iterrows()
         ]
@@ -110,6 +117,8 @@ def _steps(report: Report, details: Details, worst: Worst | None) -> Iterator[tu
         if own.check and own.section == "review"
     ]:
         yield f"First check the {some_of(doubts)} masks.", "findings"
+    if _lacks_humans(report, details):
+        yield "For a verdict, have two people mark some of the same cases.", "candidates"
     if details.scale_caveat:
         yield "Say with --level whether the labels are measurements, and run again.", "read"
     for name, own in report.human_ranges.items():
@@ -125,7 +134,8 @@ def _steps(report: Report, details: Details, worst: Worst | None) -> Iterator[tu
     why = report.explanation
     if why and why.advice and not (report.parameters["radius"] and why.shares.idxmax() == "outline"):
         yield why.advice, "causes"
-    if (odd := report.raters_to_check) is not None and len(odd):
+    listed = report.raters_to_check
+    if listed is not None and len(odd := listed[listed["reasons"] != MAYBE_LUCK]):
         yield (
             f"Check the work of {'raters' if len(odd) > 1 else 'rater'} {some_of([*odd.index], 3)}.",
             "checks",
@@ -210,6 +220,7 @@ def section(report: Report, details: Details) -> Section | None:
         "shared_caveat": caveats.pop() if len(caveats) == 1 < len(verdicts) else "",
         "tones": tones if len(tones) == len(verdicts) else [""] * len(verdicts),
         "grounds": _grounds(placed[0], report) if len(placed) == len(verdicts) == 1 else "",
+        "by_objects": _topic(report, "The candidate, by objects") if len(verdicts) == 1 else None,
         "agreement": agreement,
         "more": more,
         "agreed": _topic(report, "Agreement", "Object agreement", "A loose collection"),
