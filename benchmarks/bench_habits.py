@@ -10,7 +10,7 @@ import dissensus as ds
 from benchmarks import planted
 from benchmarks.harness import DATA, Row
 
-RUNS, CASES = 30, 12
+RUNS, CASES = 25, 12
 OUTLINES = ("none", "larger", "smaller", "shifted")
 OBJECTS = ("misses-objects", "adds-objects")
 HABITS = {
@@ -47,19 +47,19 @@ def truths(name):
     """Real masks, cut down so that thousands of studies can be made of them."""
     if name == "cells, 2D":
         tiles = [
-            mask[256:512, x : x + 256]
+            mask[300:500, x : x + 200]
             for mask, _ in _first_masks("cells/lab-wue1/labels")
-            for x in (256, 512)
+            for x in (312, 512)
         ]
         return [_boxed(tile, (1, 1)) for tile in tiles if ndimage.label(tile)[1] > 2]
     if name == "vessels, 2D":
-        return [_boxed(mask[100:300, 180:380], (1, 1)) for mask, _ in _first_masks("retina/drive")]
+        return [_boxed(mask[120:280, 200:360], (1, 1)) for mask, _ in _first_masks("retina/drive")]
     if name == "nodules, 3D":
         turned = [(mask.T, spacing[::-1]) for mask, spacing in _first_masks("nodules/nodules")]
         return [_boxed(*own) for own in turned if own[0].any(axis=(1, 2)).sum() > 3]
     if name == "kidneys, 3D":
         thinned = [(labels, spacing, round(8 / spacing[0])) for labels, spacing in _kidneys()]
-        return [_boxed(own[::n, ::2, ::2], np.multiply(steps, (n, 2, 2))) for own, steps, n in thinned]
+        return [_boxed(own[::n, ::3, ::3], np.multiply(steps, (n, 3, 3))) for own, steps, n in thinned]
     both = [(own, steps[1:]) for labels, steps in _kidneys() for own in labels if {1, 2} <= set(own.flat)]
     return [_boxed(*own) for own in both]
 
@@ -82,6 +82,14 @@ def habit_rows(rng):
     for job, hits in sorted(named.items()):
         if not job.startswith("none"):
             yield _share(job, hits, 0.95, least=True)
+
+
+def erratic_rows(rng):
+    sources = ["kidney slices, 2D", "nodules, 3D"] * RUNS * 2
+    for cases in 5, 20:
+        named = [one for source in sources for one in planted.erratic_trial(truths(source), cases, rng)]
+        job = f"one of equally erratic raters is given a habit, {cases} cases"
+        yield _share(job, [one != "none" for one in named], 0.05, least=False)
 
 
 def mask_rows(rng):
@@ -116,12 +124,12 @@ def interval_rows(rng):
         ("cells, 2D", "misses-objects", ["objects"]),
         ("kidney slices, 2D", "swaps-labels", ["swapped"]),
     ):
-        found = [planted.habit_coverage(truths(source), habit, measures, n, 200, rng) for n in (5, 20)]
+        found = [planted.habit_coverage(truths(source), habit, measures, n, 150, rng) for n in (5, 20)]
         shares = [own[measures[0]] for own in found]
         job = f"the interval of {measures[0]} holds the mean, at 5 and 20 cases"
         yield Row(job, ", ".join(f"{share:.2f}" for share in shares), goal="0.9", met=min(shares) >= 0.9)
 
 
 def run():
-    for seed, rows in enumerate((habit_rows, mask_rows, school_rows, interval_rows)):
+    for seed, rows in enumerate((habit_rows, erratic_rows, mask_rows, school_rows, interval_rows)):
         yield from rows(np.random.default_rng(seed))

@@ -94,6 +94,28 @@ def planter(habit, rng):
     }[habit]
 
 
+def erratic(rng):
+    """A rater who is wide, narrow, off or short at random, and now and then misses, adds or swaps."""
+
+    def change(labels):
+        labels = _grown(labels, int(rng.choice([-1, 0, 0, 1])))
+        labels = ndimage.shift(labels, (0, *rng.integers(-2, 3, 2))[-labels.ndim :], order=0)
+        labels = _missing(labels, 0.1, rng) if rng.random() < 0.3 else labels
+        labels = _adding(labels, 1, rng) if rng.random() < 0.2 else labels
+        labels = _swapping(labels, False) if rng.random() < 0.1 else labels
+        return _stopping(labels, *rng.integers(0, 2, 2)) if labels.ndim == 3 else labels
+
+    return change
+
+
+def erratic_trial(truths, cases, rng):
+    """The habits that are named for two to five raters who are equally erratic."""
+    study = study_of(
+        _drawn(truths, cases, rng), [erratic(rng)] * int(rng.integers(2, 6)), rng.choice(NOISES), rng
+    )
+    return ds.explain(study).habits["habit"].tolist()
+
+
 def study_of(truths, changes, noise, rng, *, slots=False):
     """A rater r0, r1, ... for each of `changes`, which is made to a truth before the noise."""
     cases, labels = {}, range(1, max(int(truth.labels.max()) for truth in truths) + 1)

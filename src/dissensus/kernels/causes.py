@@ -21,16 +21,18 @@ _MOST_MOVES = 24
 
 
 @kernel
-def _word_at(words: Words, z: int, y: int, w: int, dx: int) -> np.uint64:
-    """The 64 pixels that start `dx` past word `w` of a line. Outside the array they are clear."""
-    found = np.uint64(0)
-    if 0 <= z < words.shape[0] and 0 <= y < words.shape[1]:
-        first, bit = w + (dx >> 6), np.uint64(dx & 63)
-        if 0 <= first < words.shape[2]:
-            found = words[z, y, first] >> bit
-        if bit and 0 <= first + 1 < words.shape[2]:
-            found |= words[z, y, first + 1] << (np.uint64(64) - bit)
-    return found
+def _words_beside(words: Words, where: Ints, move: Ints, out: Words) -> None:
+    """The 64 pixels that start a `move` (dz, dy, dx) past each word `where`. Outside they are clear."""
+    depth, height, size = words.shape
+    dz, dy, dw, bit = move[0], move[1], move[2] >> 6, np.uint64(move[2] & 63)
+    for run in range(len(where)):
+        z, y, w, found = where[run, 0] + dz, where[run, 1] + dy, where[run, 2] + dw, np.uint64(0)
+        if 0 <= z < depth and 0 <= y < height:
+            if 0 <= w < size:
+                found = words[z, y, w] >> bit
+            if bit and 0 <= w + 1 < size:
+                found |= words[z, y, w + 1] << (np.uint64(64) - bit)
+        out[run] = found
 
 
 @kernel
@@ -101,17 +103,20 @@ def find_edges(words: Words, starts: Ints, where: Ints, bits: Words, steps: Ints
 
     Also the number of pixels from which neither of the first two steps does, forwards or backwards.
     """
-    edges, inner = np.empty((len(bits), len(steps)), np.uint64), 0
+    beside, edges = (
+        np.empty((len(steps) + 2, len(bits)), np.uint64),
+        np.empty((len(bits), len(steps)), np.uint64),
+    )
     for mask in range(len(words)):
-        own = words[mask]
-        for run in range(starts[mask], starts[mask + 1]):
-            z, y, w, inside = where[run, 0], where[run, 1], where[run, 2], bits[run]
-            for k in range(len(steps)):
-                dz, dy, dx = steps[k, 0], steps[k, 1], steps[k, 2]
-                edges[run, k] = bits[run] & ~_word_at(own, z + dz, y + dy, w, dx)
-                if k < 2:
-                    inside &= ~edges[run, k] & _word_at(own, z - dz, y - dy, w, -dx)
-            inner += popcount(inside)
+        first, last = starts[mask], starts[mask + 1]
+        for k in range(len(beside)):
+            step = steps[k] if k < len(steps) else -steps[k - len(steps)]
+            _words_beside(words[mask], where[first:last], step, beside[k, first:last])
+    inner = 0
+    for run in range(len(bits)):
+        for k in range(len(steps)):
+            edges[run, k] = bits[run] & ~beside[k, run]
+        inner += popcount(bits[run] & beside[0, run] & beside[1, run] & beside[-2, run] & beside[-1, run])
     return edges, inner
 
 
@@ -197,10 +202,10 @@ def split_differences(
 
 @kernel
 def _overlap(where: Ints, bits: Words, other: Words, move: Ints) -> int:
-    dz, dy, dx, shared = move[0], move[1], move[2], 0
+    moved, shared = np.empty(len(bits), np.uint64), 0
+    _words_beside(other, where, move, moved)
     for run in range(len(bits)):
-        z, y, w = where[run, 0], where[run, 1], where[run, 2]
-        shared += popcount(bits[run] & _word_at(other, z + dz, y + dy, w, dx))
+        shared += popcount(bits[run] & moved[run])
     return shared
 
 

@@ -97,6 +97,8 @@ class Contrasts:
     figures: Floats
     #: (mask, measure): the same values, without the raters who themselves lean further the other way.
     fair: Floats
+    #: (mask, 2): the shares of the case's masks that have fewer objects than the rest, and more.
+    uneven: Floats
 
     def rows(self, chosen: NDArray[np.bool_]) -> "Contrasts":
         """Some of the masks."""
@@ -141,4 +143,6 @@ def study_contrasts(
         fair[rows] = _without_opposites(found[..., VALUE], lean[rows], lean[partners])
     fair[:, SWAPPED] = figures[:, SWAPPED, VALUE]
     step = np.repeat([min(own.spacing) for *_, own in parts], sizes).astype(float)
-    return Contrasts(rater, structure, patient, step, figures, fair)
+    part = np.repeat(np.arange(len(parts)), sizes)
+    uneven = [np.bincount(part, sign * figures[:, OBJECTS, VALUE] > 0) / sizes for sign in (-1, 1)]
+    return Contrasts(rater, structure, patient, step, figures, fair, np.transpose(uneven)[part])

@@ -151,13 +151,20 @@ def _has_schools(study: Study, raters: Sequence[str]) -> bool:
 
 
 def _caveat(
-    shares: "pd.Series[float]", per_case: pd.DataFrame, study: Study, bootstrap: Bootstrap, *, people: bool
+    shares: "pd.Series[float]",
+    results: ByStructure[CaseCauses],
+    study: Study,
+    bootstrap: Bootstrap,
+    *,
+    people: bool,
 ) -> str:
-    marked = {study.patients[case] for case in per_case["case"][per_case["dice"].notna()]}
+    marked = {
+        study.patients[case] for cases in results.values() for case, own in cases.items() if own.areas.any()
+    }
     if len(marked) < FEWEST_CASES:
         return wording.few_cases(len(marked), FEWEST_CASES, people=people)
     first, second = shares.sort_values(ascending=False, kind="stable").index[:2]
-    if shares[second] and not leads_clearly(per_case, first, second, study, bootstrap):
+    if shares[second] and not leads_clearly(results, first, second, study, bootstrap):
         return wording.close_call(second, shares[second])
     return ""
 
@@ -213,7 +220,7 @@ def combine_explanation(
     cause = main and wording.cause_sentence(phrases[main], shares[main], len(by_structure.dropna()))
     worths = wording.worth_sentences(worth, dice, phrases, own_dice.count())
     caveats = [
-        main and _caveat(shares, per_case, study, bootstrap, people=not slots),
+        main and _caveat(shares, results, study, bootstrap, people=not slots),
         main and len(study.parts) > len(study) and wording.SEPARATE_FILES,
         said and len(raters) == 2 and wording.TWO_RATERS,
     ]
@@ -221,7 +228,7 @@ def combine_explanation(
     advice = main and phrases[main].advice
     summary = paragraph(
         cause or ("The raters agree on every pixel." if own_dice.count() else "Nobody marks anything."),
-        main and wording.structure_sentence(by_structure, main),
+        main and len(results) > 1 and wording.structure_sentence(by_structure, main),
         *worths,
         main and _habit_summary(habits, said, slots=slots),
         *caveats,

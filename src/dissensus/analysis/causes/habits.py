@@ -36,8 +36,8 @@ LEAST_OFFSET = 1 / 3
 _LEAST_VALUE = {OFFSET: LEAST_OFFSET, OBJECTS: 0.2, SLICES: 0.5, SWAPPED: 0.05, SHIFT: 0.5}
 _LEAST_GROWTH, _LEAST_SHARE_OF_OBJECTS = 0.1, 0.03
 _CONSISTENT = 0.75
-#: For each of the eight ways to lean, which together must stay well under 5%.
-_CHANCE = 0.004
+#: For each habit, so that all seven together stay under 5%.
+_CHANCE = 0.005
 #: Drawing narrower also loses end slices and small objects, so it need not cost most to be the habit.
 _HEAD_START = {"larger": 3.0, "smaller": 3.0}
 
@@ -76,6 +76,15 @@ def _mean(values: Floats) -> float:
     return float(known.mean()) if len(known) else 0.0
 
 
+def _chance_of_being_the_one(rows: Contrasts, sign: int, times: int) -> float:
+    """How likely a rater is so often among those who miss, or add, objects, if they all take turns at it."""
+    shares = np.bincount(rows.patient, rows.uneven[:, int(sign > 0)]).clip(max=1)
+    chances = np.ones(1)
+    for share in shares[shares > 0]:
+        chances = np.convolve(chances, [1 - share, share])
+    return float(chances[times:].sum()) if times < len(chances) else 1.0
+
+
 def _holds(rows: Contrasts, measure: int, sign: int, chance: float) -> bool:
     """Whether the masks lean this way, by enough to matter, in most cases, and beyond chance."""
     fair = sign * by_patient(rows, rows.fair[:, measure], measure)
@@ -83,13 +92,18 @@ def _holds(rows: Contrasts, measure: int, sign: int, chance: float) -> bool:
         return False
     plain = sign * by_patient(rows, rows.figures[:, measure, VALUE], measure).mean()
     size, relative = min(plain, fair.mean()), sign * _mean(rows.figures[:, measure, RELATIVE])
-    return bool(size > 0 and matters(measure, size, relative * size / plain) and chance_of(fair) < chance)
+    if not (size > 0 and matters(measure, size, relative * size / plain)):
+        return False
+    # A miss is often all or nothing, so it counts for more that nobody else had one.
+    return chance_of(fair) < chance or (
+        measure == OBJECTS and _chance_of_being_the_one(rows, sign, int((fair > 0).sum())) < chance
+    )
 
 
 def _where_it_holds(rows: Contrasts, apart: Sequence[Contrasts], measure: int, sign: int) -> Contrasts | None:
     """The masks that show a habit: all, or those of some structures if the rest show much less of it."""
-    chance = _CHANCE / (3 if measure >= SHIFT else 1)
-    everywhere = _holds(rows, measure, sign, chance / (2 if apart else 1))
+    chance = _CHANCE / (3 if measure >= SHIFT else 1)  # A shift is tried along each axis.
+    everywhere = _holds(rows, measure, sign, chance)
     some = [own.structure[0] for own in apart if _holds(own, measure, sign, chance / 2 / len(apart))]
     if not some:
         return rows if everywhere else None

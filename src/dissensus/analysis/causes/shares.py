@@ -1,6 +1,6 @@
 """The tables of causes: of pairs, cases and structures, and the Dice that each cause costs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -72,13 +72,15 @@ def labels_differ_at_borders(results: ByStructure[CaseCauses]) -> bool:
 
 
 def leads_clearly(
-    per_case: pd.DataFrame, first: str, second: str, study: Study, bootstrap: Bootstrap
+    results: ByStructure[CaseCauses], first: str, second: str, study: Study, bootstrap: Bootstrap
 ) -> bool:
-    """Whether the interval over patients of one cause's lead over another lies above 0."""
-    leads: list[Mapping[str, float]] = [
-        dict(zip(own["case"], (own[first] - own[second]).fillna(0) * weights, strict=True))
-        for _, own in per_case.groupby("structure", sort=False)
-        if own["pixels"].any()
-        for weights in [own["pixels"] / own["pixels"].mean()]
-    ]
+    """Whether the interval over patients of one cause's lead in `Explanation.shares` lies above 0."""
+    leads = []
+    for cases in results.values():
+        pixels = np.array([own.by_cause.sum(axis=0) for own in cases.values()])
+        if total := pixels.sum():
+            lead = pixels[:, CAUSES.index(first)] - pixels[:, CAUSES.index(second)]
+            # A ratio of sums moves with each case by what the case has beyond its due.
+            beyond = lead - lead.sum() / total * pixels.sum(axis=1)
+            leads.append(dict(zip(cases, (lead.sum() + beyond * len(cases)) / total, strict=True)))
     return bootstrap.over_structures(leads, study.patients)[1] > 0
