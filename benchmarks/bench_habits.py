@@ -120,7 +120,7 @@ def interval_rows(rng):
     for source, habit, measures in (
         ("nodules, 3D", "larger", ["offset"]),
         ("nodules, 3D", "shifted", ["shift"]),
-        ("nodules, 3D", "smaller", ["slices"]),
+        ("nodules, 3D", "smaller", ["extent"]),
         ("cells, 2D", "misses-objects", ["objects"]),
         ("kidney slices, 2D", "swaps-labels", ["swapped"]),
     ):

@@ -70,7 +70,7 @@ def test_objects_slices_and_shifts_of_a_pair(grid):
         if axis is not None:
             sliced = oracle.pair_causes(a[None], b[None], 0, spacing, within, axis) == 3
             own, other = (len(set(np.nonzero(sliced & mask)[axis])) for mask in (a, b))
-            assert found["slices"] == own - other
+            assert found["extent"] == pytest.approx((own - other) * spacing[axis])
     a, move = (
         np.pad(ndimage.uniform_filter(rng.random(shape), 3) > 0.53, 6),
         rng.integers(-2, 3, len(shape)) * ([1, 2] if axis is None else 1),

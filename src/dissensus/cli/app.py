@@ -8,7 +8,7 @@ from dissensus.cli.command import register_modules
 from dissensus.cli.interrupt import watch_for_interrupt
 from dissensus.runtime.version import __version__
 
-_FIRST = ("report", "demo", "inspect", "agreement", "tree", "consensus", "lattice", "compare", "fuse", "rank")
+_FIRST = ("report", "demo", "inspect", "agreement", "explain", "tree", "consensus", "lattice", "compare", "fuse", "rank")
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

@@ -47,6 +47,13 @@ def _shifts(own: CaseCauses, *, in_patient: bool) -> Floats:
     return shifts
 
 
+def steps_of(own: CaseCauses) -> Floats:
+    """For each measure, the length in the case's unit of a value of 1; and 1 where it is no length."""
+    steps = np.full(MEASURES, min(own.spacing), float)
+    steps[[OBJECTS, SLICES, SWAPPED]] = 1, own.thickness, 1
+    return steps
+
+
 def contrasts_of(own: CaseCauses, *, in_patient: bool) -> tuple[Floats, Ints]:
     """The measures (rater, partner, measure, kind), NaN where they do not apply, and each partner's place."""
     from dissensus.kernels import causes as column
@@ -91,8 +98,8 @@ class Contrasts:
     rater: Ints
     structure: Ints
     patient: Ints
-    #: The case's finest spacing.
-    step: Floats
+    #: (mask, measure): what turns a value into a length.
+    steps: Floats
     #: (mask, measure, kind): the median over the other raters.
     figures: Floats
     #: (mask, measure): the same values, without the raters who themselves lean further the other way.
@@ -142,7 +149,7 @@ def study_contrasts(
     for found, partners, rows in joined:
         fair[rows] = _without_opposites(found[..., VALUE], lean[rows], lean[partners])
     fair[:, SWAPPED] = figures[:, SWAPPED, VALUE]
-    step = np.repeat([min(own.spacing) for *_, own in parts], sizes).astype(float)
     part = np.repeat(np.arange(len(parts)), sizes)
+    steps = np.array([steps_of(own) for *_, own in parts])[part]
     uneven = [np.bincount(part, sign * figures[:, OBJECTS, VALUE] > 0) / sizes for sign in (-1, 1)]
-    return Contrasts(rater, structure, patient, step, figures, fair, np.transpose(uneven)[part])
+    return Contrasts(rater, structure, patient, steps, figures, fair, np.transpose(uneven)[part])

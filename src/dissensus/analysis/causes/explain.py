@@ -56,8 +56,9 @@ class Explanation(Explained):
     habits : DataFrame
         For each rater: the `habit` or "none"; its `size` from `low` to `high` in `unit`; the
         `cases_with_habit` among its `cases`; and any `structure` that it is confined to. Then, habit or not,
-        with intervals: the `offset` of the outline and the `shift` in `length_unit`, the surplus of `objects`
-        and `slices`, and the share `swapped`. With slots, a row is a mask "case/rater" that stands out.
+        with intervals: the outline's `offset`, the `shift` and the `extent` across slices in `length_unit`,
+        the surplus of `objects`, and the share `swapped`. With slots, a row is a mask "case/rater" that
+        stands out in its `case`.
     tolerance : float or None
         None where the default differs from case to case.
     cause_sentence, worth_sentences, habit_sentences, caveat, advice

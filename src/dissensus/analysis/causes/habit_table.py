@@ -22,6 +22,7 @@ from dissensus.analysis.causes.contrasts import (
     among_the_rest,
     contrasts_of,
     middle,
+    steps_of,
     study_contrasts,
 )
 from dissensus.analysis.causes.habit_wording import Described
@@ -32,7 +33,7 @@ from dissensus.data.study import ByStructure, Study
 from dissensus.runtime.wording import in_words
 
 Record = dict[str, Any]
-_NAMES = {OFFSET: "offset", SHIFT: "shift", OBJECTS: "objects", SLICES: "slices", SWAPPED: "swapped"}
+_NAMES = {OFFSET: "offset", SHIFT: "shift", OBJECTS: "objects", SLICES: "extent", SWAPPED: "swapped"}
 _COLUMNS = [
     *("habit", "size", "low", "high", "unit", "cases_with_habit", "cases", "structure", "case"),
     *(f"{name}{end}" for name in _NAMES.values() for end in ("", "_low", "_high")),
@@ -62,7 +63,9 @@ class _Frame:
         )
 
     def unit_of(self, measure: int) -> str:
-        return {OBJECTS: "objects", SLICES: "slices", SWAPPED: "share"}.get(measure, self.unit or "pixels")
+        if measure == SLICES and self.unit in (None, "pixels"):
+            return "slices"
+        return {OBJECTS: "objects", SWAPPED: "share"}.get(measure, self.unit or "pixels")
 
     def described(self, habit: str, size: float, figures: Floats, structures: Sequence[str]) -> Described:
         """A habit of this size, whose masks have these `figures` (mask, measure, kind)."""
@@ -71,7 +74,8 @@ class _Frame:
         return Described(
             habit,
             size,
-            self.unit or "pixels",
+            self.unit_of(HABITS[habit][0]),
+            abs(means[SLICES, VALUE]),
             tuple(structures),
             habit_wording.direction(means[SHIFT:, VALUE], in_patient=self.in_patient, flat=self.flat),
             # Against the mean of the two, growth lies within -2 and 2.
@@ -82,7 +86,7 @@ class _Frame:
 
 def _series(rows: Contrasts, measure: int, frame: _Frame) -> Floats:
     """A measure for each patient, in the study's units."""
-    scale = rows.step if frame.unit and (measure == OFFSET or measure >= SHIFT) else 1
+    scale = rows.steps[:, measure] if frame.unit else 1
     return by_patient(rows, rows.figures[:, measure, VALUE] * scale, measure)
 
 
@@ -172,7 +176,7 @@ def _masks(
     ]
     for case, structure, own, rater, habit, _, figures in sorted(found, key=lambda one: -one[5]):
         measure, sign = HABITS[habit]
-        scale = min(own.spacing) if frame.unit and measure in (OFFSET, SHIFT) else 1
+        scale = steps_of(own)[measure] if frame.unit else 1
         size = scale * (sign * figures[measure, VALUE] if sign else _length(figures))
         names = [structure] if study.labelled else []
         row = {"habit": habit, "size": size, "unit": frame.unit_of(measure), "case": case}

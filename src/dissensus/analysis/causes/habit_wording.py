@@ -24,6 +24,7 @@ class Described:
     habit: str
     size: float
     unit: str
+    slices: float
     structures: tuple[str, ...]
     direction: str
     growth: float
@@ -62,7 +63,8 @@ def _doing(found: Described, others: str, each: str) -> str:
         case "shifted":
             return f"is shifted {length} {found.direction} from {others}{on}"
         case "stops-short":
-            return f"marks {_count(found.size, 'fewer', 'slices')}{of} than {others}"
+            slices = "" if found.unit == "slices" else f" ({amount(found.slices, 'slices')})"
+            return f"stops {length}{slices} short of {others}{on}"
         case "swaps-labels":
             share = f"{whole_percent(found.size)} of {names or 'the average structure'}"
             return f"differs from {others} on the label of {share}"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from dissensus.analysis.causes.splitting import DEFAULT_TOLERANCE
 from dissensus.runtime.wording import called, counted, some_of
 
 #: A few words for each cause, for a legend.
@@ -95,10 +96,11 @@ def whole_percent(share: float) -> str:
 
 def tolerance_text(tolerances: Sequence[float], units: Sequence[str]) -> str:
     """The tolerance of some cases. The default may differ between them, and is then given in pixels."""
-    if len(set(tolerances)) > 1:
-        return "1.5 pixels"
     unit = units[0] if len(set(units)) == 1 else "units"
-    return f"{tolerances[0]:.3g} {unit.removesuffix('s') if tolerances[0] == 1 else unit}"
+    if len(set(tolerances)) == 1:
+        return f"{tolerances[0]:.3g} {unit.removesuffix('s') if tolerances[0] == 1 else unit}"
+    span = " to ".join(dict.fromkeys(map(number, (min(tolerances), max(tolerances)))))
+    return f"{DEFAULT_TOLERANCE} pixels" + ("" if unit == "units" else f" ({span} {unit})")
 
 
 def in_case(case: str) -> str:
