@@ -1,6 +1,6 @@
 """Reads a study or a collection: finds its files, and lays them out as cases, raters and structures."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -12,8 +12,10 @@ from dissensus.data.masks import Masks
 from dissensus.data.rules import Rules
 from dissensus.data.sources import Array
 from dissensus.data.study import Study
+from dissensus.io.discovery.exports import drawn_likeness, placed_entries, with_brush_files, with_shared_names
 from dissensus.io.discovery.files import Finder, as_paths, earlier_results, walk
 from dissensus.io.discovery.layout import (
+    Item,
     Layout,
     absolute,
     common_folder,
@@ -75,18 +77,27 @@ def _find_layout(
         finder.scans += scans
         others = [file for file in files if file not in matches and file not in scans]
         finder.leave_out(others, "no match for the pattern.")
-        entries = finder.entries(matches, named)
+        entries = with_shared_names(finder.entries(matches, named), finder.notes)
         return pattern_layout(((matches[file], own) for file, own in entries.items()), root.name or "case")
     entries = finder.entries(files, named)
     if not named:
         set_photographs_aside(entries, root, _images(options), finder)
-    if not entries:
-        return Layout()
-    sampler = Sampler(rules)
-    layout = infer_layout(
-        make_items(entries[file] for file in files if file in entries), paths, sampler.likeness
+    placed, entries = placed_entries(with_shared_names(with_brush_files(entries, finder.notes), finder.notes))
+    items = make_items(
+        entries[file] for file in (*files, *sorted(entries.keys() - set(files))) if file in entries
     )
-    if not named:
+    layout = _inferred(items, paths, rules, finder) if items else Layout()
+    for place in placed:
+        layout.add(*place)
+    return layout
+
+
+def _inferred(items: Sequence[Item], paths: list[Path], rules: Rules, finder: Finder) -> Layout:
+    if not finder.wants_masks and all(item.entries[0].drawing for item in items):
+        return infer_layout(items, paths, drawn_likeness)
+    sampler = Sampler(rules)
+    layout = infer_layout(items, paths, sampler.likeness)
+    if all(path.is_dir() for path in paths):
         set_field_of_view_aside(layout, sampler, finder)
     name_structures(layout)
     doubt_raters(layout, sampler if len(paths) == 1 else None)
@@ -138,10 +149,10 @@ def _missing_files(layout: Layout) -> list[str]:
     )
 
 
-def _laid_out(paths: list[Path], options: ReadingOptions, finder: Finder) -> tuple[Layout, LabelNames, Rules]:
+def laid_out(paths: list[Path], options: ReadingOptions, finder: Finder) -> tuple[Layout, LabelNames, Rules]:
     """The layout, the names of the labels, and the rules with stored values in place of those names."""
     found, layout, near = _candidates(paths, options, finder), None, paths
-    if len(paths) == 1 and is_manifest(paths[0]):
+    if len(paths) == 1 and is_manifest(paths[0]) and not finder.holds_objects(paths[0]):
         if options.get("pattern"):
             raise DissensusError(f"{paths[0]} is a manifest, which names its own cases. Drop --pattern.")
         layout = manifest_layout(paths[0], finder)
@@ -158,15 +169,17 @@ def _laid_out(paths: list[Path], options: ReadingOptions, finder: Finder) -> tup
     return layout, names, rules
 
 
-def _scans(layout: Layout, options: ReadingOptions, finder: Finder) -> dict[str, Scan]:
+def _scans(layout: Layout, paths: list[Path], options: ReadingOptions, finder: Finder) -> dict[str, Scan]:
     """The scan of each case that needs one. Its entries learn what their decoders need of it."""
     cases: dict[str, list[Entry]] = {}
     for name, own in layout.cases.items():
         cases.setdefault(layout.place(name).case, []).extend(own.values())
-    scans, notes = find_scans(cases, images := _images(options), finder.scans, finder.rules)
+    guessed = not options.get("pattern") and any(path.is_dir() for path in paths)
+    scans, notes = find_scans(cases, images := _images(options), finder, guessed=guessed)
     for name, own in layout.cases.items():
         own |= {rater: on_scan(entry, scans.get(layout.place(name).case)) for rater, entry in own.items()}
     used = {file.absolute() for scan in scans.values() for file in scan.files}
+    used |= {file.absolute() for file, _ in finder.skipped}
     unused = [
         file
         for file in finder.scans
@@ -177,13 +190,31 @@ def _scans(layout: Layout, options: ReadingOptions, finder: Finder) -> dict[str,
     return scans
 
 
-def find_study(source: Location | Iterable[Location], options: ReadingOptions) -> FileStudy:
-    """`read_study`, before any structure is selected."""
+def find_study(
+    source: Location | Iterable[Location],
+    options: ReadingOptions,
+    tell: Callable[[Layout], None] | None = None,
+) -> FileStudy:
+    """`read_study`, before any structure is selected. `tell` gets the layout before a wrong one can fail."""
     finder, paths = Finder(check_options(options), bool(options.get("skip_bad"))), as_paths(source)
-    layout, names, rules = _laid_out(paths, options, finder)
+    layout, names, rules = laid_out(paths, options, finder)
+    if tell and layout.cases:
+        tell(layout)
+    return study_of(layout, names, rules, paths, options, finder)
+
+
+def study_of(
+    layout: Layout,
+    names: LabelNames,
+    rules: Rules,
+    paths: list[Path],
+    options: ReadingOptions,
+    finder: Finder,
+) -> FileStudy:
+    """The study of masks that are laid out."""
     if names.regions and not (rules.labels or layout.places):
         rules = replace(rules, each=True, found_labels=True)
-    scans = _scans(layout, options, finder)
+    scans = _scans(layout, paths, options, finder)
     given = options.get("spacing")
     spacing = tuple(np.ravel(list(given)).tolist()) if isinstance(given, Iterable) else given
     if isinstance(spacing, tuple) and len(spacing) == 1:
@@ -219,7 +250,13 @@ def find_study(source: Location | Iterable[Location], options: ReadingOptions) -
 def with_structures(study: FileStudy, options: ReadingOptions) -> FileStudy:
     """The study of the structures that `options` name, if they do."""
     chosen = label_texts(options.get("structure"))
-    return study.select(structure=chosen or study.structures) if chosen or options.get("regions") else study
+    if not (chosen or options.get("regions")):
+        return study
+    try:
+        return study.select(structure=chosen or study.structures)
+    except DissensusError:
+        study.check_readable()  # The structure may be in the files that could not be read.
+        raise
 
 
 def read_study(source: Location | Iterable[Location], **options: Unpack[ReadingOptions]) -> Study:

@@ -69,7 +69,7 @@ def _labels(tones: Tones, rules: Rules) -> dict[str, Array]:
 def _by_label(tones: Tones, rules: Rules, name: object) -> Marks:
     if len(tones.levels) > _MOST_LABELS and rules.each:
         raise DissensusError(
-            f"{name} holds {len(tones.levels):,} values, which are no labels. Use --threshold."
+            f"{name} holds {len(tones.levels):,} values, which are no labels. Use --threshold, or for the ids of objects --instances."
         )
     held = _labels(tones, rules) if len(tones.levels) <= _MOST_LABELS else {}
     asked = {label: tones.levels[_levels_named(tones, [label])] for label in rules.labels}
@@ -82,7 +82,7 @@ def _by_label(tones: Tones, rules: Rules, name: object) -> Marks:
         return Marks(regions, how, labels=labels, label_map=(tones.codes, asked or held))
     levels = np.concatenate(list(asked.values()))
     remarks: tuple[str, ...] = ()
-    if not len(levels) and list(held) in (["255"], ["65535"]):
+    if not len(levels) and (list(held) in (["255"], ["65535"]) or (held and tones.codes.dtype == np.bool_)):
         remarks = (NOT_THE_LABEL,)
     how = f"label {listed(rules.labels)}"
     return Marks({"": partial(pixels_at, tones.codes, levels)}, how, labels=labels, remarks=remarks)

@@ -1,0 +1,26 @@
+"""Groups of objects as answers to the question what is there."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from dissensus.data.answers import Answers
+from dissensus.data.shapes import Ints
+from dissensus.data.votes import FOUND
+
+
+def object_answers(groups: pd.DataFrame, members: pd.DataFrame, row: Ints, raters: Sequence[str]) -> Answers:
+    """Each rater who saw a group's case gives it a class, or "missed". Others give no answer."""
+    code, names = pd.factorize(members["label"], sort=True)
+    labels: tuple[str, ...] = FOUND
+    if len(names) > 1:
+        labels = (FOUND[0] if FOUND[0] not in names else "(not drawn)", *names)
+    place = {name: n for n, name in enumerate(raters)}
+    who = np.array([place[name] for name in members["rater"].tolist()], np.int64)
+    drawn = np.column_stack([row, who, np.minimum(code + 1, len(labels) - 1)])
+    missed = [(n, place[name], 0) for n, own in enumerate(groups["missed_by"]) for name in own]
+    items = tuple(map("{}#{}".format, groups["case"].tolist(), groups["group"].tolist()))
+    return Answers(
+        items, tuple(raters), labels, np.vstack([drawn, np.array(missed, np.int64).reshape(-1, 3)])
+    )

@@ -1,0 +1,140 @@
+"""Finds the columns of a table that say where objects are, and who drew them in which image."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dissensus.data.cells import Table, heading_key
+from dissensus.data.no_answer import holds_nothing
+from dissensus.runtime.errors import DissensusError, listed
+
+_CORNERS = (
+    *("xmin ymin xmax ymax", "minx miny maxx maxy", "x1 y1 x2 y2", "x0 y0 x1 y1", "left top right bottom"),
+    *("xtl ytl xbr ybr", "xleft ytop xright ybottom", "xstart ystart xend yend", "startx starty endx endy"),
+)
+_CENTRES = ("cx cy", "xc yc", "xcenter ycenter", "xcentre ycentre", "centerx centery", "centrex centrey")
+_FIRST_CORNERS = ("x y", "xmin ymin", "left top", "x1 y1", "x0 y0")
+#: How four columns give a box, with their headings. The first that fits is taken.
+_SPELLINGS = [
+    ("corners", "xmin ymin zmin xmax ymax zmax"),
+    ("corners", "x1 y1 z1 x2 y2 z2"),
+    *(("corners", names) for names in _CORNERS),
+    *(
+        (kind, f"{place} {sides}")
+        for kind, places in (("centre", _CENTRES), ("corner", _FIRST_CORNERS))
+        for place in places
+        for sides in ("w h", "width height")
+    ),
+    *(("point", names) for names in ("x y z", "x y", *_CENTRES, "centroidx centroidy")),
+]
+_PACKED = {"bbox", "box", "boundingbox", "bboxes", "boxes"}
+_OUTLINES = {"polygon", "points", "outline", "segmentation", "wkt", "geometry"}
+_PICTURES = "image img imagefile imagepath filename file filepath picture photo video case scan"
+_CLASSES = "label class category type tag object species"
+_MORE_RATERS = "rad radiologist pathologist completedby createdby"
+_SCORES = "confidence conf probability prob score"
+_ABOUT_A_BOX = (
+    r"|(box|object|annotation|class|category|label|image|track)?id|index|area|size|support|raters|fused|[xyz]"
+)
+NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+
+
+@dataclass(frozen=True)
+class BoxColumns:
+    """The positions of a table's columns. `kind` says how those of `place` are to be read."""
+
+    kind: str
+    place: tuple[int, ...]
+    case: tuple[int, ...]
+    rater: int | None
+    label: int | None
+    score: int | None
+    size: tuple[int, ...]
+    #: Every column that has a known meaning.
+    used: tuple[int, ...]
+
+
+def _place(keys: Sequence[str]) -> tuple[str, tuple[int, ...]] | None:
+    bare = [re.sub(r"^(bounding|b|bnd)?box|^bb|px$", "", key) for key in keys]
+    # "bbox_width" is the box's where "width" is the image's.
+    places = {key: n for n, key in sorted(enumerate(bare), key=lambda own: own[1] != keys[own[0]])}
+    for kind, names in _SPELLINGS:
+        if places.keys() >= set(names.split()):
+            return kind, tuple(places[name] for name in names.split())
+    return None
+
+
+def _in_one_cell(table: Table, keys: Sequence[str]) -> tuple[str, tuple[int, ...]] | None:
+    for kind, names, fewest in (("polygon", _OUTLINES, 6), ("packed", _PACKED, 4)):
+        for n in (n for n, key in enumerate(keys) if key in names):
+            if any(len(NUMBER.findall(row[n])) >= fewest for row in table.rows[:200]):
+                return kind, (n,)
+    return None
+
+
+def box_columns(
+    table: Table, item: str | None = None, rater: str | None = None, label: str | None = None
+) -> BoxColumns | None:
+    """The columns of a table of boxes, polygons or points, of which the user may name some; else None."""
+    keys = [heading_key(heading) for heading in table.header]
+    if not (found := _place(keys) or _in_one_cell(table, keys)):
+        return None
+    taken = [*found[1], *(table.named(name) for name in (item, rater, label) if name is not None)]
+
+    def column(named: str | None, words: str, role: str = "") -> int | None:
+        if named is not None:
+            return table.named(named)
+        usual = [word + end for word in words.split() for end in ("name", "", "id")]
+        fitting = [keys.index(key) for key in usual if key in keys] + (table.candidates(role) if role else [])
+        taken.append(best := next((n for n in fitting if n not in taken), -1))
+        return None if best < 0 else best
+
+    who = column(rater, "", "rater")
+    who = column(None, _MORE_RATERS) if who is None else who
+    case = [column(item, _PICTURES), None if item else column(None, "frame slice page")]
+    if case == [None, None]:
+        case = [column(None, "", "item")]
+    sides = [column(None, f"image{side} img{side} {side}") for side in ("height", "width")]
+    kind, score = column(label, _CLASSES), column(None, _SCORES)
+    taken += [n for n, key in enumerate(keys) if re.fullmatch(_ABOUT_A_BOX, key)]
+    return BoxColumns(
+        *found,
+        tuple(n for n in case if n is not None),
+        who,
+        kind,
+        score,
+        () if None in sides else tuple(n for n in sides if n is not None),
+        tuple(n for n in taken if n >= 0),
+    )
+
+
+def drawn_boxes(table: Table, item: str | None = None, rater: str | None = None) -> BoxColumns | None:
+    """`box_columns`, if the table is about where objects are, and not about labels for given items."""
+    if not table.rows or not (_place(keys := [*map(heading_key, table.header)]) or _in_one_cell(table, keys)):
+        return None
+    columns = box_columns(table, item, rater)
+    assert columns is not None
+    cells = [cell for row in table.rows[:200] for n in columns.place if not holds_nothing(cell := row[n])]
+    if 2 * sum(bool(NUMBER.search(cell)) for cell in cells) < len(cells):
+        return None
+    if columns.rater is None:
+        # A wide table of labels may show each item's box, or call its raters x and y.
+        rest = len(table.header) - len({*columns.used})
+        return columns if columns.kind != "point" and rest < 2 else None
+    items = [table.named(item)] if item else table.candidates("item", without=[columns.rater, *columns.place])
+    answers = {(*(row[n] for n in items), row[columns.rater]) for row in table.rows}
+    places = {tuple(row[n] for n in (*items, *columns.place)) for row in table.rows}
+    # Where all label the same box, it only shows the item. One point an answer may be a mouse click.
+    given = len(places) == len({answer[:-1] for answer in answers}) < len(answers)
+    clicked = columns.kind == "point" and columns.label is not None and len(answers) == len(table.rows)
+    return None if clicked or (given and items) else columns
+
+
+def refuse_boxes(table: Table, item: str | None, rater: str | None) -> None:
+    """Raise if a table holds boxes, which as plain labels would agree wherever they lay."""
+    if columns := drawn_boxes(table, item, rater):
+        raise DissensusError(
+            f"{table.source} says where objects are ({listed(table.header[n] for n in columns.place)}), so its "
+            "rows are no plain labels. Use `dissensus objects` (match_objects), whose votes then serve as a "
+            "table of labels. If the places do not matter, delete those columns."
+        )

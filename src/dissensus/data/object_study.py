@@ -1,0 +1,86 @@
+"""The objects of a study, loaded one case at a time."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn, Self, TypeVar, get_type_hints
+
+from dissensus.data.masks import Masks
+from dissensus.data.objects import Objects
+from dissensus.data.shapes import OBJECT
+from dissensus.data.study import Study
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.resume import run_resumably
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class ObjectCase:
+    """One image. `read` must pickle, and `inputs` gives all that it depends on."""
+
+    name: str
+    patient: str
+    raters: tuple[str, ...]
+    read: Callable[[], Objects]
+    inputs: Callable[[], Any]
+    #: For masks: some on the same grid, like which a fused map is written.
+    like: Callable[[], Masks] | None = None
+
+
+def _on_case(step: Callable[[Objects], Result], read: Callable[[], Objects]) -> Result:
+    return step(read())
+
+
+class ObjectStudy(Study):
+    """A study of objects. To rankings and verdicts it is a study of one structure, and it has no masks.
+
+    `kind` says what the objects are, as in "boxes", and `classes` has any order that the files give them.
+    """
+
+    #: The tools that exported them, and the raters who drew only boxes or any outlines there.
+    tools: tuple[str, ...] = ()
+    boxers: tuple[str, ...] = ()
+    outliners: tuple[str, ...] = ()
+    #: The files that were read, which no result may replace.
+    files: tuple[Path, ...] = ()
+
+    def __init__(
+        self, cases: Sequence[ObjectCase], kind: str, like: Study | None = None, classes: Sequence[str] = ()
+    ) -> None:
+        self.images, self.kind, self.classes = {case.name: case for case in cases}, kind, tuple(classes)
+        self._raters = {case.name: dict.fromkeys(case.raters) for case in cases}
+        self.cases, self.patients = tuple(self.images), {case.name: case.patient for case in cases}
+        self.raters = tuple(dict.fromkeys(rater for case in cases for rater in case.raters))
+        self.slots, self.named = (like.slots, like.named) if like else (False, ())
+        self.skipped = like.skipped if like else ()
+
+    @property
+    def parts(self) -> NoReturn:  # type: ignore[override]
+        """There are none, so no analysis of masks takes it."""
+        raise DissensusError("This study holds objects, and no masks. Use match_objects.")
+
+    @property
+    def structures(self) -> tuple[str, ...]:
+        """Objects of all classes are matched together."""
+        return (OBJECT,)
+
+    @property
+    def graded(self) -> bool:
+        """Objects have no grey levels."""
+        return False
+
+    def select(self, *, structure: str | int | Iterable[str | int]) -> Self:
+        """Its one structure."""
+        return self
+
+    def each_case(self, name: str, step: "partial[Result]", *, label: str) -> Iterator[Result]:
+        """Yield `step` of each case's objects, as `Study.run` does for masks."""
+        cases = self.images.values()
+        keys = (
+            {"analysis": name, "options": step.keywords, "raters": case.raters, "inputs": case.inputs()}
+            for case in cases
+        )
+        kind = get_type_hints(step.func)["return"]
+        return run_resumably(_on_case, [(step, case.read) for case in cases], keys, kind, label)
