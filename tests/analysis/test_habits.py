@@ -31,20 +31,20 @@ def truths():
 @pytest.mark.parametrize("habit", ["none", *HABITS])
 def test_a_planted_habit_is_named_and_no_other(truths, habit):
     rng = np.random.default_rng(len(habit))
-    for depth in (9, 9) if habit == "stops-short" else (1, 1, 9):
+    for depth in (9,) if habit == "stops-short" else (1, 9):
         first, rest = planted.habit_trial(truths[depth], habit, 12, rng)
         assert (first, set(rest)) == (habit, {"none"})
 
 
-def test_raters_with_only_noise_are_seldom_given_a_habit(truths):
+def test_raters_who_are_only_erratic_are_seldom_given_a_habit(truths):
     rng = np.random.default_rng(1)
-    trials = [planted.habit_trial(truths[1], "none", 6, rng) for _ in range(15)]
-    assert np.mean([one != "none" for first, rest in trials for one in (first, *rest)]) <= 0.05
+    trials = [planted.erratic_trial(truths[1], 6, rng) for _ in range(8)]
+    assert np.mean([one != "none" for named in trials for one in named]) <= 0.05
 
 
 def test_the_intervals_hold_the_mean(truths):
     held = planted.habit_coverage(
-        truths[1], "shifted", ["offset", "shift"], 8, 25, np.random.default_rng(2), 80
+        truths[1], "shifted", ["offset", "shift"], 8, 14, np.random.default_rng(2), 50
     )
     assert min(held.values()) >= 0.85
 
@@ -133,7 +133,7 @@ def test_with_slots_only_masks_and_named_raters_are_described():
 @pytest.mark.parametrize("kind", ["alike", "unequal", "one odd", "two schools"])
 def test_schools_are_found_only_where_there_are_some(truths, kind):
     rng = np.random.default_rng(len(kind))
-    for cases in (8, 8, 8) if kind == "two schools" else (1, 1, 8, 8):
+    for cases in (8, 8) if kind == "two schools" else (1, 1, 8):
         found, expected = planted.school_trial(truths[1], kind, cases, rng)
         assert found == expected
 

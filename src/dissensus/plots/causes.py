@@ -10,10 +10,10 @@ from dissensus.analysis.causes.splitting import CAUSES, slice_axis
 from dissensus.analysis.causes.wording import CAUSE_TITLES, in_case
 from dissensus.data import bits
 from dissensus.plots.slices import box_around, picture_figure
-from dissensus.plots.style import BLUE, FAINT, GREEN, PURPLE, SKY, VERMILION
+from dissensus.plots.style import BLUE, FAINT, GREEN, PURPLE, VERMILION
 from dissensus.runtime.wording import called
 
-CAUSE_COLOURS = dict(zip(CAUSES, (PURPLE, VERMILION, GREEN, SKY, BLUE), strict=True))
+CAUSE_COLOURS = dict(zip(CAUSES, (PURPLE, VERMILION, GREEN, "#f0c832", BLUE), strict=True))
 
 
 def plot_causes(result: Explanation, case: str | None = None, structure: str | int | None = None) -> Figure:
