@@ -8,11 +8,12 @@ from typing import Annotated, Any
 import typer
 
 import dissensus as ds
-from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, file_stems, save
+from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, save
 from dissensus.cli.console import say, say_table
 from dissensus.cli.reading import Reading, reading_options, reading_record
 from dissensus.cli.scoring import Confidence, Seed, say_summary
 from dissensus.cli.tabular import names_table
+from dissensus.io.output import file_stems
 from dissensus.runtime.errors import check_integer
 from dissensus.runtime.serialize import csv_text, frame_csv, json_text
 
