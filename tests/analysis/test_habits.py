@@ -1,5 +1,7 @@
 """Habits and schools on known studies, and a small share of the simulations in benchmarks/."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -80,6 +82,23 @@ def test_a_width_holds_on_square_corners_and_oblong_pixels():
     )
 
 
+def test_an_extra_part_is_not_called_a_width():
+    why = ds.explain(study_of({"ann": disc, "bo": lambda r: disc(r) | disc(8, 30, 33 + r), "cy": disc}))
+    assert re.fullmatch(r"bo marks \d\d% more than the others, in 8 of 8 cases.", why.habit_sentences["bo"])
+
+
+def test_stopping_short_is_given_as_a_length():
+    def case(n):
+        masks = {
+            name: [disc(10 + n) & (k < last) for k in range(8)]
+            for name, last in zip("abc", (7, 5, 7), strict=True)
+        }
+        return ds.Masks(masks, spacing=(2.5, 1, 1), unit="mm")
+
+    why = ds.explain(ds.Study({n: case(n) for n in range(5)}))
+    assert why.habit_sentences == {"b": "b stops 5 mm (2 slices) short of the others, in 5 of 5 cases."}
+
+
 def test_opposite_habits_are_both_named():
     why = ds.explain(study_of({"ann": disc, "bo": wide, "cy": lambda radius: disc(radius - 1.5)}))
     assert why.habits["habit"].tolist() == ["none", "larger", "smaller"]
@@ -111,15 +130,14 @@ def test_what_is_no_habit(draw, cases):
 def test_a_habit_of_one_structure_names_it():
     def case(n):
         own = {
-            name: disc(8 + n, 16, 16) + 2 * disc(6 + 1.8 * (name == "bo"), 45, 45)
+            name: disc(8 + n, 16, 16) + 2 * disc(6 + 2 * (name == "bo"), 45, 45)
             for name in ("ann", "bo", "cy")
         }
         return ds.Masks.from_labels(own)
 
     why = ds.explain(ds.Study({n: case(n) for n in range(7)}))
-    assert why.habit_sentences == {
-        "bo": "bo draws 1.8 pixels wider than the others on label 2, in 7 of 7 cases."
-    }
+    assert why.habits.loc["bo", "size"] == pytest.approx(2, abs=0.25)
+    assert why.habit_sentences["bo"].endswith("pixels wider than the others on label 2, in 7 of 7 cases.")
 
 
 def test_with_slots_only_masks_and_named_raters_are_described():

@@ -15,7 +15,8 @@ from dissensus.analysis.tallies import ratio
 OFFSET, OBJECTS, SLICES, SWAPPED, SHIFT = range(5)
 MEASURES = SHIFT + 3
 #: Of each measure: its value, the Dice that it costs, and its size as a share of what is marked.
-VALUE, COST, RELATIVE = range(3)
+#: `RIM` has the sign of an offset that runs along the outline, and the other sign if it comes of a few parts.
+VALUE, COST, RELATIVE, RIM = range(KINDS := 4)
 
 
 def middle(values: Floats) -> Floats:
@@ -61,7 +62,7 @@ def contrasts_of(own: CaseCauses, *, in_patient: bool) -> tuple[Floats, Ints]:
     pairs, counts, marked = own.pairs, own.counts.astype(float), own.marked[:, None].astype(float)
     net = counts - counts[:, ::-1]
     outline = own.outlines.mean(axis=1, keepdims=True)
-    found = np.full((len(pairs), 2, MEASURES, 3), np.nan)
+    found = np.full((len(pairs), 2, MEASURES, KINDS), np.nan)
 
     def put(measure: int, value: Floats, pixels: Floats, relative: Floats | float = np.nan) -> None:
         found[:, :, measure, VALUE], found[:, :, measure, RELATIVE] = value, relative
@@ -71,6 +72,9 @@ def contrasts_of(own: CaseCauses, *, in_patient: bool) -> tuple[Floats, Ints]:
     matched = own.shared[:, None] + counts[..., column.SURPLUS].mean(axis=1, keepdims=True)
     offset = ratio(surplus, outline * min(own.spacing), np.nan)
     put(OFFSET, offset, surplus - net[..., column.DEEP_SURPLUS], ratio(surplus, matched, np.nan))
+    close = ratio(surplus - net[..., CAUSES.index("part")] - net[..., column.DEEP_SURPLUS], outline, np.nan)
+    width = own.tolerance if own.tolerance >= min(own.spacing) else 0
+    found[:, :, OFFSET, RIM] = close - np.clip(offset * min(own.spacing), -width, width) / 2
     objects = np.where(marked > 0, net[..., column.LONE_PIECES], np.nan)
     pieces = counts[..., column.PIECES].max(axis=1, keepdims=True)
     put(OBJECTS, objects, net[..., CAUSES.index("object")], ratio(objects, pieces, np.nan))
@@ -104,7 +108,7 @@ class Contrasts:
     figures: Floats
     #: (mask, measure): the same values, without the raters who themselves lean further the other way.
     fair: Floats
-    #: (mask, 2): the shares of the case's masks that have fewer objects than the rest, and more.
+    #: (mask, 2): the shares of the patient's raters who somewhere have fewer objects than the rest, and more.
     uneven: Floats
 
     def rows(self, chosen: NDArray[np.bool_]) -> "Contrasts":
@@ -138,7 +142,7 @@ def study_contrasts(
         found, partners = contrasts_of(own, in_patient=in_patient)
         blocks.setdefault(len(found), []).append((found, start + partners, start + np.arange(len(found))))
     joined = [[np.concatenate(column) for column in zip(*block, strict=True)] for block in blocks.values()]
-    figures, fair = np.empty((len(rater), MEASURES, 3)), np.empty((len(rater), MEASURES))
+    figures, fair = np.empty((len(rater), MEASURES, KINDS)), np.empty((len(rater), MEASURES))
     for found, _, rows in joined:
         figures[rows] = middle(found)
     group = np.unique(structure * len(raters) + rater, return_inverse=True)[1]
@@ -149,7 +153,11 @@ def study_contrasts(
     for found, partners, rows in joined:
         fair[rows] = _without_opposites(found[..., VALUE], lean[rows], lean[partners])
     fair[:, SWAPPED] = figures[:, SWAPPED, VALUE]
-    part = np.repeat(np.arange(len(parts)), sizes)
-    steps = np.array([steps_of(own) for *_, own in parts])[part]
-    uneven = [np.bincount(part, sign * figures[:, OBJECTS, VALUE] > 0) / sizes for sign in (-1, 1)]
-    return Contrasts(rater, structure, patient, steps, figures, fair, np.transpose(uneven)[part])
+    steps = np.repeat([steps_of(own) for *_, own in parts], sizes, axis=0)
+    # Each rater of a patient counts once, however many structures show it.
+    keys, objects = patient * len(raters) + rater, figures[:, OBJECTS, VALUE]
+    everyone, *uneven = (
+        np.bincount(np.unique(keys[chosen]) // len(raters), minlength=patient.max() + 1)[patient]
+        for chosen in (slice(None), objects < 0, objects > 0)
+    )
+    return Contrasts(rater, structure, patient, steps, figures, fair, np.divide(uneven, everyone).T)

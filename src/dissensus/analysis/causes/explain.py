@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from dissensus.analysis.causes import wording
 from dissensus.analysis.causes.case import MOST_VOTERS, CaseCauses, all_lines, explain_case
 from dissensus.analysis.causes.habit_table import find_habits
+from dissensus.analysis.causes.habit_wording import habit_summary
 from dissensus.analysis.causes.habits import FEWEST_CASES
 from dissensus.analysis.causes.maps import CaseMap, study_map
 from dissensus.analysis.causes.schools import Schools, find_schools
@@ -31,9 +32,6 @@ from dissensus.data.study import ByStructure, Study, as_study
 from dissensus.hierarchy.tree import Tree
 from dissensus.runtime.errors import DissensusError, check_number, listed
 from dissensus.runtime.serialize import frame_records
-from dissensus.runtime.wording import counted
-
-_MOST_HABITS_SAID = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -170,25 +168,6 @@ def _caveat(
     return ""
 
 
-def _habit_summary(habits: pd.DataFrame, sentences: Mapping[str, str], *, slots: bool) -> str:
-    people = habits[habits["case"] == ""]
-    tested = (people["cases"] >= FEWEST_CASES) | (people["habit"] != "none")
-    said, masks = list(sentences.values()), len(habits) - len(people)
-    return paragraph(
-        tested.any()
-        and (people["habit"] == "none").all()
-        and "No rater has a habit that is clear and large.",
-        slots
-        and "The names stand for different people in different cases, so only single masks are described: "
-        + (f"{masks:,} {'stands' if masks == 1 else 'stand'} out." if masks else "none stands out."),
-        *said[: 3 + len(people) if slots else _MOST_HABITS_SAID],
-        not slots and len(said) > _MOST_HABITS_SAID and f"{len(said):,} raters have a habit in all.",
-        tested.any()
-        and not tested.all()
-        and f"{counted((~tested).sum(), 'rater')} saw too few cases to show a habit.",
-    )
-
-
 def combine_explanation(
     results: ByStructure[CaseCauses], study: Study, tolerance: float | None, bootstrap: Bootstrap
 ) -> Explanation:
@@ -231,7 +210,7 @@ def combine_explanation(
         cause or ("The raters agree on every pixel." if own_dice.count() else "Nobody marks anything."),
         main and len(results) > 1 and wording.structure_sentence(by_structure, main),
         *worths,
-        main and _habit_summary(habits, said, slots=slots),
+        main and habit_summary(habits, said, slots=slots),
         *caveats,
         advice,
         any(len(own.raters) > MOST_RATERS for own in parts)

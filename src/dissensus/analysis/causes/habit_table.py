@@ -14,6 +14,7 @@ from dissensus.analysis.causes.contrasts import (
     OBJECTS,
     OFFSET,
     RELATIVE,
+    RIM,
     SHIFT,
     SLICES,
     SWAPPED,
@@ -70,7 +71,7 @@ class _Frame:
     def described(self, habit: str, size: float, figures: Floats, structures: Sequence[str]) -> Described:
         """A habit of this size, whose masks have these `figures` (mask, measure, kind)."""
         means = ratio(np.nansum(figures, axis=0), (~np.isnan(figures)).sum(axis=0), 0)
-        growth = means[OFFSET, RELATIVE]
+        offset, growth = means[OFFSET, VALUE], means[OFFSET, RELATIVE]
         return Described(
             habit,
             size,
@@ -80,7 +81,7 @@ class _Frame:
             habit_wording.direction(means[SHIFT:, VALUE], in_patient=self.in_patient, flat=self.flat),
             # Against the mean of the two, growth lies within -2 and 2.
             2 * growth / max(2 - growth, 0.01),
-            self.lines or abs(means[OFFSET, VALUE]) < LEAST_OFFSET,
+            self.lines or abs(offset) < LEAST_OFFSET or means[OFFSET, RIM] * offset < 0,
         )
 
 
@@ -152,7 +153,7 @@ def _odd_masks(own: CaseCauses, frame: _Frame) -> Iterator[tuple[str, str, float
     for n in np.flatnonzero((costs >= bar[:, None]).any(axis=1)):
         figures, fits = middle(found[n : n + 1])[0], {}
         for (habit, (measure, sign)), cost in zip(HABITS.items(), costs[n], strict=True):
-            value, _, relative = sign * figures[measure]
+            value, relative = sign * figures[measure, [VALUE, RELATIVE]]
             if cost > 0 and matters(measure, value if sign else _length(figures), relative):
                 fits[habit] = cost
         if fits and fits[habit := max(fits, key=lambda one: precedence(one, fits[one]))] >= bar[n] / 3:

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from dissensus.analysis.causes.habits import FEWEST_CASES
 from dissensus.analysis.causes.wording import amount, in_case, number, whole_percent
 from dissensus.analysis.resampling import Floats
+from dissensus.analysis.results import paragraph
 from dissensus.runtime.wording import called, counted, in_words, some_of
 
+_MOST_PEOPLE_SAID, _MOST_MASKS_SAID = 6, 3
 _IN_PATIENT = (("right", "left"), ("front", "back"), ("head", "feet"))
 _IN_IMAGE = (("down", "up"), ("to the right", "to the left"))
 
@@ -18,7 +22,7 @@ _IN_IMAGE = (("down", "up"), ("to the right", "to the left"))
 class Described:
     """A habit's size, and the `structures` that it is confined to, if any.
 
-    `growth` is the share by which the marks are larger, which is said in place of a width if they are `thin`.
+    `growth` is the share by which marks are larger, which is said `by_area` where a width would mislead.
     """
 
     habit: str
@@ -28,7 +32,7 @@ class Described:
     structures: tuple[str, ...]
     direction: str
     growth: float
-    thin: bool
+    by_area: bool
 
 
 def direction(shift: Floats, *, in_patient: bool, flat: bool) -> str:
@@ -54,9 +58,9 @@ def _doing(found: Described, others: str, each: str) -> str:
     on, of = (f" on {names}", f" of {names}") if names else ("", "")
     length, more = amount(found.size, found.unit), found.habit in ("larger", "adds-objects")
     match found.habit:
-        case "larger" if found.thin and found.growth >= 1:
+        case "larger" if found.by_area and found.growth >= 1:
             return f"marks {number(1 + found.growth)} times as much{of} as {others}"
-        case "larger" | "smaller" if found.thin:
+        case "larger" | "smaller" if found.by_area:
             return f"marks {whole_percent(abs(found.growth))} {'more' if more else 'less'}{of} than {others}"
         case "larger" | "smaller":
             return f"draws {length} {'wider' if more else 'narrower'} than {others}{on}"
@@ -89,3 +93,21 @@ def of_mask(case: str, slot: str, found: Described, marking: Sequence[bool], pla
     elif sum(marking) == 1:
         doing = f"is the only one of {len(marking)} that marks {what[0] if what else 'anything'}"
     return f"Mask {slot} {in_case(case)} {doing}."
+
+
+def habit_summary(habits: pd.DataFrame, sentences: Mapping[str, str], *, slots: bool) -> str:
+    """The first few of the `sentences` on the table of habits, and what could not be looked for."""
+    people, masks = habits[habits["case"] == ""], habits[habits["case"] != ""]
+    named, tested = people.index[people["habit"] != "none"], people["cases"] >= FEWEST_CASES
+    # Two raters' habits are often one difference, seen from either side.
+    mirrored = len(people) == len(named) == 2 and np.allclose(*people["size"]) and not slots
+    untested = counted((~tested).sum(), "rater")
+    standing = f"{len(masks):,} stand" if len(masks) > 1 else "one stands" if len(masks) else "none stands"
+    return paragraph(
+        tested.any() and named.empty and "No rater has a habit that is clear and large.",
+        *(sentences[name] for name in named[: 1 if mirrored else _MOST_PEOPLE_SAID]),
+        len(named) > _MOST_PEOPLE_SAID and f"In all, {len(named):,} raters have a habit.",
+        tested.any() and not tested.all() and f"{untested} saw too few cases to show a habit.",
+        slots and f"The names are slots and not people, so only single masks are described: {standing} out.",
+        *(sentences[name] for name in masks.drop_duplicates("habit").index[:_MOST_MASKS_SAID]),
+    )

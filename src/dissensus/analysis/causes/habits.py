@@ -78,7 +78,7 @@ def _mean(values: Floats) -> float:
 
 def _chance_of_being_the_one(rows: Contrasts, sign: int, times: int) -> float:
     """How likely a rater is so often among those who miss, or add, objects, if they all take turns at it."""
-    shares = np.bincount(rows.patient, rows.uneven[:, int(sign > 0)]).clip(max=1)
+    shares = rows.uneven[np.unique(rows.patient, return_index=True)[1], int(sign > 0)]
     chances = np.ones(1)
     for share in shares[shares > 0]:
         chances = np.convolve(chances, [1 - share, share])

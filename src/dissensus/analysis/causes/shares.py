@@ -75,12 +75,14 @@ def leads_clearly(
     results: ByStructure[CaseCauses], first: str, second: str, study: Study, bootstrap: Bootstrap
 ) -> bool:
     """Whether the interval over patients of one cause's lead in `Explanation.shares` lies above 0."""
-    leads = []
-    for cases in results.values():
-        pixels = np.array([own.by_cause.sum(axis=0) for own in cases.values()])
-        if total := pixels.sum():
-            lead = pixels[:, CAUSES.index(first)] - pixels[:, CAUSES.index(second)]
-            # A ratio of sums moves with each case by what the case has beyond its due.
-            beyond = lead - lead.sum() / total * pixels.sum(axis=1)
-            leads.append(dict(zip(cases, (lead.sum() + beyond * len(cases)) / total, strict=True)))
-    return bootstrap.over_structures(leads, study.patients)[1] > 0
+    patients = {name: n for n, name in enumerate(dict.fromkeys(study.patients.values()))}
+    leads, totals = np.zeros((2, len(patients), len(results)))
+    for structure, cases in enumerate(results.values()):
+        for case, own in cases.items():
+            pixels, at = own.by_cause.sum(axis=0), (patients[study.patients[case]], structure)
+            leads[at] += pixels[CAUSES.index(first)] - pixels[CAUSES.index(second)]
+            totals[at] += pixels.sum()
+    leads, totals = leads[totals.any(axis=1)], totals[totals.any(axis=1)]
+    counts = np.concatenate([np.ones((1, len(leads))), *bootstrap.draws(np.ones(len(leads)))])
+    lead, *resampled = np.nanmean(ratio(counts @ leads, counts @ totals, np.nan), axis=1).tolist()
+    return bool(lead + (bootstrap.tails(np.array(resampled))[0] - lead) * bootstrap.widening(len(leads)) > 0)
