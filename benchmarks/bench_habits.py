@@ -9,6 +9,7 @@ from scipy import ndimage
 import dissensus as ds
 from benchmarks import planted
 from benchmarks.harness import DATA, Row
+from dissensus.runtime.wording import counted
 
 RUNS, CASES = 25, 12
 OUTLINES = ("none", "larger", "smaller", "shifted")
@@ -88,14 +89,14 @@ def erratic_rows(rng):
     sources = ["kidney slices, 2D", "nodules, 3D"] * RUNS * 2
     for cases in 5, 20:
         named = [one for source in sources for one in planted.erratic_trial(truths(source), cases, rng)]
-        job = f"one of equally erratic raters is given a habit, {cases} cases"
+        job = f"one of equally erratic raters is given a habit, {counted(cases, 'case')}"
         yield _share(job, [one != "none" for one in named], 0.05, least=False)
 
 
 def mask_rows(rng):
     for source in HABITS:
         odd = []
-        for noise in planted.NOISES * 2:
+        for noise in planted.NOISES:
             study = planted.study_of(
                 truths(source), [planted.planter("none", rng)] * 4, noise, rng, slots=True
             )
@@ -112,7 +113,7 @@ def school_rows(rng):
             if kind == "two schools":
                 yield _share("two schools are found exactly", [a == b for a, b in trials], 0.9, least=True)
             else:
-                job = f"schools are found among raters who are {kind}, {cases} cases"
+                job = f"schools are found among raters who are {kind}, {counted(cases, 'case')}"
                 yield _share(job, [bool(found) for found, _ in trials], 0.05, least=False)
 
 

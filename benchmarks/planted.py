@@ -8,7 +8,7 @@ from scipy import ndimage
 
 import dissensus as ds
 
-NOISES = ("warped", "ragged", "wavy")
+NOISES = ("warped", "ragged", "wavy", "speckled")
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,13 @@ def _grown(labels, steps, *, across_slices=False):
 
 
 def noisy(labels, noise, rng):
-    """A copy with no habit. Each copy is also a little off, wide or narrow as a whole, as people are."""
+    """A copy with no habit. A warped or wavy one is also a little off or wide as a whole, as people are."""
     if noise == "wavy":
         level = _field(labels.shape, rng) + rng.normal(0, 0.3)
         return np.where(level > 0.8, _grown(labels, 1), np.where(level < -0.8, _grown(labels, -1), labels))
+    if noise == "speckled":
+        wider, narrower = (_grown(labels, steps, across_slices=True) for steps in (1, -1))
+        return np.where(rng.random(labels.shape) < 0.15, np.where(labels > 0, narrower, wider), labels)
     places = list(np.indices(labels.shape, sparse=True))
     for axis in (-2, -1):
         if noise == "warped":

@@ -68,8 +68,7 @@ def test_objects_slices_and_shifts_of_a_pair(grid):
         lone = [oracle.lone_objects(*pair, spacing, within) for pair in ((a, b), (b, a))]
         assert found["objects"] == lone[0] - lone[1]
         if axis is not None:
-            sliced = oracle.pair_causes(a[None], b[None], 0, spacing, within, axis) == 3
-            own, other = (len(set(np.nonzero(sliced & mask)[axis])) for mask in (a, b))
+            own, other = (oracle.lone_slices(*pair, spacing, within, axis) for pair in ((a, b), (b, a)))
             assert found["extent"] == pytest.approx((own - other) * spacing[axis])
     a, move = (
         np.pad(ndimage.uniform_filter(rng.random(shape), 3) > 0.53, 6),

@@ -45,3 +45,11 @@ def lone_objects(own, other, spacing, tolerance):
     pieces, count = ndimage.label(own, np.ones((3,) * own.ndim))
     near = _near(other, spacing, tolerance)
     return sum((pieces == n).sum() >= 4 and not near[pieces == n].any() for n in range(1, count + 1))
+
+
+def lone_slices(own, other, spacing, tolerance, axis):
+    """The slices of pieces near the other mask, which that covers under a third as well as at best."""
+    pieces = ndimage.label(own, np.ones((3, 3, 3)))[0]
+    found = np.moveaxis(own & np.isin(pieces, pieces[_near(other, spacing, tolerance)]), axis, 0)
+    areas, shared = found.sum(axis=(1, 2)), (found & np.moveaxis(other, axis, 0)).sum(axis=(1, 2))
+    return (3 * shared * areas.max() < areas * shared.max()).sum()

@@ -12,9 +12,10 @@ from dissensus.kernels.jit import kernel
 Words = NDArray[np.uint64]
 Ints = NDArray[np.int64]
 
-#: The columns of `split_differences` that follow the five causes.
-LONE_PIECES, LONE_SLICES, SURPLUS, DEEP_LABEL, DEEP_SURPLUS, PIECES = range(5, 11)
-COLUMNS = 11
+#: The columns of `split_differences` that follow the five causes. A rater's surplus is what it alone marks
+#: in the pieces and slices that both mark. Deep pixels lie beyond the tolerance, and close ones within it.
+PIECES, LONE_PIECES, LONE_SLICES, LONE_PIXELS, DEEP_LABEL, SURPLUS, CLOSE_SURPLUS, DEEP_SURPLUS = range(5, 13)
+COLUMNS = 13
 #: A smaller piece is a speck, which is not counted as an object.
 SMALLEST_PIECE = 4
 _MOST_MOVES = 24
@@ -131,6 +132,33 @@ def _slices_marked(starts: Ints, where: Ints, bits: Words, axis: int, size: int)
 
 
 @kernel
+def _covered_slices(where: Ints, own: Words, missed: Words, axis: int, covered: Words) -> int:
+    """Fill `covered` as `_slices_marked` does, with the slices in which a fair part of `own` is not `missed`.
+
+    That is a third of the part that is covered of the largest slice, so that a few stray pixels do not count
+    as having drawn a slice. Returns the number of other slices in which `own` has anything.
+    """
+    width = 64 if axis == 2 else 1
+    areas = np.zeros((2, len(covered) * width), np.int64)
+    for run in range(len(own)):
+        for k in range(2):
+            word = own[run] & ~missed[run] if k else own[run]
+            if axis < 2:
+                areas[k, where[run, axis]] += popcount(word)
+            while word and axis == 2:
+                areas[k, 64 * where[run, 2] + lowest_bit(word)] += 1
+                word &= word - np.uint64(1)
+    largest, best, lone = areas[0].max(), areas[1].max(), 0
+    covered[:] = 0
+    for at in range(areas.shape[1]):
+        if 3 * areas[1, at] * largest >= areas[0, at] * best:
+            covered[at // width] |= np.uint64(1) << np.uint64(at & 63) if axis == 2 else ~np.uint64(0)
+        else:
+            lone += 1
+    return lone
+
+
+@kernel
 def split_differences(
     words: Words,
     near: Words,
@@ -152,32 +180,32 @@ def split_differences(
     counts, outline = np.zeros((len(pairs), COLUMNS), np.int64), np.zeros((len(pairs), 4), np.int64)
     across, none = max(axis, 0), np.uint64(0)
     marked = _slices_marked(starts, where, bits, across, words.shape[1 + across])
-    lone, causes = np.empty(marked.shape[1], np.uint64), np.empty(5, np.uint64)
+    covered, causes = np.full(marked.shape[1], ~none), np.empty(5, np.uint64)
     touches = np.empty(len(bits), np.bool_)
+    found, missed = np.empty(len(bits), np.uint64), np.empty(len(bits), np.uint64)
     sizes, relabelled = np.zeros(len(bits), np.int64), np.empty(len(bits), np.int64)
     for run in range(len(bits)):
         sizes[piece[run]] += popcount(bits[run])
     for pair in range(len(pairs)):
         a, b = pairs[pair, 0], pairs[pair, 1]
         first, last = starts[a], starts[a + 1]
-        touches[first:last], relabelled[first:last], lone[:] = False, 0, none
+        touches[first:last], relabelled[first:last] = False, 0
         for run in range(first, last):
             if bits[run] & near[b, where[run, 0], where[run, 1], where[run, 2]]:
                 touches[piece[run]] = True
         for run in range(first, last):
             z, y, w = where[run, 0], where[run, 1], where[run, 2]
-            found = ~none if touches[piece[run]] else none
-            matched = found & marked[b, where[run, across]] if axis >= 0 else found
-            for k in range(4):
-                outline[pair, k] += popcount(edges[run, k] & matched)
+            found[run] = bits[run] if touches[piece[run]] else none
+            missed[run] = none
             apart = bits[run] & ~words[b, z, y, w]
             if not apart:
                 continue
             at, close, label = slot[z, y, w], near[b, z, y, w], none
             for k in range(len(others)):
                 label |= apart & others[k, b, at] & ~others[k, a, at]
-            rest = apart & ~label
-            causes[0], causes[1], causes[2] = label, rest & ~found, rest & found & ~matched
+            rest = missed[run] = apart & ~label
+            matched = found[run] & marked[b, where[run, across]] if axis >= 0 else found[run]
+            causes[0], causes[1], causes[2] = label, rest & ~found[run], rest & found[run] & ~matched
             causes[3], causes[4] = rest & matched & close, rest & matched & ~close
             for k in range(5):
                 word = causes[k]
@@ -186,12 +214,20 @@ def split_differences(
                     tally[at, lowest_bit(word), k] += 1
                     word &= word - np.uint64(1)
             relabelled[piece[run]] += popcount(label)
-            lone[where[run, across]] |= causes[2]
-            counts[pair, SURPLUS] += popcount(apart & matched)
             counts[pair, DEEP_LABEL] += popcount(label & ~close)
-            counts[pair, DEEP_SURPLUS] += popcount(label & ~close & matched)
-        for word in lone:
-            counts[pair, LONE_SLICES] += popcount(word) if axis == 2 else min(popcount(word), 1)
+        if axis >= 0:
+            own = slice(first, last)
+            counts[pair, LONE_SLICES] = _covered_slices(where[own], found[own], missed[own], axis, covered)
+        for run in range(first, last):
+            z, y, w = where[run, 0], where[run, 1], where[run, 2]
+            matched = found[run] & covered[where[run, across]]
+            for k in range(4):
+                outline[pair, k] += popcount(edges[run, k] & matched)
+            surplus, close = matched & ~words[b, z, y, w], near[b, z, y, w]
+            counts[pair, LONE_PIXELS] += popcount(found[run] & missed[run] & ~matched)
+            counts[pair, SURPLUS] += popcount(surplus)
+            counts[pair, CLOSE_SURPLUS] += popcount(surplus & close)
+            counts[pair, DEEP_SURPLUS] += popcount(surplus & ~missed[run] & ~close)
         for run in range(first, last):
             if sizes[run] >= SMALLEST_PIECE:
                 counts[pair, PIECES] += 1

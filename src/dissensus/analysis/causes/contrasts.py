@@ -72,7 +72,7 @@ def contrasts_of(own: CaseCauses, *, in_patient: bool) -> tuple[Floats, Ints]:
     matched = own.shared[:, None] + counts[..., column.SURPLUS].mean(axis=1, keepdims=True)
     offset = ratio(surplus, outline * min(own.spacing), np.nan)
     put(OFFSET, offset, surplus - net[..., column.DEEP_SURPLUS], ratio(surplus, matched, np.nan))
-    close = ratio(surplus - net[..., CAUSES.index("part")] - net[..., column.DEEP_SURPLUS], outline, np.nan)
+    close = ratio(net[..., column.CLOSE_SURPLUS], outline, np.nan)
     width = own.tolerance if own.tolerance >= min(own.spacing) else 0
     found[:, :, OFFSET, RIM] = close - np.clip(offset * min(own.spacing), -width, width) / 2
     objects = np.where(marked > 0, net[..., column.LONE_PIECES], np.nan)
@@ -82,7 +82,7 @@ def contrasts_of(own: CaseCauses, *, in_patient: bool) -> tuple[Floats, Ints]:
         put(
             SLICES,
             np.where(outline > 0, net[..., column.LONE_SLICES], np.nan),
-            net[..., CAUSES.index("slices")],
+            net[..., column.LONE_PIXELS],
         )
     # Two who differ on a label have no third to say who changed it, and so get NaN.
     swapped = ratio(counts[..., column.DEEP_LABEL].sum(axis=1), marked[:, 0], np.nan)
