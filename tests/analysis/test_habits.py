@@ -46,9 +46,9 @@ def test_raters_who_are_only_erratic_are_seldom_given_a_habit(truths):
 
 def test_the_intervals_hold_the_mean(truths):
     held = planted.habit_coverage(
-        truths[1], "shifted", ["offset", "shift"], 8, 14, np.random.default_rng(2), 50
+        truths[1], "shifted", ["offset", "shift"], 8, 10, np.random.default_rng(2), 40
     )
-    assert min(held.values()) >= 0.85
+    assert min(held.values()) >= 0.9
 
 
 def disc(radius, row=30, column=30):
@@ -146,6 +146,11 @@ def test_with_slots_only_masks_and_named_raters_are_described():
     assert why.habits["habit"].to_dict() == {"model": "larger", "2/2": "misses-objects"}
     assert why.habit_sentences["2/2"] == "Mask 2 in case 2 marks nothing, unlike 4 of the others."
     assert why.schools() is None
+
+
+def test_no_mask_stands_out_in_an_even_split():
+    raters = {"1": disc, "2": disc} | dict.fromkeys("34", lambda radius: disc(-1))
+    assert ds.explain(study_of(raters, 2, slots=True)).habits.empty
 
 
 @pytest.mark.parametrize("kind", ["alike", "unequal", "one odd", "two schools"])

@@ -1,6 +1,7 @@
 """The options and the output that the commands of scores share."""
 
 import textwrap
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -16,12 +17,16 @@ Surfaces = dict[str, Any]
 Boundaries = Annotated[
     bool, typer.Option("--boundaries", help="The masks are boundary maps already, not filled regions.")
 ]
+Compared = Annotated[list[str] | None, typer.Option(help="A rater to compare. Repeatable; by default all.")]
 Confidence = Annotated[float, typer.Option(help="The level of the intervals.")]
 Delta = Annotated[
     float | None,
     typer.Option(help="Count a candidate as good as the average rater if it trails by less than this."),
 ]
 Seed = Annotated[int, typer.Option(help="The seed of the bootstrap.")]
+StudyPaths = Annotated[
+    list[Path], typer.Argument(help="A study, a folder for each rater, or one case's masks.")
+]
 
 
 def surface_options(

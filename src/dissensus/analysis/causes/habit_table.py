@@ -150,7 +150,7 @@ def _odd_masks(own: CaseCauses, frame: _Frame) -> Iterator[tuple[str, str, float
     costs[..., measures == SHIFT] = np.fmax.reduce(found[:, :, SHIFT:, COST], axis=2, keepdims=True)
     # What more than half of the others leave it with. A pair with nothing to compare counts as nothing.
     costs = np.sort(np.nan_to_num(costs), axis=1)[:, (found.shape[1] - 1) // 2]
-    for n in np.flatnonzero((costs >= bar[:, None]).any(axis=1)):
+    for n in np.flatnonzero((costs > bar[:, None]).any(axis=1)):
         figures, fits = middle(found[n : n + 1])[0], {}
         for (habit, (measure, sign)), cost in zip(HABITS.items(), costs[n], strict=True):
             value, relative = sign * figures[measure, [VALUE, RELATIVE]]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -11,7 +10,7 @@ import dissensus as ds
 from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, save
 from dissensus.cli.console import say, say_table
 from dissensus.cli.reading import Reading, reading_options, reading_record
-from dissensus.cli.scoring import Confidence, Seed, say_summary
+from dissensus.cli.scoring import Compared, Confidence, Seed, StudyPaths, say_summary
 from dissensus.cli.tabular import names_table
 from dissensus.io.output import file_stems
 from dissensus.runtime.errors import check_integer
@@ -68,15 +67,11 @@ def _say_tables(result: "ds.Explanation") -> None:
 
 @command(resumes=True, reading=reading_options)
 def explain(
-    paths: Annotated[
-        list[Path], typer.Argument(help="A study, a folder for each rater, or one case's masks.")
-    ],
+    paths: StudyPaths,
     reading: Reading,
     output: OutputFolder = None,
     as_json: AsJson = False,
-    rater: Annotated[
-        list[str] | None, typer.Option(help="A rater to compare. Repeatable; by default all.")
-    ] = None,
+    rater: Compared = None,
     tolerance: Annotated[
         float | None,
         typer.Option(
