@@ -52,7 +52,7 @@ class AlphaSums:
                 np.bincount(case * width + label, minlength=len(used) * width).reshape(-1, width),
             ]
         )
-        kept = sums.any(axis=1)
+        kept = np.asarray(sums.any(axis=1))
         return cls(tuple(name for name, own in zip(used, kept, strict=True) if own), sums[kept], len(first))
 
     @property
@@ -61,15 +61,22 @@ class AlphaSums:
         return float(_alpha(self.sums.sum(axis=0)))
 
     @property
+    def is_empty(self) -> bool:
+        """Whether all found every object, all of one class. Alpha is then 1 only by convention."""
+        return int(np.count_nonzero(self.sums[:, 1:].sum(axis=0))) == 1
+
+    @property
     def by_case(self) -> dict[str, float]:
         """That within each case."""
         return dict(zip(self.cases, _alpha(self.sums).tolist(), strict=True))
 
     def interval(self, patients: Mapping[str, str], bootstrap: Bootstrap) -> tuple[float, float]:
-        """A rater who is hasty in an image misses many objects at once, so the jackknife leaves out patients."""
+        """A hasty rater misses many objects of an image at once, so the jackknife leaves out patients."""
         names, unit = np.unique([patients[case] for case in self.cases], return_inverse=True)
         if len(names) < 2:
             return np.nan, np.nan
+        if self.is_empty:
+            return -1.0, 1.0
         rest = np.tile(self.sums.sum(axis=0), (len(names), 1))
         np.subtract.at(rest, unit, self.sums)
         error = np.sqrt((len(rest) - 1) * _alpha(rest).var())

@@ -16,11 +16,11 @@ FUSED = "fused"
 
 @dataclass(frozen=True, eq=False)
 class CaseFusion:
-    """The fused `objects` of a case and their `support`. `of` has the one behind each drawn object, or -1."""
+    """The fused `objects` of a case and their `support`, and that of each drawn object's wider group."""
 
     objects: Objects
     support: Ints
-    of: Ints
+    backing: Ints
 
 
 def usual_support(raters: int) -> int:
@@ -88,9 +88,9 @@ def _fuse_groups(links: Links, group: Ints) -> Objects:
 
 
 def fuse_case(found: CaseMatches, matching: Matching) -> CaseFusion:
-    """Groups first go on joining down to half of the threshold: two loose outlines of a thing are one thing."""
+    """Groups first join down to half of the threshold, so that two loose outlines make one object."""
     wider = found.links.grouped(found.group, np.ones_like(found.matched), matching.cut / 2)
     support = np.bincount(wider[wider >= 0])
     kept = support >= (matching.support or usual_support(len(found.voters)))
     fused = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[wider]
-    return CaseFusion(_fuse_groups(found.links, fused), support[kept], fused)
+    return CaseFusion(_fuse_groups(found.links, fused), support[kept], np.append(support, 0)[wider])

@@ -47,12 +47,14 @@ def match_study(
             "names for the same images, or say how they are laid out with --pattern."
         )
     matching = replace(matching, apart=apart)
-    boxers, outliners = ([name for name in own if name in chosen] for own in (study.boxers, study.outliners))
+    boxers, outliners = (
+        [name for name in own if name in chosen] for own in (study.origin.boxers, study.origin.outliners)
+    )
     if adapt and boxers and outliners and matching.distance is None:
         matching = replace(matching, boxes=True)
         warn(
-            f"{listed(boxers, 3)} drew boxes and {listed(outliners, 3)} outlines, so the boxes around all objects are "
-            "compared. To compare them as drawn, give --outlines."
+            f"{listed(boxers, 3)} drew boxes and {listed(outliners, 3)} outlines, so the boxes around all "
+            "objects are compared. To compare them as drawn, give --outlines."
         )
     step = partial(match_case, raters=None if names == everyone else names, matching=matching)
     found = dict(zip(study.cases, study.each_case("objects", step, label="Matching"), strict=True))

@@ -1,7 +1,7 @@
 """A matching in plain sentences."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,16 +12,21 @@ from dissensus.analysis.resampling import Bootstrap
 from dissensus.analysis.results import left_out, paragraph
 from dissensus.data.pieces import PIECES
 from dissensus.runtime.errors import listed
-from dissensus.runtime.wording import called, counted, percent, some_of
+from dissensus.runtime.wording import called, counted, in_words, percent, some_of
 
 if TYPE_CHECKING:
     from dissensus.analysis.objects.result import ObjectMatching
 
-_MOST_NAMED = 4
-#: From this IoU on, an object that is alone was more likely drawn differently than overlooked.
-_OVERLAPS = 0.25
+_MOST_NAMED, _MOST_CLASSES = 4, 6
 #: In an object of fewer pixels, an outline that is one pixel wider all round can halve the IoU.
 _TINY = 200
+#: An interval of a share that is wider than this says nothing.
+_VAGUE = 0.7
+
+
+def _called(rater: str) -> str:
+    # "1 missed 2 objects" would read as a count.
+    return f"Rater {rater}" if rater.isdigit() else rater
 
 
 def _figure(result: "ObjectMatching", name: str, bootstrap: Bootstrap) -> str:
@@ -35,7 +40,8 @@ def _agreement(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
     cases, apart = result.per_case, some_of(result.options.apart)
     scored = cases["f1"].notna()
     return paragraph(
-        f"Matched {result.options.rule}, the object F1 between two raters is {_figure(result, 'f1', bootstrap)}",
+        f"Matched {result.options.rule}, the object F1 between two raters is "
+        f"{_figure(result, 'f1', bootstrap)}",
         f"on average over {counted(scored.sum(), 'case')}." if scored.sum() > 1 else "in the one case.",
         not np.isnan(result.pq)
         and f"Panoptic quality, which also counts how well the matches overlap, is "
@@ -47,20 +53,38 @@ def _agreement(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
     )
 
 
-def _missed_by(result: "ObjectMatching", name: str, other: str) -> str:
-    """What one of two raters lacks, by class and by case."""
-    missed = result.disputed[result.disputed["rater"] == other]
-    if missed.empty:
-        return f"{name} has every object of {other}."
+def _which(result: "ObjectMatching", rows: pd.DataFrame) -> str:
+    """The classes and the cases of some disputed objects, to end a sentence with."""
+    several_cases = len(result.per_case) > 1
+    if result.members["label"].nunique() == 1:
+        cases = [*rows["case"].unique()]
+        return f", in {some_of(cases)}." if several_cases and len(cases) <= _MOST_NAMED else "."
     parts = []
-    for label, count in Counter(missed["label"]).most_common():
-        cases = dict.fromkeys(missed["case"][missed["label"] == label])
-        where = listed(cases, 3) if len(result.per_case) > 1 and len(cases) <= 3 else f"{count:,}"
-        parts.append(f"{called(label)} ({where})")
-    which = f": {some_of(parts, _MOST_NAMED)}" if result.members["label"].nunique() > 1 else ""
-    if not which and len(result.per_case) > 1 and missed["case"].nunique() <= _MOST_NAMED:
-        which = f", in {some_of([*missed['case'].unique()])}"
-    return f"{name} missed {counted(len(missed), 'object')} that {other} drew{which}."
+    for label, count in Counter(rows["label"]).most_common():
+        cases = [*rows["case"][rows["label"] == label].unique()]
+        parts.append(
+            f"{called(label)} ({listed(cases) if several_cases and len(cases) <= 3 else f'{count:,}'})"
+        )
+    more = [f"{len(parts) - _MOST_CLASSES:,} other classes"] if len(parts) > _MOST_CLASSES + 1 else []
+    return f": {in_words(parts[:_MOST_CLASSES] + more if more else parts)}."
+
+
+def _of_two(result: "ObjectMatching") -> Iterator[str]:
+    """What each of two raters lacks."""
+    table, names = result.disputed, result.per_rater.index
+    if len(loose := table[table["loose"] & (table["rater"] == names[0])]):
+        yield (
+            f"Of those, {2 * len(loose):,} may be only {counted(len(loose), 'object')} that both drew, too "
+            f"differently to match{_which(result, loose)}"
+        )
+    for n, (name, other) in enumerate((names, names[::-1])):
+        missed = table[(table["rater"] == other) & ~table["loose"]]
+        lead = "Apart from that, " if len(loose) and not n else ""
+        if len(missed):
+            count = counted(len(missed), "object")
+            yield f"{lead}{_called(name)} missed {count} that {_called(other)} drew{_which(result, missed)}"
+        else:
+            yield f"{lead}{_called(name)} missed nothing that {_called(other)} drew."
 
 
 def _who_found(result: "ObjectMatching") -> str:
@@ -68,37 +92,43 @@ def _who_found(result: "ObjectMatching") -> str:
     kinds, everyone = Counter(groups["dispute"].tolist()), (groups["support"] == groups["raters"]).sum()
     two, sentences = groups["raters"].max() == 2, []
     parts = [
-        f"{'both raters' if two else 'all who saw the case'} found {everyone:,} ({percent(everyone / len(groups))})",
+        f"{'both raters' if two else 'all who saw the case'} found {everyone:,} "
+        f"({percent(everyone / len(groups))})",
         f"{kinds['one drew']:,} {'was' if kinds['one drew'] == 1 else 'were'} drawn by only one",
         *([] if two else [f"{kinds['one missed']:,} missed by only one"]),
     ]
+    near = int((result.disputed["loose"] & (result.disputed["support"] == 1)).sum())
     if result.study.are_slots(result.raters):
         sentences.append("The names are slots, not the same person from case to case.")
     elif len(table) == 2 and len(result.disputed):
-        sentences += [_missed_by(result, *names) for names in (table.index, table.index[::-1])]
+        sentences, near = [*_of_two(result)], 0
     else:
         for column, verb in (("only_drew", "drew"), ("only_missed", "missed")):
             if most := table[column].max():
                 names = [*table.index[table[column] == most]]
                 # Whoever saw more cases has had more occasion.
                 cases = table["cases"][names[0]] if table["cases"].nunique() > 1 and not names[1:] else 0
-                count = f"{most:,}{' each' if names[1:] else ''}{f' in ' + counted(cases, 'case') if cases else ''}"
-                sentences.append(
-                    f"{some_of(names, 3)} {verb} the most objects that nobody else {verb} ({count})."
-                )
-    near = int((result.disputed["best_iou"] >= _OVERLAPS).sum())
+                count = f"{most:,} each" if names[1:] else f"{most:,}"
+                count += f" in {counted(cases, 'case')}" if cases else ""
+                who = some_of([*map(_called, names)], 3)
+                sentences.append(f"{who} {verb} the most objects that nobody else {verb} ({count}).")
     return paragraph(
-        f"Of {counted(len(groups), 'distinct object')}, {some_of(parts if len(result.disputed) else parts[:1])}.",
+        f"Of {counted(len(groups), 'distinct object')}, "
+        f"{some_of(parts if len(result.disputed) else parts[:1])}.",
         *sentences,
         near
-        and f"Of those drawn by only one, {near:,} overlap{'s' if near == 1 else ''} another rater's object by an "
-        f"IoU of {_OVERLAPS} or more, so there the raters may differ only on the outline.",
+        and f"Of those drawn by only one, {near:,} would join another rater's object at "
+        f"{'half the IoU' if result.options.distance is None else 'one and a half times the distance'}, so "
+        "there the raters may differ only on the "
+        f"{'outline' if result.options.distance is None else 'place'}.",
     )
 
 
 def _sizes(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
     if (sizes := result.missed_sizes) is None:
         return ""
+    if sizes.verdict is None and sizes.interval[1] - sizes.interval[0] > _VAGUE:
+        return "There are too few objects to tell whether the missed ones are the small ones."
     one_unit = len({own.grid.pixel_volume[1] for own in result.objects.values()}) == 1
     missed, found = (f"{size:,.0f}" if size >= 100 else f"{size:.3g}" for size in (sizes.missed, sizes.found))
     opening = {
@@ -109,7 +139,8 @@ def _sizes(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
     return paragraph(
         opening,
         one_unit
-        and f"The median size of missed objects is {missed} {result.unit}, against {found} for those that all found.",
+        and f"The median size of missed objects is {missed} {result.unit}, against {found} for those that "
+        "all found.",
         f"Within a case, a missed object is smaller than one that all found {sizes.smaller:.0%} of the time "
         f"({bootstrap.label} {sizes.interval[0]:.0%} to {sizes.interval[1]:.0%}).",
         sizes.verdict == "smaller"
@@ -140,13 +171,17 @@ def _classes(result: "ObjectMatching", among: pd.DataFrame) -> str:
             counts[tuple(sorted(labels))] += objects
     most = [f"{called(a)} with {called(b)} ({n:,})" for (a, b), n in counts.most_common(3)]
     return (
-        f"The classes differ in {wrong:,} of {among['matched'].sum():,} matches, which F1 does not count against "
-        f"them. Most often confused: {some_of(most)}."
+        f"The classes differ in {wrong:,} of {among['matched'].sum():,} matches, which F1 does not count "
+        f"against them. Most often confused: {some_of(most)}."
     )
 
 
 def _alpha(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
     alphas, one_class = result.per_case["alpha"].dropna(), len(result.votes.labels) == 2
+    if one_class and result.alpha == 1:
+        return (
+            "All found every object, and there is one class, so Krippendorff's alpha is 1 only by convention."
+        )
     digits = 3 if 0.98 < alphas.mean() < 1 else 2
     within = f", or {alphas.mean():.{digits}f} as a mean within cases" if len(alphas) > 1 else ""
     return paragraph(
@@ -154,11 +189,12 @@ def _alpha(result: "ObjectMatching", bootstrap: Bootstrap) -> str:
         f"{_figure(result, 'alpha', bootstrap)}{within}.",
         one_class
         and result.alpha < result.f1
-        and "It cannot count the objects that nobody drew, so with one class it is low even for careful raters.",
+        and "It cannot count the objects that nobody drew, so with one class it is low even for careful "
+        "raters.",
         one_class
         and result.alpha <= 0
         and result.groups["raters"].max() == 2
-        and "For two, one miss puts it at 0.",
+        and "For two raters it cannot pass 0 once anything is missed.",
         one_class and result.alpha < result.f1 and "Quote F1 beside it.",
     )
 
@@ -170,8 +206,8 @@ def _fusion(result: "ObjectMatching") -> str:
     if needs[1:]:
         rule = f"enough raters drew: from {needs[0]} to {needs[-1]}, by how many saw the case"
     against = [
-        f"Against {name}, their F1 is {row['fused_f1']:.2f}, and that of single raters {row['raters_f1']:.2f}, "
-        f"each from all the objects of {counted(row['cases'], 'case')}."
+        f"Against {name}, their F1 is {row['fused_f1']:.2f}, and that of single raters "
+        f"{row['raters_f1']:.2f}, each from all the objects of {counted(row['cases'], 'case')}."
         for name, row in result.against_reference.dropna().iterrows()
     ]
     return paragraph(f"Fusion keeps the {counted(len(result.fused), 'object')} that {rule}.", *against)
@@ -207,11 +243,13 @@ def method_sentences(result: "ObjectMatching") -> dict[str, str]:
     options, kind = result.options, result.study.kind
     return {
         "Objects": paragraph(
-            f"They are the {kind} of the masks." if kind == PIECES else f"They are {kind}.",
+            f"They are the {kind} of the masks."
+            if kind == PIECES
+            else f"They are the {kind} that the files hold.",
             options.boxes and "Only the boxes around them are compared.",
             kind == PIECES and "See --connectivity and --min-size, or leave them out with --no-objects.",
         ),
-        "Matches": f"Each two raters' objects are matched one to one, {options.rule}, whatever their classes. Change "
-        "that with --iou or --distance. Across all raters, matched objects join into groups by average linkage, "
-        "with at most one object from each rater.",
+        "Matches": f"Each two raters' objects are matched one to one, {options.rule}, whatever their "
+        "classes. Change that with --iou or --distance. Across all raters, matched objects join into groups "
+        "by average linkage, with at most one object from each rater.",
     }
