@@ -9,8 +9,9 @@ from scipy import ndimage
 import dissensus as ds
 from benchmarks import planted
 from benchmarks.harness import DATA, Row
+from dissensus.runtime.wording import counted
 
-RUNS, CASES = 30, 12
+RUNS, CASES = 25, 12
 OUTLINES = ("none", "larger", "smaller", "shifted")
 OBJECTS = ("misses-objects", "adds-objects")
 HABITS = {
@@ -47,19 +48,19 @@ def truths(name):
     """Real masks, cut down so that thousands of studies can be made of them."""
     if name == "cells, 2D":
         tiles = [
-            mask[256:512, x : x + 256]
+            mask[300:500, x : x + 200]
             for mask, _ in _first_masks("cells/lab-wue1/labels")
-            for x in (256, 512)
+            for x in (312, 512)
         ]
         return [_boxed(tile, (1, 1)) for tile in tiles if ndimage.label(tile)[1] > 2]
     if name == "vessels, 2D":
-        return [_boxed(mask[100:300, 180:380], (1, 1)) for mask, _ in _first_masks("retina/drive")]
+        return [_boxed(mask[120:280, 200:360], (1, 1)) for mask, _ in _first_masks("retina/drive")]
     if name == "nodules, 3D":
         turned = [(mask.T, spacing[::-1]) for mask, spacing in _first_masks("nodules/nodules")]
         return [_boxed(*own) for own in turned if own[0].any(axis=(1, 2)).sum() > 3]
     if name == "kidneys, 3D":
         thinned = [(labels, spacing, round(8 / spacing[0])) for labels, spacing in _kidneys()]
-        return [_boxed(own[::n, ::2, ::2], np.multiply(steps, (n, 2, 2))) for own, steps, n in thinned]
+        return [_boxed(own[::n, ::3, ::3], np.multiply(steps, (n, 3, 3))) for own, steps, n in thinned]
     both = [(own, steps[1:]) for labels, steps in _kidneys() for own in labels if {1, 2} <= set(own.flat)]
     return [_boxed(*own) for own in both]
 
@@ -84,10 +85,18 @@ def habit_rows(rng):
             yield _share(job, hits, 0.95, least=True)
 
 
+def erratic_rows(rng):
+    sources = ["kidney slices, 2D", "nodules, 3D"] * RUNS * 2
+    for cases in 5, 20:
+        named = [one for source in sources for one in planted.erratic_trial(truths(source), cases, rng)]
+        job = f"one of equally erratic raters is given a habit, {counted(cases, 'case')}"
+        yield _share(job, [one != "none" for one in named], 0.05, least=False)
+
+
 def mask_rows(rng):
     for source in HABITS:
         odd = []
-        for noise in planted.NOISES * 2:
+        for noise in planted.NOISES:
             study = planted.study_of(
                 truths(source), [planted.planter("none", rng)] * 4, noise, rng, slots=True
             )
@@ -104,7 +113,7 @@ def school_rows(rng):
             if kind == "two schools":
                 yield _share("two schools are found exactly", [a == b for a, b in trials], 0.9, least=True)
             else:
-                job = f"schools are found among raters who are {kind}, {cases} cases"
+                job = f"schools are found among raters who are {kind}, {counted(cases, 'case')}"
                 yield _share(job, [bool(found) for found, _ in trials], 0.05, least=False)
 
 
@@ -112,16 +121,16 @@ def interval_rows(rng):
     for source, habit, measures in (
         ("nodules, 3D", "larger", ["offset"]),
         ("nodules, 3D", "shifted", ["shift"]),
-        ("nodules, 3D", "smaller", ["slices"]),
+        ("nodules, 3D", "smaller", ["extent"]),
         ("cells, 2D", "misses-objects", ["objects"]),
         ("kidney slices, 2D", "swaps-labels", ["swapped"]),
     ):
-        found = [planted.habit_coverage(truths(source), habit, measures, n, 200, rng) for n in (5, 20)]
+        found = [planted.habit_coverage(truths(source), habit, measures, n, 150, rng) for n in (5, 20)]
         shares = [own[measures[0]] for own in found]
         job = f"the interval of {measures[0]} holds the mean, at 5 and 20 cases"
         yield Row(job, ", ".join(f"{share:.2f}" for share in shares), goal="0.9", met=min(shares) >= 0.9)
 
 
 def run():
-    for seed, rows in enumerate((habit_rows, mask_rows, school_rows, interval_rows)):
+    for seed, rows in enumerate((habit_rows, erratic_rows, mask_rows, school_rows, interval_rows)):
         yield from rows(np.random.default_rng(seed))

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 import dissensus as ds
 
-NOISES = ("warped", "ragged", "wavy")
+NOISES = ("warped", "ragged", "wavy", "speckled")
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,13 @@ def _grown(labels, steps, *, across_slices=False):
 
 
 def noisy(labels, noise, rng):
-    """A copy with no habit. Each copy is also a little off, wide or narrow as a whole, as people are."""
+    """A copy with no habit. A warped or wavy one is also a little off or wide as a whole, as people are."""
     if noise == "wavy":
         level = _field(labels.shape, rng) + rng.normal(0, 0.3)
         return np.where(level > 0.8, _grown(labels, 1), np.where(level < -0.8, _grown(labels, -1), labels))
+    if noise == "speckled":
+        wider, narrower = (_grown(labels, steps, across_slices=True) for steps in (1, -1))
+        return np.where(rng.random(labels.shape) < 0.15, np.where(labels > 0, narrower, wider), labels)
     places = list(np.indices(labels.shape, sparse=True))
     for axis in (-2, -1):
         if noise == "warped":
@@ -92,6 +95,28 @@ def planter(habit, rng):
         "swaps-labels": lambda labels: _swapping(labels, either),
         "stops-short": lambda labels: _stopping(labels, steps if either else 1, 0 if either else steps),
     }[habit]
+
+
+def erratic(rng):
+    """A rater who is wide, narrow, off or short at random, and now and then misses, adds or swaps."""
+
+    def change(labels):
+        labels = _grown(labels, int(rng.choice([-1, 0, 0, 1])))
+        labels = ndimage.shift(labels, (0, *rng.integers(-2, 3, 2))[-labels.ndim :], order=0)
+        labels = _missing(labels, 0.1, rng) if rng.random() < 0.3 else labels
+        labels = _adding(labels, 1, rng) if rng.random() < 0.2 else labels
+        labels = _swapping(labels, False) if rng.random() < 0.1 else labels
+        return _stopping(labels, *rng.integers(0, 2, 2)) if labels.ndim == 3 else labels
+
+    return change
+
+
+def erratic_trial(truths, cases, rng):
+    """The habits that are named for two to five raters who are equally erratic."""
+    study = study_of(
+        _drawn(truths, cases, rng), [erratic(rng)] * int(rng.integers(2, 6)), rng.choice(NOISES), rng
+    )
+    return ds.explain(study).habits["habit"].tolist()
 
 
 def study_of(truths, changes, noise, rng, *, slots=False):

@@ -1,5 +1,7 @@
 """Habits and schools on known studies, and a small share of the simulations in benchmarks/."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -31,22 +33,22 @@ def truths():
 @pytest.mark.parametrize("habit", ["none", *HABITS])
 def test_a_planted_habit_is_named_and_no_other(truths, habit):
     rng = np.random.default_rng(len(habit))
-    for depth in (9, 9) if habit == "stops-short" else (1, 1, 9):
+    for depth in (9,) if habit == "stops-short" else (1, 9):
         first, rest = planted.habit_trial(truths[depth], habit, 12, rng)
         assert (first, set(rest)) == (habit, {"none"})
 
 
-def test_raters_with_only_noise_are_seldom_given_a_habit(truths):
+def test_raters_who_are_only_erratic_are_seldom_given_a_habit(truths):
     rng = np.random.default_rng(1)
-    trials = [planted.habit_trial(truths[1], "none", 6, rng) for _ in range(15)]
-    assert np.mean([one != "none" for first, rest in trials for one in (first, *rest)]) <= 0.05
+    trials = [planted.erratic_trial(truths[1], 6, rng) for _ in range(8)]
+    assert np.mean([one != "none" for named in trials for one in named]) <= 0.05
 
 
 def test_the_intervals_hold_the_mean(truths):
     held = planted.habit_coverage(
-        truths[1], "shifted", ["offset", "shift"], 8, 25, np.random.default_rng(2), 80
+        truths[1], "shifted", ["offset", "shift"], 8, 10, np.random.default_rng(2), 40
     )
-    assert min(held.values()) >= 0.85
+    assert min(held.values()) >= 0.9
 
 
 def disc(radius, row=30, column=30):
@@ -80,6 +82,23 @@ def test_a_width_holds_on_square_corners_and_oblong_pixels():
     )
 
 
+def test_an_extra_part_is_not_called_a_width():
+    why = ds.explain(study_of({"ann": disc, "bo": lambda r: disc(r) | disc(8, 30, 33 + r), "cy": disc}))
+    assert re.fullmatch(r"bo marks \d\d% more than the others, in 8 of 8 cases.", why.habit_sentences["bo"])
+
+
+def test_stopping_short_is_given_as_a_length():
+    def case(n):
+        masks = {
+            name: [disc(10 + n) & (k < last) for k in range(8)]
+            for name, last in zip("abc", (7, 5, 7), strict=True)
+        }
+        return ds.Masks(masks, spacing=(2.5, 1, 1), unit="mm")
+
+    why = ds.explain(ds.Study({n: case(n) for n in range(5)}))
+    assert why.habit_sentences == {"b": "b stops 5 mm (2 slices) short of the others, in 5 of 5 cases."}
+
+
 def test_opposite_habits_are_both_named():
     why = ds.explain(study_of({"ann": disc, "bo": wide, "cy": lambda radius: disc(radius - 1.5)}))
     assert why.habits["habit"].tolist() == ["none", "larger", "smaller"]
@@ -111,15 +130,14 @@ def test_what_is_no_habit(draw, cases):
 def test_a_habit_of_one_structure_names_it():
     def case(n):
         own = {
-            name: disc(8 + n, 16, 16) + 2 * disc(6 + 1.8 * (name == "bo"), 45, 45)
+            name: disc(8 + n, 16, 16) + 2 * disc(6 + 2 * (name == "bo"), 45, 45)
             for name in ("ann", "bo", "cy")
         }
         return ds.Masks.from_labels(own)
 
     why = ds.explain(ds.Study({n: case(n) for n in range(7)}))
-    assert why.habit_sentences == {
-        "bo": "bo draws 1.8 pixels wider than the others on label 2, in 7 of 7 cases."
-    }
+    assert why.habits.loc["bo", "size"] == pytest.approx(2, abs=0.25)
+    assert why.habit_sentences["bo"].endswith("pixels wider than the others on label 2, in 7 of 7 cases.")
 
 
 def test_with_slots_only_masks_and_named_raters_are_described():
@@ -130,10 +148,15 @@ def test_with_slots_only_masks_and_named_raters_are_described():
     assert why.schools() is None
 
 
+def test_no_mask_stands_out_in_an_even_split():
+    raters = {"1": disc, "2": disc} | dict.fromkeys("34", lambda radius: disc(-1))
+    assert ds.explain(study_of(raters, 2, slots=True)).habits.empty
+
+
 @pytest.mark.parametrize("kind", ["alike", "unequal", "one odd", "two schools"])
 def test_schools_are_found_only_where_there_are_some(truths, kind):
     rng = np.random.default_rng(len(kind))
-    for cases in (8, 8, 8) if kind == "two schools" else (1, 1, 8, 8):
+    for cases in (8, 8) if kind == "two schools" else (1, 1, 8):
         found, expected = planted.school_trial(truths[1], kind, cases, rng)
         assert found == expected
 

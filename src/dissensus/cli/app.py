@@ -13,6 +13,7 @@ _FIRST = (
     "demo",
     "inspect",
     "agreement",
+    "explain",
     "objects",
     "tree",
     "consensus",

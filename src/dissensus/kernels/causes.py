@@ -12,25 +12,28 @@ from dissensus.kernels.jit import kernel
 Words = NDArray[np.uint64]
 Ints = NDArray[np.int64]
 
-#: The columns of `split_differences` that follow the five causes.
-LONE_PIECES, LONE_SLICES, SURPLUS, DEEP_LABEL, DEEP_SURPLUS, PIECES = range(5, 11)
-COLUMNS = 11
+#: The columns of `split_differences` that follow the five causes. A rater's surplus is what it alone marks
+#: in the pieces and slices that both mark. Deep pixels lie beyond the tolerance, and close ones within it.
+PIECES, LONE_PIECES, LONE_SLICES, LONE_PIXELS, DEEP_LABEL, SURPLUS, CLOSE_SURPLUS, DEEP_SURPLUS = range(5, 13)
+COLUMNS = 13
 #: A smaller piece is a speck, which is not counted as an object.
 SMALLEST_PIECE = 4
 _MOST_MOVES = 24
 
 
 @kernel
-def _word_at(words: Words, z: int, y: int, w: int, dx: int) -> np.uint64:
-    """The 64 pixels that start `dx` past word `w` of a line. Outside the array they are clear."""
-    found = np.uint64(0)
-    if 0 <= z < words.shape[0] and 0 <= y < words.shape[1]:
-        first, bit = w + (dx >> 6), np.uint64(dx & 63)
-        if 0 <= first < words.shape[2]:
-            found = words[z, y, first] >> bit
-        if bit and 0 <= first + 1 < words.shape[2]:
-            found |= words[z, y, first + 1] << (np.uint64(64) - bit)
-    return found
+def _words_beside(words: Words, where: Ints, move: Ints, out: Words) -> None:
+    """The 64 pixels that start a `move` (dz, dy, dx) past each word `where`. Outside they are clear."""
+    depth, height, size = words.shape
+    dz, dy, dw, bit = move[0], move[1], move[2] >> 6, np.uint64(move[2] & 63)
+    for run in range(len(where)):
+        z, y, w, found = where[run, 0] + dz, where[run, 1] + dy, where[run, 2] + dw, np.uint64(0)
+        if 0 <= z < depth and 0 <= y < height:
+            if 0 <= w < size:
+                found = words[z, y, w] >> bit
+            if bit and 0 <= w + 1 < size:
+                found |= words[z, y, w + 1] << (np.uint64(64) - bit)
+        out[run] = found
 
 
 @kernel
@@ -101,17 +104,20 @@ def find_edges(words: Words, starts: Ints, where: Ints, bits: Words, steps: Ints
 
     Also the number of pixels from which neither of the first two steps does, forwards or backwards.
     """
-    edges, inner = np.empty((len(bits), len(steps)), np.uint64), 0
+    beside, edges = (
+        np.empty((len(steps) + 2, len(bits)), np.uint64),
+        np.empty((len(bits), len(steps)), np.uint64),
+    )
     for mask in range(len(words)):
-        own = words[mask]
-        for run in range(starts[mask], starts[mask + 1]):
-            z, y, w, inside = where[run, 0], where[run, 1], where[run, 2], bits[run]
-            for k in range(len(steps)):
-                dz, dy, dx = steps[k, 0], steps[k, 1], steps[k, 2]
-                edges[run, k] = bits[run] & ~_word_at(own, z + dz, y + dy, w, dx)
-                if k < 2:
-                    inside &= ~edges[run, k] & _word_at(own, z - dz, y - dy, w, -dx)
-            inner += popcount(inside)
+        first, last = starts[mask], starts[mask + 1]
+        for k in range(len(beside)):
+            step = steps[k] if k < len(steps) else -steps[k - len(steps)]
+            _words_beside(words[mask], where[first:last], step, beside[k, first:last])
+    inner = 0
+    for run in range(len(bits)):
+        for k in range(len(steps)):
+            edges[run, k] = bits[run] & ~beside[k, run]
+        inner += popcount(bits[run] & beside[0, run] & beside[1, run] & beside[-2, run] & beside[-1, run])
     return edges, inner
 
 
@@ -123,6 +129,33 @@ def _slices_marked(starts: Ints, where: Ints, bits: Words, axis: int, size: int)
         for run in range(starts[mask], starts[mask + 1]):
             marked[mask, where[run, axis]] |= bits[run] if axis == 2 else ~np.uint64(0)
     return marked
+
+
+@kernel
+def _covered_slices(where: Ints, own: Words, missed: Words, axis: int, covered: Words) -> int:
+    """Fill `covered` as `_slices_marked` does, with the slices in which a fair part of `own` is not `missed`.
+
+    That is a third of the part that is covered of the largest slice, so that a few stray pixels do not count
+    as having drawn a slice. Returns the number of other slices in which `own` has anything.
+    """
+    width = 64 if axis == 2 else 1
+    areas = np.zeros((2, len(covered) * width), np.int64)
+    for run in range(len(own)):
+        for k in range(2):
+            word = own[run] & ~missed[run] if k else own[run]
+            if axis < 2:
+                areas[k, where[run, axis]] += popcount(word)
+            while word and axis == 2:
+                areas[k, 64 * where[run, 2] + lowest_bit(word)] += 1
+                word &= word - np.uint64(1)
+    largest, best, lone = areas[0].max(), areas[1].max(), 0
+    covered[:] = 0
+    for at in range(areas.shape[1]):
+        if 3 * areas[1, at] * largest >= areas[0, at] * best:
+            covered[at // width] |= np.uint64(1) << np.uint64(at & 63) if axis == 2 else ~np.uint64(0)
+        else:
+            lone += 1
+    return lone
 
 
 @kernel
@@ -147,32 +180,32 @@ def split_differences(
     counts, outline = np.zeros((len(pairs), COLUMNS), np.int64), np.zeros((len(pairs), 4), np.int64)
     across, none = max(axis, 0), np.uint64(0)
     marked = _slices_marked(starts, where, bits, across, words.shape[1 + across])
-    lone, causes = np.empty(marked.shape[1], np.uint64), np.empty(5, np.uint64)
+    covered, causes = np.full(marked.shape[1], ~none), np.empty(5, np.uint64)
     touches = np.empty(len(bits), np.bool_)
+    found, missed = np.empty(len(bits), np.uint64), np.empty(len(bits), np.uint64)
     sizes, relabelled = np.zeros(len(bits), np.int64), np.empty(len(bits), np.int64)
     for run in range(len(bits)):
         sizes[piece[run]] += popcount(bits[run])
     for pair in range(len(pairs)):
         a, b = pairs[pair, 0], pairs[pair, 1]
         first, last = starts[a], starts[a + 1]
-        touches[first:last], relabelled[first:last], lone[:] = False, 0, none
+        touches[first:last], relabelled[first:last] = False, 0
         for run in range(first, last):
             if bits[run] & near[b, where[run, 0], where[run, 1], where[run, 2]]:
                 touches[piece[run]] = True
         for run in range(first, last):
             z, y, w = where[run, 0], where[run, 1], where[run, 2]
-            found = ~none if touches[piece[run]] else none
-            matched = found & marked[b, where[run, across]] if axis >= 0 else found
-            for k in range(4):
-                outline[pair, k] += popcount(edges[run, k] & matched)
+            found[run] = bits[run] if touches[piece[run]] else none
+            missed[run] = none
             apart = bits[run] & ~words[b, z, y, w]
             if not apart:
                 continue
             at, close, label = slot[z, y, w], near[b, z, y, w], none
             for k in range(len(others)):
                 label |= apart & others[k, b, at] & ~others[k, a, at]
-            rest = apart & ~label
-            causes[0], causes[1], causes[2] = label, rest & ~found, rest & found & ~matched
+            rest = missed[run] = apart & ~label
+            matched = found[run] & marked[b, where[run, across]] if axis >= 0 else found[run]
+            causes[0], causes[1], causes[2] = label, rest & ~found[run], rest & found[run] & ~matched
             causes[3], causes[4] = rest & matched & close, rest & matched & ~close
             for k in range(5):
                 word = causes[k]
@@ -181,12 +214,20 @@ def split_differences(
                     tally[at, lowest_bit(word), k] += 1
                     word &= word - np.uint64(1)
             relabelled[piece[run]] += popcount(label)
-            lone[where[run, across]] |= causes[2]
-            counts[pair, SURPLUS] += popcount(apart & matched)
             counts[pair, DEEP_LABEL] += popcount(label & ~close)
-            counts[pair, DEEP_SURPLUS] += popcount(label & ~close & matched)
-        for word in lone:
-            counts[pair, LONE_SLICES] += popcount(word) if axis == 2 else min(popcount(word), 1)
+        if axis >= 0:
+            own = slice(first, last)
+            counts[pair, LONE_SLICES] = _covered_slices(where[own], found[own], missed[own], axis, covered)
+        for run in range(first, last):
+            z, y, w = where[run, 0], where[run, 1], where[run, 2]
+            matched = found[run] & covered[where[run, across]]
+            for k in range(4):
+                outline[pair, k] += popcount(edges[run, k] & matched)
+            surplus, close = matched & ~words[b, z, y, w], near[b, z, y, w]
+            counts[pair, LONE_PIXELS] += popcount(found[run] & missed[run] & ~matched)
+            counts[pair, SURPLUS] += popcount(surplus)
+            counts[pair, CLOSE_SURPLUS] += popcount(surplus & close)
+            counts[pair, DEEP_SURPLUS] += popcount(surplus & ~missed[run] & ~close)
         for run in range(first, last):
             if sizes[run] >= SMALLEST_PIECE:
                 counts[pair, PIECES] += 1
@@ -197,10 +238,10 @@ def split_differences(
 
 @kernel
 def _overlap(where: Ints, bits: Words, other: Words, move: Ints) -> int:
-    dz, dy, dx, shared = move[0], move[1], move[2], 0
+    moved, shared = np.empty(len(bits), np.uint64), 0
+    _words_beside(other, where, move, moved)
     for run in range(len(bits)):
-        z, y, w = where[run, 0], where[run, 1], where[run, 2]
-        shared += popcount(bits[run] & _word_at(other, z + dz, y + dy, w, dx))
+        shared += popcount(bits[run] & moved[run])
     return shared
 
 

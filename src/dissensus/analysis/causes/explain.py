@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from dissensus.analysis.causes import wording
 from dissensus.analysis.causes.case import MOST_VOTERS, CaseCauses, all_lines, explain_case
 from dissensus.analysis.causes.habit_table import find_habits
+from dissensus.analysis.causes.habit_wording import habit_summary
 from dissensus.analysis.causes.habits import FEWEST_CASES
 from dissensus.analysis.causes.maps import CaseMap, study_map
 from dissensus.analysis.causes.schools import Schools, find_schools
@@ -31,9 +32,6 @@ from dissensus.data.study import ByStructure, Study, as_study
 from dissensus.hierarchy.tree import Tree
 from dissensus.runtime.errors import DissensusError, check_number, listed
 from dissensus.runtime.serialize import frame_records
-from dissensus.runtime.wording import counted
-
-_MOST_HABITS_SAID = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,8 +54,9 @@ class Explanation(Explained):
     habits : DataFrame
         For each rater: the `habit` or "none"; its `size` from `low` to `high` in `unit`; the
         `cases_with_habit` among its `cases`; and any `structure` that it is confined to. Then, habit or not,
-        with intervals: the `offset` of the outline and the `shift` in `length_unit`, the surplus of `objects`
-        and `slices`, and the share `swapped`. With slots, a row is a mask "case/rater" that stands out.
+        with intervals: the outline's `offset`, the `shift` and the `extent` across slices in `length_unit`,
+        the surplus of `objects`, and the share `swapped`. With slots, a row is a mask "case/rater" that
+        stands out in its `case`.
     tolerance : float or None
         None where the default differs from case to case.
     cause_sentence, worth_sentences, habit_sentences, caveat, advice
@@ -151,34 +150,22 @@ def _has_schools(study: Study, raters: Sequence[str]) -> bool:
 
 
 def _caveat(
-    shares: "pd.Series[float]", per_case: pd.DataFrame, study: Study, bootstrap: Bootstrap, *, people: bool
+    shares: "pd.Series[float]",
+    results: ByStructure[CaseCauses],
+    study: Study,
+    bootstrap: Bootstrap,
+    *,
+    people: bool,
 ) -> str:
-    marked = {study.patients[case] for case in per_case["case"][per_case["dice"].notna()]}
+    marked = {
+        study.patients[case] for cases in results.values() for case, own in cases.items() if own.areas.any()
+    }
     if len(marked) < FEWEST_CASES:
         return wording.few_cases(len(marked), FEWEST_CASES, people=people)
     first, second = shares.sort_values(ascending=False, kind="stable").index[:2]
-    if shares[second] and not leads_clearly(per_case, first, second, study, bootstrap):
+    if shares[second] and not leads_clearly(results, first, second, study, bootstrap):
         return wording.close_call(second, shares[second])
     return ""
-
-
-def _habit_summary(habits: pd.DataFrame, sentences: Mapping[str, str], *, slots: bool) -> str:
-    people = habits[habits["case"] == ""]
-    tested = (people["cases"] >= FEWEST_CASES) | (people["habit"] != "none")
-    said, masks = list(sentences.values()), len(habits) - len(people)
-    return paragraph(
-        tested.any()
-        and (people["habit"] == "none").all()
-        and "No rater has a habit that is clear and large.",
-        slots
-        and "The names stand for different people in different cases, so only single masks are described: "
-        + (f"{masks:,} {'stands' if masks == 1 else 'stand'} out." if masks else "none stands out."),
-        *said[: 3 + len(people) if slots else _MOST_HABITS_SAID],
-        not slots and len(said) > _MOST_HABITS_SAID and f"{len(said):,} raters have a habit in all.",
-        tested.any()
-        and not tested.all()
-        and f"{counted((~tested).sum(), 'rater')} saw too few cases to show a habit.",
-    )
 
 
 def combine_explanation(
@@ -213,7 +200,7 @@ def combine_explanation(
     cause = main and wording.cause_sentence(phrases[main], shares[main], len(by_structure.dropna()))
     worths = wording.worth_sentences(worth, dice, phrases, own_dice.count())
     caveats = [
-        main and _caveat(shares, per_case, study, bootstrap, people=not slots),
+        main and _caveat(shares, results, study, bootstrap, people=not slots),
         main and len(study.parts) > len(study) and wording.SEPARATE_FILES,
         said and len(raters) == 2 and wording.TWO_RATERS,
     ]
@@ -221,9 +208,9 @@ def combine_explanation(
     advice = main and phrases[main].advice
     summary = paragraph(
         cause or ("The raters agree on every pixel." if own_dice.count() else "Nobody marks anything."),
-        main and wording.structure_sentence(by_structure, main),
+        main and len(results) > 1 and wording.structure_sentence(by_structure, main),
         *worths,
-        main and _habit_summary(habits, said, slots=slots),
+        main and habit_summary(habits, said, slots=slots),
         *caveats,
         advice,
         any(len(own.raters) > MOST_RATERS for own in parts)

@@ -14,6 +14,7 @@ from dissensus.analysis.causes.contrasts import (
     OBJECTS,
     OFFSET,
     RELATIVE,
+    RIM,
     SHIFT,
     SLICES,
     SWAPPED,
@@ -22,6 +23,7 @@ from dissensus.analysis.causes.contrasts import (
     among_the_rest,
     contrasts_of,
     middle,
+    steps_of,
     study_contrasts,
 )
 from dissensus.analysis.causes.habit_wording import Described
@@ -32,7 +34,7 @@ from dissensus.data.study import ByStructure, Study
 from dissensus.runtime.wording import in_words
 
 Record = dict[str, Any]
-_NAMES = {OFFSET: "offset", SHIFT: "shift", OBJECTS: "objects", SLICES: "slices", SWAPPED: "swapped"}
+_NAMES = {OFFSET: "offset", SHIFT: "shift", OBJECTS: "objects", SLICES: "extent", SWAPPED: "swapped"}
 _COLUMNS = [
     *("habit", "size", "low", "high", "unit", "cases_with_habit", "cases", "structure", "case"),
     *(f"{name}{end}" for name in _NAMES.values() for end in ("", "_low", "_high")),
@@ -62,27 +64,30 @@ class _Frame:
         )
 
     def unit_of(self, measure: int) -> str:
-        return {OBJECTS: "objects", SLICES: "slices", SWAPPED: "share"}.get(measure, self.unit or "pixels")
+        if measure == SLICES and self.unit in (None, "pixels"):
+            return "slices"
+        return {OBJECTS: "objects", SWAPPED: "share"}.get(measure, self.unit or "pixels")
 
     def described(self, habit: str, size: float, figures: Floats, structures: Sequence[str]) -> Described:
         """A habit of this size, whose masks have these `figures` (mask, measure, kind)."""
         means = ratio(np.nansum(figures, axis=0), (~np.isnan(figures)).sum(axis=0), 0)
-        growth = means[OFFSET, RELATIVE]
+        offset, growth = means[OFFSET, VALUE], means[OFFSET, RELATIVE]
         return Described(
             habit,
             size,
-            self.unit or "pixels",
+            self.unit_of(HABITS[habit][0]),
+            abs(means[SLICES, VALUE]),
             tuple(structures),
             habit_wording.direction(means[SHIFT:, VALUE], in_patient=self.in_patient, flat=self.flat),
             # Against the mean of the two, growth lies within -2 and 2.
             2 * growth / max(2 - growth, 0.01),
-            self.lines or abs(means[OFFSET, VALUE]) < LEAST_OFFSET,
+            self.lines or abs(offset) < LEAST_OFFSET or means[OFFSET, RIM] * offset < 0,
         )
 
 
 def _series(rows: Contrasts, measure: int, frame: _Frame) -> Floats:
     """A measure for each patient, in the study's units."""
-    scale = rows.step if frame.unit and (measure == OFFSET or measure >= SHIFT) else 1
+    scale = rows.steps[:, measure] if frame.unit else 1
     return by_patient(rows, rows.figures[:, measure, VALUE] * scale, measure)
 
 
@@ -145,10 +150,10 @@ def _odd_masks(own: CaseCauses, frame: _Frame) -> Iterator[tuple[str, str, float
     costs[..., measures == SHIFT] = np.fmax.reduce(found[:, :, SHIFT:, COST], axis=2, keepdims=True)
     # What more than half of the others leave it with. A pair with nothing to compare counts as nothing.
     costs = np.sort(np.nan_to_num(costs), axis=1)[:, (found.shape[1] - 1) // 2]
-    for n in np.flatnonzero((costs >= bar[:, None]).any(axis=1)):
+    for n in np.flatnonzero((costs > bar[:, None]).any(axis=1)):
         figures, fits = middle(found[n : n + 1])[0], {}
         for (habit, (measure, sign)), cost in zip(HABITS.items(), costs[n], strict=True):
-            value, _, relative = sign * figures[measure]
+            value, relative = sign * figures[measure, [VALUE, RELATIVE]]
             if cost > 0 and matters(measure, value if sign else _length(figures), relative):
                 fits[habit] = cost
         if fits and fits[habit := max(fits, key=lambda one: precedence(one, fits[one]))] >= bar[n] / 3:
@@ -172,7 +177,7 @@ def _masks(
     ]
     for case, structure, own, rater, habit, _, figures in sorted(found, key=lambda one: -one[5]):
         measure, sign = HABITS[habit]
-        scale = min(own.spacing) if frame.unit and measure in (OFFSET, SHIFT) else 1
+        scale = steps_of(own)[measure] if frame.unit else 1
         size = scale * (sign * figures[measure, VALUE] if sign else _length(figures))
         names = [structure] if study.labelled else []
         row = {"habit": habit, "size": size, "unit": frame.unit_of(measure), "case": case}

@@ -1,6 +1,6 @@
 """The tables of causes: of pairs, cases and structures, and the Dice that each cause costs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -72,13 +72,17 @@ def labels_differ_at_borders(results: ByStructure[CaseCauses]) -> bool:
 
 
 def leads_clearly(
-    per_case: pd.DataFrame, first: str, second: str, study: Study, bootstrap: Bootstrap
+    results: ByStructure[CaseCauses], first: str, second: str, study: Study, bootstrap: Bootstrap
 ) -> bool:
-    """Whether the interval over patients of one cause's lead over another lies above 0."""
-    leads: list[Mapping[str, float]] = [
-        dict(zip(own["case"], (own[first] - own[second]).fillna(0) * weights, strict=True))
-        for _, own in per_case.groupby("structure", sort=False)
-        if own["pixels"].any()
-        for weights in [own["pixels"] / own["pixels"].mean()]
-    ]
-    return bootstrap.over_structures(leads, study.patients)[1] > 0
+    """Whether the interval over patients of one cause's lead in `Explanation.shares` lies above 0."""
+    patients = {name: n for n, name in enumerate(dict.fromkeys(study.patients.values()))}
+    leads, totals = np.zeros((2, len(patients), len(results)))
+    for structure, cases in enumerate(results.values()):
+        for case, own in cases.items():
+            pixels, at = own.by_cause.sum(axis=0), (patients[study.patients[case]], structure)
+            leads[at] += pixels[CAUSES.index(first)] - pixels[CAUSES.index(second)]
+            totals[at] += pixels.sum()
+    leads, totals = leads[totals.any(axis=1)], totals[totals.any(axis=1)]
+    counts = np.concatenate([np.ones((1, len(leads))), *bootstrap.draws(np.ones(len(leads)))])
+    lead, *resampled = np.nanmean(ratio(counts @ leads, counts @ totals, np.nan), axis=1).tolist()
+    return bool(lead + (bootstrap.tails(np.array(resampled))[0] - lead) * bootstrap.widening(len(leads)) > 0)

@@ -1,7 +1,6 @@
 """``dissensus agreement``."""
 
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
@@ -9,7 +8,7 @@ import dissensus as ds
 from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, save
 from dissensus.cli.console import say, say_table
 from dissensus.cli.reading import Reading, reading_options, reading_record
-from dissensus.cli.scoring import Boundaries, Confidence, Seed, say_summary
+from dissensus.cli.scoring import Boundaries, Compared, Confidence, Seed, StudyPaths, say_summary
 from dissensus.cli.tabular import names_table
 from dissensus.runtime.serialize import csv_text, frame_csv, json_text
 
@@ -34,15 +33,11 @@ def _files(result: "ds.Agreement") -> dict[str, Any]:
 
 @command(resumes=True, reading=reading_options)
 def agreement(
-    paths: Annotated[
-        list[Path], typer.Argument(help="A study, a folder for each rater, or one case's masks.")
-    ],
+    paths: StudyPaths,
     reading: Reading,
     output: OutputFolder = None,
     as_json: AsJson = False,
-    rater: Annotated[
-        list[str] | None, typer.Option(help="A rater to compare. Repeatable; by default all.")
-    ] = None,
+    rater: Compared = None,
     boundaries: Boundaries = False,
     confidence: Confidence = 0.95,
     seed: Seed = 0,
