@@ -13,6 +13,7 @@ from PIL import Image
 from scipy import ndimage
 
 import dissensus as ds
+from dissensus.analysis.agreement.answers import table_disagreement
 from dissensus.analysis.quality import filing
 from dissensus.report import case as report_case
 from dissensus.report.views import cases as case_views
@@ -269,3 +270,17 @@ def test_misplaced_arguments_name_their_cure(discs, tmp_path):
         ds.make_report(discs["c1"], images=np.zeros((60, 80)))
     with pytest.raises(ds.DissensusError, match="rows from 0 to 1"):
         ds.plot_distances(np.zeros((2, 2)), order=[0, 9])
+
+
+@pytest.mark.parametrize("level", ["nominal", "interval"])
+def test_luck_is_not_called_a_favour(level):
+    rng, named = np.random.default_rng(0), []
+    for lean in [0] * 40 + [0.5] * 10:
+        answers = np.where(
+            rng.random((80, 6)) < 0.6, rng.integers(3, size=(80, 1)), rng.integers(3, size=(80, 6))
+        )
+        answers[rng.random(80) < lean, 0] = 2
+        votes = ds.Votes.from_frame(pd.DataFrame(answers).add_prefix("r"), layout="wide", level=level)
+        named.append([one.rater for one in table_disagreement(votes, votes).favours])
+    assert sum(map(bool, named[:40])) <= 4
+    assert [own[:1] for own in named[40:]].count(["r0"]) >= 9

@@ -225,6 +225,11 @@ def test_a_scan_is_shown_as_radiologists_expect(show, tmp_path, codes):
         assert all(in_view(page, f"#{name}") for name in ("layer", "view", "pixel", "slice", "width"))
 
 
+def test_a_scan_with_thin_slices_opens_on_them(show, volumes):
+    page = show(ds.Masks(list(volumes), spacing=(0.9, 0.9, 0.5)))
+    expect(page.locator("#slice-number")).to_have_text("slice 14 of 30")
+
+
 def test_a_photograph_is_in_colour(show, discs):
     page = show(discs["c1"], images={"case": np.full((60, 80, 3), (20, 200, 40), np.uint8)})
     page.locator("#layer").select_option("none")

@@ -177,6 +177,10 @@ class Turn:
         return moved
 
 
-def thickest_axis(spacing: Sequence[float], shape: Sequence[int]) -> int:
-    """The axis across a volume's slices: the one with the longest step, then the fewest pixels."""
-    return max(range(3), key=lambda axis: (round(spacing[axis], 4), -shape[axis]))
+def across_slices(spacing: Sequence[float], shape: Sequence[int]) -> int:
+    """The axis across a volume's slices: that whose step is unlike the other two, thick or thin.
+
+    Failing that, it has the longest step, and then the fewest pixels.
+    """
+    steps = [float(f"{step:.4g}") for step in spacing]
+    return max(range(3), key=lambda axis: (-steps.count(steps[axis]), steps[axis], -shape[axis]))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter
 from scipy.sparse import csr_array
 
-from dissensus.data.geometry import thickest_axis
+from dissensus.data.geometry import across_slices
 from dissensus.data.votes import Votes
 from dissensus.fca.questions import pattern_ambiguity
 from dissensus.plots.style import FAINT, INK, new_figure
@@ -36,7 +36,7 @@ class View:
         spacing = [1.0] * len(votes.shape) if votes.masks is None else list(votes.masks.spacing)
         if len(votes.shape) == 2:
             return cls(votes.pattern_index, spacing[0] / spacing[1], "")
-        axis = thickest_axis(spacing, votes.shape)
+        axis = across_slices(spacing, votes.shape)
         del spacing[axis]
         disputed = pattern_ambiguity(votes) > 0
         unusual = np.arange(len(votes.counts)) != votes.counts.argmax()

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike, NDArray
 
-from dissensus.data.geometry import thickest_axis
+from dissensus.data.geometry import across_slices
 from dissensus.data.masks import Masks
 from dissensus.measures.consensus import Consensus
 from dissensus.plots.slices import box_around, picture_figure
@@ -23,7 +23,7 @@ def _draw(layers: list[Layer], focus: NDArray[np.bool_], masks: Masks, title: st
         title += ", in any channel"
     steps = list(masks.spacing)
     if len(steps) == 3:
-        axis = thickest_axis(steps, masks.shape)
+        axis = across_slices(steps, masks.shape)
         across = tuple(other for other in range(3) if other != axis)
         chosen = int((focus if focus.any() else layers[0][0]).sum(axis=across).argmax())
         layers = [(np.moveaxis(pixels, axis, 0)[chosen], colour, label) for pixels, colour, label in layers]

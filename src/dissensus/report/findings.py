@@ -291,7 +291,8 @@ def why(explained: Explanation, of_candidate: str, schools: Schools | None) -> I
     if of_candidate:
         yield Finding("The candidate's habit", of_candidate, section="causes")
     said, people = explained.habit_sentences, explained.habits.index[explained.habits["case"] == ""]
-    habits = [own for name, own in said.items() if name in people]
+    # Of two raters, the second habit only mirrors the first.
+    habits = [own for name, own in said.items() if name in people][: 1 if of_two else None]
     for n, sentence in enumerate(habits[:_HABITS_TOLD], 1):
         more = habits[n:][:_MOST_HABITS] if n == _HABITS_TOLD else ()
         yield Finding("Habit", paragraph(sentence, of_two, *more), section="causes")

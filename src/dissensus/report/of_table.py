@@ -138,13 +138,19 @@ def _agreement(
         and f"They differ on {(items['ambiguity'] > 0).sum():,} of the {counted(len(items), 'item')}.",
     )
     yield Finding("Agreement", text)
-    if classes and not agreed.by_question and len(agreed.confused) > 1:
+    alphas = {name: own.krippendorff_alpha for name, own in agreed.by_question.items()}
+    worst = min(
+        (name for name in alphas if alphas[name] is not None), key=lambda n: alphas[n] or 0, default=""
+    )
+    agreed, where = agreed.by_question.get(worst, agreed), worst and f" on {worst}, where they agree least"
+    if classes and not agreed.by_question and len(agreed.confused) > (0 if worst else 1):
         pairs = [
             f'"{a}" with "{b}" ({percent(share)})'
             for (a, b), _, share in agreed.confused.head(3).itertuples(name=None)
         ]
         yield Finding(
-            "Confused labels", f"As a share of all disagreement, raters most often confuse {some_of(pairs)}."
+            "Confused labels",
+            f"As a share of all disagreement{where}, raters most often confuse {some_of(pairs)}.",
         )
 
 

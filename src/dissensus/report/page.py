@@ -39,7 +39,9 @@ def _embedded(figure: "Figure") -> dict[str, Any]:
 
 def _script_json(value: Any) -> Markup:
     """JSON in which no name can close the script element around it."""
-    return Markup(json.dumps(plain(value), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"))
+    return Markup(
+        json.dumps(value, separators=(",", ":"), allow_nan=False, default=plain).replace("<", "\\u003c")
+    )
 
 
 def _title(report: "Report", details: "Details") -> str:

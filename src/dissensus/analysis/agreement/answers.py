@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from scipy.special import ndtri
 
 from dissensus.analysis.resampling import Floats
 from dissensus.analysis.scale import Scale, questions_of, scale_of
@@ -20,6 +21,8 @@ from dissensus.fca.raters import rater_disagreement
 #: Fewer answers than this say too little about a rater to single it out.
 _ENOUGH = 20
 _LEAST_FAVOUR = 0.05
+#: The chance that a study of raters who favour nothing names one.
+_LUCK = 0.05
 
 
 @dataclass(frozen=True)
@@ -73,9 +76,12 @@ def _item_table(votes: Votes, scale: Scale, question: str) -> pd.DataFrame:
 
 
 def _favours(
-    votes: Votes, scale: Scale, question: str, known: "pd.Series[bool]", panel: Sequence[str]
+    votes: Votes, scale: Scale, question: str, errors: "pd.Series[float]", panel: Sequence[str]
 ) -> list[Favour]:
-    """The widest gaps between what a rater gives, and what others of the `panel` do on the same items."""
+    """The widest gaps between what a rater gives, and what others of the `panel` do on the same items.
+
+    A gap must be beyond luck, by each rater's standard error. That is infinite for one with few items.
+    """
     ballots, size = Ballots.of(votes), (len(votes.raters), len(votes.labels))
     human = np.isin(votes.raters, panel)[ballots.raters]
     tally = csr_array(ballots.by_label(ballots.shares * human))
@@ -103,7 +109,8 @@ def _favours(
             np.array(votes.labels, object)[places],
         )
         gaps = mine - theirs
-    gaps = np.where(known[list(votes.raters)].to_numpy()[raters], gaps, 0)
+    error = errors[list(votes.raters)].to_numpy()[raters]
+    gaps = np.where(gaps >= error * -ndtri(_LUCK / max(np.isfinite(error).sum(), 1)), gaps, 0)
     return [
         Favour(question, votes.raters[raters[n]], labels[n], mine[n], theirs[n], gaps[n])
         for n in np.argsort(-gaps, kind="stable")[:3]
@@ -154,11 +161,15 @@ def table_disagreement(votes: Votes, panel: Votes) -> TableDisagreement:
         for a, b in np.argwhere(np.triu(distances == 0, 1))
         if alike ** common[a, b] * len(names) ** 2 < 0.01
     ]
-    favours = [
-        one
-        for name, own in questions_of(votes).items()
-        for one in _favours(own, scales[name], name, raters["items"] >= enough, panel.raters)
-    ]
+    favours = []
+    for name, own in questions_of(votes).items():
+        # The mean square of an answer's gap from the others' is at most the rater's disagreement. Between
+        # measurements it is about the square of 1.25 times that.
+        spread = 1.25 * raters["disagreement"] if scales[name].numeric else raters["disagreement"] ** 0.5
+        errors = spread / pd.Series(own.answer_counts, own.raters).clip(lower=1) ** 0.5
+        favours += _favours(
+            own, scales[name], name, errors.where(raters["items"] >= enough, np.inf), panel.raters
+        )
     favours = sorted(favours, key=lambda one: -one.size)[:3]
     frame = pd.DataFrame(distances, names, list(names))
     return TableDisagreement(items, raters, frame, common, enough, favours, list(constant), twins)

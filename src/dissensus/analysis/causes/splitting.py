@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dissensus.analysis.resampling import Floats
 from dissensus.data import bits
+from dissensus.data.geometry import across_slices
 from dissensus.data.grid import Grid
 from dissensus.data.masks import Masks
 from dissensus.data.regions import Region
@@ -31,14 +32,8 @@ def tolerance_on(grid: Grid, tolerance: float | None) -> float:
 
 
 def slice_axis(grid: Grid) -> int | None:
-    """The axis across a volume's slices: that whose step is unlike the other two, thick or thin.
-
-    Failing that, it has the longest step, and then the fewest pixels. An image has none.
-    """
-    if len(grid.shape) == 2:
-        return None
-    steps = [float(f"{step:.4g}") for step in grid.spacing]
-    return max(range(3), key=lambda axis: (-steps.count(steps[axis]), steps[axis], -grid.shape[axis]))
+    """The axis across a volume's slices. An image has none."""
+    return None if len(grid.shape) == 2 else across_slices(grid.spacing, grid.shape)
 
 
 def pairs_of(count: int) -> Ints:

@@ -77,26 +77,26 @@ def _drawable(votes: Votes, tree: Tree | None) -> tuple[list[Concept], Layout, s
         labels, note = labels[1:], f", leaving out {left_out}."
         lattice = concept_lattice(votes, top=_MOST_CONCEPTS, labels=labels)
     concepts, which = list(lattice), "the largest"
-    if not lattice.complete or layered_layout(len(concepts), _covers(concepts)).width > _MOST_ABREAST:
-        # In a sparse crowd the raters of a branch have no item in common.
-        dense, main = (
-            2 * votes.patterns.nnz >= len(votes.counts) * len(votes.raters),
-            _commonest(votes, labels),
+    whole = layered_layout(len(concepts), _covers(concepts)) if lattice.complete else None
+    if whole is not None and whole.width <= _MOST_ABREAST:
+        return concepts, whole, f"All {counted(len(concepts), 'concept')}{note}"
+    # In a sparse crowd the raters of a branch have no item in common.
+    dense, main = (
+        2 * votes.patterns.nnz >= len(votes.counts) * len(votes.raters),
+        _commonest(votes, labels),
+    )
+    of_some = f" for the {len(main)} commonest labels" if len(main) < len(labels) else ""
+    if dense and len(groups := _of_groups(lattice, votes, main, tree)) > _GROUPS:
+        concepts, which = (
+            groups[:_MOST_CONCEPTS],
+            f"those of the main branches of the raters' tree{of_some}",
         )
-        of_some = f" for the {len(main)} commonest labels" if len(main) < len(labels) else ""
-        if dense and len(groups := _of_groups(lattice, votes, main, tree)) > _GROUPS:
-            concepts, which = (
-                groups[:_MOST_CONCEPTS],
-                f"those of the main branches of the raters' tree{of_some}",
-            )
-        elif len(groups := _of_labels(lattice, votes, main)) > _CIRCLE + 1 and (labels[1:] or not dense):
-            concepts, which = groups, f"those of the raters who share the most{of_some}"
+    elif len(groups := _of_labels(lattice, votes, main)) > _CIRCLE + 1 and (labels[1:] or not dense):
+        concepts, which = groups, f"those of the raters who share the most{of_some}"
     while (layout := layered_layout(len(concepts), _covers(concepts))).width > _MOST_ABREAST:
         # The widest layer gives way, since dropping the smallest concepts would leave only the top one.
         widest = np.flatnonzero(layout.layer == np.bincount(layout.layer).argmax())
         concepts.pop(int(widest[-1]))
-    if lattice.complete and len(concepts) == len(lattice):
-        return concepts, layout, f"All {counted(len(concepts), 'concept')}{note}"
     return (
         concepts,
         layout,

@@ -10,7 +10,7 @@ import pandas as pd
 
 from dissensus.analysis.objects.result import ObjectMatching
 from dissensus.analysis.objects.wording import group_sentence
-from dissensus.data.geometry import thickest_axis
+from dissensus.data.geometry import across_slices
 from dissensus.data.objects import Objects
 from dissensus.data.shapes import OBJECT
 from dissensus.io.images import read_image
@@ -50,7 +50,7 @@ def _view(
 ) -> View:
     """Places are along the two axes that are shown. `place` is along those of the array, for the slices."""
     sources, size = _backdrop(case, objects, image)
-    across = thickest_axis(objects.spacing, objects.shape or (1, 2, 2)) if objects.axes > 2 else None
+    across = across_slices(objects.spacing, objects.shape or (1, 2, 2)) if objects.axes > 2 else None
     shown = [axis for axis in range(objects.axes) if axis != across][::-1]
     columns, scale = [objects.axes - 1 - axis for axis in shown], np.ones(2)
     if objects.relative:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dissensus.data import bits
 from dissensus.data.arrays import size_text
-from dissensus.data.geometry import kept_axes, thickest_axis
+from dissensus.data.geometry import across_slices, kept_axes
 from dissensus.data.grid import Grid
 from dissensus.data.masks import Masks
 from dissensus.data.votes import Votes
@@ -89,7 +89,7 @@ class _Axes:
         # Programs that know no place write a flat picture at the origin.
         if not (geometry and geometry.stated) or (flat and not geometry.affine[:3, 3].any()):
             shape, steps = (1, *grid.shape)[-3:], (1.0, *grid.spacing)[-3:]
-            first = 0 if flat else thickest_axis(steps, shape)
+            first = 0 if flat else across_slices(steps, shape)
             return cls(shape, steps, (first, *(axis for axis in range(3) if axis != first)))
         toward = (geometry.affine[:3, :3] / geometry.steps)[::-1]
         order = max(itertools.permutations(range(3)), key=lambda own: np.abs(toward[range(3), own]).sum())
@@ -104,7 +104,8 @@ class _Axes:
         """The page's axis across the slices as they were scanned. For cubic voxels that is its first."""
         if 1 in self.shape:
             return [self.shape[axis] for axis in self.order].index(1)
-        return max(range(3), key=lambda n: self.steps[self.order[n]] * (1 if n else 1.05))
+        cubic = max(self.steps) < 1.05 * min(self.steps)
+        return 0 if cubic else self.order.index(across_slices(self.steps, self.shape))
 
     def slices(self, values: NDArray[Any], axes: int) -> NDArray[Any]:
         """Values with so many `axes`, and maybe one of colours, as the page's slices across `plane`."""
