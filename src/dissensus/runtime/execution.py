@@ -102,7 +102,8 @@ def _alone(function: Callable[..., Result], *task: Any) -> tuple[Result, list[st
     """Run a task silently and on one thread, since its siblings use the others."""
 
     def run() -> tuple[Result, list[str], Inputs]:
-        with running(1), holding_warnings() as messages, tracking_inputs() as inputs:
+        _workers.set(1)  # The context ends with the task.
+        with holding_warnings() as messages, tracking_inputs() as inputs:
             return function(*task), messages, inputs
 
     return Context().run(run)
