@@ -59,9 +59,8 @@ class Demo:
     def report(self) -> Report:
         """The report, with the one segmenter that is no binariser as the candidate."""
         options: dict[str, Any] = {"roles": {"candidate": CANDIDATE}, "images": self.images, "objects": True}
-        return report_of(
-            self.study, "dissensus demo", {"min_size": _LEAST_OBJECT}, title="Stained tissue", **options
-        )
+        title = "Stained tissue, with algorithms in place of humans"
+        return report_of(self.study, "dissensus demo", {"min_size": _LEAST_OBJECT}, title=title, **options)
 
     def files(self, folder: str = "") -> dict[str, Content]:
         """The masks in a folder for each case, and the images."""
