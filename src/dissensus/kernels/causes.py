@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from dissensus.kernels.intrinsics import lowest_bit, popcount
 from dissensus.kernels.jit import kernel
+from dissensus.kernels.pieces import join_pieces
 
 Words = NDArray[np.uint64]
 Ints = NDArray[np.int64]
@@ -37,20 +38,6 @@ def _words_beside(words: Words, where: Ints, move: Ints, out: Words) -> None:
 
 
 @kernel
-def _root(parent: Ints, run: int) -> int:
-    while parent[run] != run:
-        parent[run] = parent[parent[run]]
-        run = parent[run]
-    return run
-
-
-@kernel
-def _join(parent: Ints, first: int, second: int) -> None:
-    first, second = _root(parent, first), _root(parent, second)
-    parent[max(first, second)] = min(first, second)
-
-
-@kernel
 def find_runs(words: Words) -> tuple[Ints, Ints, Words, Ints]:
     """The runs of masks (mask, z, y, word): where each mask's start, and their (z, y, word), bits and pieces.
 
@@ -77,7 +64,7 @@ def find_runs(words: Words) -> tuple[Ints, Ints, Words, Ints]:
                         right[run] = left[run] + popcount(word ^ rest)
                         where[run, 0], where[run, 1], where[run, 2] = z, y, w
                         if run > first and right[run - 1] == left[run]:
-                            _join(parent, run - 1, run)
+                            join_pieces(parent, run - 1, run)
                         word = rest
                         run += 1
                 for earlier in range(4 if run > first else 0):
@@ -90,7 +77,7 @@ def find_runs(words: Words) -> tuple[Ints, Ints, Words, Ints]:
                             other += 1
                         touched = other
                         while touched < stop and left[touched] <= right[own]:
-                            _join(parent, touched, own)
+                            join_pieces(parent, touched, own)
                             touched += 1
         starts[mask + 1] = run
     for own in range(total):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dissensus.kernels.intrinsics import lowest_bit, popcount
 from dissensus.kernels.jit import kernel
 
 Array = NDArray[Any]
@@ -15,20 +16,15 @@ def runs_of_words(places: Array, words: Array, across: int, width: int) -> Array
     """The (start, stop) of each run in the flat grid, from the words at rising `places`."""
     one, count = np.uint64(1), 0
     for word in words:
-        opens = word & ~(word << one)
-        while opens:
-            opens &= opens - one
-            count += 1
+        count += popcount(word & ~(word << one))
     runs, count = np.empty((count, 2), np.int64), 0
     for n in range(len(words)):
         line, column = divmod(places[n], across)
         changes, start = words[n] ^ (words[n] << one), -1
         first = line * width + 64 * column
         while changes or start >= 0:
-            bit = 64
-            if changes:
-                bit = round(np.log2(np.float64(changes & (~changes + one))))
-                changes &= changes - one
+            bit = lowest_bit(changes)
+            changes &= changes - one
             if start < 0:
                 start = first + bit
                 continue
@@ -50,6 +46,13 @@ def _root(parent: Array, n: int) -> int:
 
 
 @kernel
+def join_pieces(parent: Array, first: int, second: int) -> None:
+    """Make one piece of those of two runs. A run's `parent` is never a later run."""
+    first, second = _root(parent, first), _root(parent, second)
+    parent[max(first, second)] = min(first, second)
+
+
+@kernel
 def connect_runs(runs: Array, height: int, width: int, connectivity: int) -> Array:
     """For each of the sorted runs, the first run of its piece. A slice has `height` lines."""
     parent, lines = np.arange(len(runs)), runs[:, 0] // width
@@ -68,8 +71,7 @@ def connect_runs(runs: Array, height: int, width: int, connectivity: int) -> Arr
                 first += 1
             other = first
             while runs[other, 0] < stop:
-                a, b = _root(parent, n), _root(parent, other)
-                parent[max(a, b)] = min(a, b)
+                join_pieces(parent, n, other)
                 other += 1
     for n in range(len(runs)):
         parent[n] = parent[parent[n]]
