@@ -44,6 +44,7 @@ from .hierarchy.placement import Placement as Placement
 from .hierarchy.separability import Separability as Separability
 from .hierarchy.separability import separability as separability
 from .hierarchy.tree import Tree as Tree
+from .io.checks import read_checks as read_checks
 from .io.mask_writer import write_mask as write_mask
 from .io.objects.match import match_objects as match_objects
 from .io.objects.writing import write_objects as write_objects

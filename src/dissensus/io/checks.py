@@ -1,0 +1,114 @@
+"""Reads a person's answers to spot checks, as the page or a spreadsheet saved them."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import pandas as pd
+
+from dissensus.data.cells import Table, heading_key
+from dissensus.io.options import Location
+from dissensus.io.tables.reading import read_table
+from dissensus.runtime.errors import DissensusError, listed
+
+#: Those that say what is asked about, and then all that a file may have, in the order of a sheet.
+PLACES = ("case", "row", "column", "slice", "structure", "item", "question")
+COLUMNS = (*PLACES, "label", "note", "round", "chance", "checksum", "format")
+
+_OTHER_HEADINGS = {"label": ("answer",), "note": ("notes", "comment", "comments"), "column": ("col",)}
+_WHOLE_NUMBERS = ("row", "column", "slice", "round", "format")
+_ZERO_DECIMALS = re.compile(r"(\d+)[.,]0{1,2}")
+_CURE = "Give the CSV that the page of 'dissensus check' saved, or its sheet with the labels filled in."
+
+Row = dict[str, str]
+
+
+def _positions(table: Table) -> dict[str, int]:
+    keys, found = [*map(heading_key, table.header)], {}
+    for name in COLUMNS:
+        heading = next((own for own in (name, *_OTHER_HEADINGS.get(name, ())) if own in keys), None)
+        if keys.count(heading or "?") > 1:
+            raise DissensusError(f"{table.source} has several columns headed {heading!r}. Keep one.")
+        if heading:
+            found[name] = keys.index(heading)
+    if "label" not in found or not ("item" in found or {"row", "column"} <= set(found)):
+        lacks = "item, nor row and column" if "label" in found else "label"
+        raise DissensusError(
+            f"{table.source} is no file of checks: it has no column {lacks}. It has: "
+            f"{listed(table.header)}. {_CURE}"
+        )
+    if "checksum" not in found and table.candidates("rater"):
+        raise DissensusError(f"{table.source} is no file of checks: it holds raters' labels. {_CURE}")
+    return found
+
+
+def _rows(table: Table, positions: dict[str, int]) -> Iterator[Row]:
+    for n, cells in enumerate(table.rows):
+        if tuple(cells) == table.header:  # Files that were pasted together repeat it.
+            continue
+        row = {name: cells[position] for name, position in positions.items()}
+        for name in _WHOLE_NUMBERS:
+            if whole := _ZERO_DECIMALS.fullmatch(row.get(name, "")):
+                row[name] = whole[1]
+        if "chance" in row:
+            row["chance"] = row["chance"].replace(",", ".")
+        yield row | {"where": table.where(n)}
+
+
+def _joined(files: Iterable[Iterable[Row]]) -> list[Row]:
+    """Each question once. A saved file repeats the earlier rounds, whose answers must not count twice."""
+    kept: dict[tuple[tuple[str, ...], int], Row] = {}
+    for rows in files:
+        times = Counter[tuple[str, ...]]()
+        for row in rows:
+            asked = tuple(row.get(name, "") for name in (*PLACES, "round", "checksum"))
+            times[asked] += 1
+            first = kept.setdefault((asked, times[asked]), row)
+            if first["label"] and row["label"] and first["label"].casefold() != row["label"].casefold():
+                raise DissensusError(
+                    f"{row['where']} answers {row['label']!r}, but {first['where']} answers the same "
+                    f"question with {first['label']!r}. Correct one, or give only the newer file."
+                )
+            if not first["label"]:
+                kept[asked, times[asked]] = row
+    return list(kept.values())
+
+
+def read_checks(paths: Location | Iterable[Location], *, encoding: str | None = None) -> pd.DataFrame:
+    """Read the answers to the questions of `spot_check`, from CSV, TSV or Excel.
+
+    Columns may stand in any order, and others are left out. A question that several files hold counts once.
+
+    Parameters
+    ----------
+    paths : path or paths
+        What the page saved, or the sheet with its column "label" filled in.
+    encoding : str, optional
+        That of a text file, if it is none of UTF-8, UTF-16, UTF-32 and Windows-1252.
+
+    Returns
+    -------
+    DataFrame
+        The columns of `spot_check` as text, for ``checks=``. One more, "where", has each row's file and line.
+    """
+    if isinstance(paths, pd.DataFrame):
+        raise DissensusError("read_checks takes paths. Give a DataFrame itself as checks=.")
+    files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not files:
+        raise DissensusError(f"No file of checks was named. {_CURE}")
+    tables = [read_table(path, encoding=encoding) for path in files]
+    positions = [_positions(table) for table in tables]
+    for table, own in zip(tables, positions, strict=True):
+        if ("item" in own) != ("item" in positions[0]):
+            raise DissensusError(
+                f"Of {tables[0].source} and {table.source}, one asks about pixels and the other about items "
+                "or objects. Give the checks of one kind."
+            )
+    columns = [*(name for name in COLUMNS if any(name in own for own in positions)), "where"]
+    rows = _joined(map(_rows, tables, positions))
+    frame = pd.DataFrame(
+        [[row.get(name, "") for name in columns] for row in rows], columns=columns, dtype=str
+    )
+    frame.attrs["source"] = listed(dict.fromkeys(table.source for table in tables))
+    return frame
