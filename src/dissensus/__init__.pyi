@@ -45,6 +45,7 @@ from .hierarchy.separability import Separability as Separability
 from .hierarchy.separability import separability as separability
 from .hierarchy.tree import Tree as Tree
 from .io.checks import read_checks as read_checks
+from .io.decisions import read_decisions as read_decisions
 from .io.mask_writer import write_mask as write_mask
 from .io.objects.match import match_objects as match_objects
 from .io.objects.writing import write_objects as write_objects
