@@ -2,15 +2,40 @@
 
 from typing import TYPE_CHECKING, overload
 
+from dissensus.analysis.fusion.decisions import review_of
 from dissensus.analysis.fusion.fusion import Fusing, Fusion, fuse_votes
 from dissensus.analysis.fusion.study import StudyFusion, combine_fusion, fused_parts
 from dissensus.data.arrays import Arrays
+from dissensus.data.decisions import Decision, frame_decisions
 from dissensus.data.masks import Masks
-from dissensus.data.study import Study
+from dissensus.data.study import ONE_CASE, Study
 from dissensus.data.votes import Votes, as_votes
+from dissensus.runtime.errors import DissensusError, listed
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def _fuse_study(study: Study, options: Fusing, decisions: list[Decision] | None) -> StudyFusion:
+    review = None if decisions is None else review_of(decisions, study, options)
+    records = {name: own for name, own, _ in fused_parts(study, options, review=review)}
+    return combine_fusion(records, study, options, review)
+
+
+def _decided_case(votes: Votes, options: Fusing, decisions: list[Decision]) -> Fusion:
+    """Masks by themselves have no name, so they take that of the one case in the decisions."""
+    if votes.masks is None:
+        raise DissensusError(
+            "Decisions are about cases of masks, and these votes hold none. Give a Study or Masks, or "
+            "leave the decisions out."
+        )
+    case, *others = dict.fromkeys(row.case for row in decisions) or [ONE_CASE]
+    if others:
+        raise DissensusError(
+            f"These are the masks of one case, but the decisions name several: {listed([case, *others], 4)}. "
+            "Give the Study, or only this case's row."
+        )
+    return _fuse_study(Study({case: votes.masks}), options, decisions)[case]
 
 
 @overload
@@ -22,6 +47,7 @@ def fuse(  # type: ignore[overload-overlap]
     max_iterations: int = ...,
     tolerance: float = ...,
     level: str | None = ...,
+    decisions: "pd.DataFrame | None" = ...,
 ) -> StudyFusion: ...
 @overload
 def fuse(
@@ -32,6 +58,7 @@ def fuse(
     max_iterations: int = ...,
     tolerance: float = ...,
     level: str | None = ...,
+    decisions: "pd.DataFrame | None" = ...,
 ) -> Fusion: ...
 def fuse(
     votes: "Study | Votes | Masks | Arrays | pd.DataFrame",
@@ -41,6 +68,7 @@ def fuse(
     max_iterations: int = 10_000,
     tolerance: float = 1e-7,
     level: str | None = None,
+    decisions: "pd.DataFrame | None" = None,
 ) -> Fusion | StudyFusion:
     """Combine the masks or labels of several raters into one.
 
@@ -71,6 +99,9 @@ def fuse(
         reaches `max_iterations` first.
     level : {"nominal", "ordinal", "interval", "ratio"}, optional
         The scale of a table's labels. By default the one that it was read with, or nominal.
+    decisions : DataFrame, optional
+        A reviewer's decisions on whole cases of masks, from `read_decisions`. An accepted case gets the
+        fusion that the reviewer saw, a taken one that rater's mask, and one that was sent back nothing.
 
     Returns
     -------
@@ -89,8 +120,11 @@ def fuse(
     ([[True, True, False, False]], [1.0, 1.0, 0.5])
     """
     options = Fusing(method, ties, max_iterations, tolerance)
+    decided = None if decisions is None else frame_decisions(decisions)
     if isinstance(votes, Study):
-        return combine_fusion({name: own for name, own, _ in fused_parts(votes, options)}, votes, options)
+        return _fuse_study(votes, options, decided)
+    if decided is not None:
+        return _decided_case(as_votes(votes), options, decided)
     if (found := as_votes(votes)).unit == "pixel":
         return fuse_votes(found, options)
     from dissensus.analysis.fusion.tables import fuse_table

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 METHODS = ("majority", "strong", "weak", "staple", "dawid-skene")
 TABLE_METHODS = ("committee", "mean", "median")
+#: The method of a result that is one rater's mask, by a reviewer's decision.
+TAKEN = "taken"
 TIE = 1e-9
 
 
@@ -219,6 +221,8 @@ class Fusion:
 
 def outcome(method: str, raters: int, iterations: int, converged: bool, tied: int, rescued: int) -> str:
     """One fusion in plain sentences."""
+    if method == TAKEN:
+        return "This is one rater's mask, and no fusion."
     rounds = (
         f", {'converged in' if converged else 'not converged after'} {iterations:,} iterations"
         if iterations
@@ -315,6 +319,13 @@ def _fuse_apart(votes: Votes, options: Fusing, method: str) -> Fusion:
         np.column_stack([~np.any(chosen, axis=0), *chosen]),
         _parts=tuple(parts),
     )
+
+
+def taken_votes(votes: Votes, rater: str) -> Fusion:
+    """One rater's masks in the place of the fusion of a case."""
+    first = votes.raters.index(rater) * len(votes.labels)
+    given = votes.patterns[:, first : first + len(votes.labels)].toarray() > 0
+    return Fusion(TAKEN, votes, 0, True, 0, given.astype(float), given)
 
 
 def fuse_votes(votes: Votes, options: Fusing) -> Fusion:

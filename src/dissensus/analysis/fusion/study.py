@@ -10,15 +10,26 @@ from numpy.typing import NDArray
 
 from dissensus.analysis import tallies
 from dissensus.analysis.agreement.reliability import Reliability, reliability
-from dissensus.analysis.fusion.fusion import Fusing, Fusion, fuse_votes, outcome, rescued_sentence
+from dissensus.analysis.fusion.decisions import Review
+from dissensus.analysis.fusion.fusion import (
+    TAKEN,
+    Fusing,
+    Fusion,
+    fuse_votes,
+    outcome,
+    rescued_sentence,
+    taken_votes,
+)
 from dissensus.analysis.results import Explained, paragraph
+from dissensus.data.decisions import SEND_BACK
 from dissensus.data.labels import FOREGROUND
 from dissensus.data.masks import Masks
 from dissensus.data.segmentation import Segmentation
-from dissensus.data.study import Study
+from dissensus.data.study import Part, Study
 from dissensus.data.votes import Votes
 from dissensus.runtime.errors import DissensusError, check_choice, listed, warn
 from dissensus.runtime.serialize import frame_records, plain
+from dissensus.runtime.wording import counted, in_words
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,46 +98,65 @@ def _images(fusion: Fusion, like: Masks, images: Images) -> Iterator[Image]:
         yield "probability", *images.encode(fusion._probability_map(np.float32), like)
 
 
-def _fusion_of(case: Segmentation, options: Fusing) -> Fusion:
-    """Regions are unions of stored labels, so it is those that are fused."""
+def case_fusion(case: Segmentation, way: Fusing | str) -> Fusion:
+    """The fusion with some options, or the masks of the rater so named.
+
+    Regions are unions of stored labels, so it is those that are fused.
+    """
     if len(case.structures) > 1:
         case = replace(case, labels=case.labels.stored())
-    return fuse_votes(Votes.from_segmentation(case), options)
+    votes = Votes.from_segmentation(case)
+    return taken_votes(votes, way) if isinstance(way, str) else fuse_votes(votes, way)
 
 
-def fuse_case(case: Segmentation, *, options: Fusing, level: str, images: Images | None) -> CaseFusion:
-    """One case's part of `fuse`."""
-    if len(case.blank) < 2:
+def structure_labels(case: Segmentation, fusion: Fusion) -> dict[str, list[str]]:
+    """The labels of a `case_fusion` that make each structure."""
+    if len(case.structures) == 1:
+        return {case.structures[0]: list(fusion.votes.labels[1:])}
+    stored = dict(zip(case.labels.stored().values, fusion.votes.labels[1:], strict=True))
+    named = zip(case.structures, case.labels.values, strict=True)
+    return {name: [stored[(value,)] for value in own] for name, own in named}
+
+
+def fuse_case(case: Segmentation, *, options: Fusing | str, level: str, images: Images | None) -> CaseFusion:
+    """One case's part of `fuse`. A lone rater's mask can be taken, but has nothing to be compared with."""
+    lone = len(case.blank) < 2
+    if lone and isinstance(options, Fusing):
         return CaseFusion()
-    fusion = _fusion_of(case, options)
-    labels = {name: list(fusion.votes.labels[1:]) for name in case.structures}
-    if len(labels) > 1:
-        stored = dict(zip(case.labels.stored().values, fusion.votes.labels[1:], strict=True))
-        labels = {
-            name: [stored[(v,)] for v in own] for name, own in zip(labels, case.labels.values, strict=True)
-        }
-    structures = {name: _structure_record(fusion, own) for name, own in labels.items()}
+    fusion = case_fusion(case, options)
     like = case.blank.replace(labels=fusion.votes.structures if case.channelled else None)
-    return CaseFusion(
-        fusion_record(fusion, reliability(fusion.votes, level=level)) | {"by_structure": plain(structures)},
-        () if images is None else tuple(_images(fusion, like, images)),
-    )
+    made = () if images is None else tuple(_images(fusion, like, images))
+    if lone:
+        return CaseFusion(None, made)
+    structures = {
+        name: _structure_record(fusion, own) for name, own in structure_labels(case, fusion).items()
+    }
+    record = fusion_record(fusion, reliability(fusion.votes, level=level))
+    return CaseFusion(record | {"by_structure": plain(structures)}, made)
 
 
 def fused_parts(
-    study: Study, options: Fusing, level: str = "nominal", images: Images | None = None
-) -> Iterator[tuple[str, Record, tuple[Image, ...]]]:
-    """Yield the name, the record and the images of each part that has two raters."""
+    study: Study,
+    options: Fusing,
+    level: str = "nominal",
+    images: Images | None = None,
+    review: Review | None = None,
+) -> Iterator[tuple[str, Record | None, tuple[Image, ...]]]:
+    """Yield the name, the record and the images of each part that the `review` does not withhold."""
     if all(len(part.raters) < 2 for part in study.parts):
         raise DissensusError(
             f"Fusion needs two raters of one case, but found only one for {listed(study.cases, 4)}. "
             "Add another, or check the layout with `dissensus inspect`."
         )
-    results = study.run(
-        "fuse", partial(fuse_case, options=options, level=level, images=images), label="Fusing"
-    )
-    for part, result in zip(study.parts, results, strict=True):
-        if result.record is not None:
+    # A run for each way, so that a decision on one case leaves the resumed results of the others valid.
+    ways: dict[Fusing | str, list[Part]] = {}
+    for part in study.parts:
+        if review is None or not review.withholds(part):
+            ways.setdefault(options if review is None else review.way(part.case, options), []).append(part)
+    for way, parts in ways.items():
+        step = partial(fuse_case, options=way, level=level, images=images)
+        label = "Taking masks" if isinstance(way, str) else "Fusing"
+        for part, result in zip(parts, study.run("fuse", step, label=label, parts=parts), strict=True):
             yield part.name, result.record, result.images
 
 
@@ -145,7 +175,11 @@ class StudyFusion(Explained):
     raters : DataFrame or None
         Each rater's mean rates over cases. None for slots.
     not_fused : tuple of str
-        The cases with one rater.
+        The cases with one rater, unless a reviewer took that mask or sent it back.
+    decisions : DataFrame or None
+        With a reviewer's decisions: the decision, rater and note of every case.
+    sent_back : DataFrame or None
+        With those: each rater's cases to do again, and their notes.
     """
 
     cases: Mapping[str, Record]
@@ -155,21 +189,43 @@ class StudyFusion(Explained):
     summary: str
     _study: Study
     _options: Fusing
+    _review: Review | None = None
+
+    @property
+    def decisions(self) -> "pd.DataFrame | None":
+        """What a reviewer decided on each case."""
+        return None if self._review is None else self._review.to_frame()
+
+    @property
+    def sent_back(self) -> "pd.DataFrame | None":
+        """What a reviewer sent back, by rater."""
+        return None if self._review is None else self._review.sent_back()
 
     def __getitem__(self, case: str) -> Fusion:
-        check_choice("fused case", case, self.cases)
-        return _fusion_of(next(part for part in self._study.parts if part.name == case).load(), self._options)
+        parts, review = {part.name: part for part in self._study.parts}, self._review
+        if review is not None and case in parts and review[parts[case].case].decision == SEND_BACK:
+            raise DissensusError(f"The reviewer sent {case} back, so it has no final mask. See sent_back.")
+        final = [
+            name
+            for name, part in parts.items()
+            if name not in self.not_fused and not (review is not None and review.withholds(part))
+        ]
+        part = parts[check_choice("fused case", case, final)]
+        return case_fusion(
+            part.load(), self._options if review is None else review.way(part.case, self._options)
+        )
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each case, with its reliability."""
         import pandas as pd
 
         columns = ("agreement", "fleiss_kappa", "krippendorff_alpha", "tied", "iterations", "converged")
-        rows = [
-            {"raters": len(own["raters"])} | {name: own[name] for name in columns}
-            for own in self.cases.values()
-        ]
-        return pd.DataFrame(rows, pd.Index(list(self.cases), name="case"))
+        rows = [[len(own["raters"]), *(own[name] for name in columns)] for own in self.cases.values()]
+        table = pd.DataFrame(rows, pd.Index(list(self.cases), name="case"), ["raters", *columns])
+        if self._review is not None:
+            parts = (part for part in self._study.parts if part.name in self.cases)
+            table.insert(0, "decision", [self._review[part.case].decision for part in parts])
+        return table
 
     def structure_frame(self) -> "pd.DataFrame":
         """For each structure: the cases whose result has it, and the raters' mean Dice with that."""
@@ -182,18 +238,71 @@ class StudyFusion(Explained):
         )
 
     def to_dict(self) -> Record:
-        """The record of a study's one case, or else those of all."""
-        if len(self._study.parts) == 1:
-            return next(iter(self.cases.values()))
+        """The record of a study's one case, or else those of all; and any decisions."""
+        decided: Record = {}
+        if (review := self._review) is not None:
+            decided["decision_counts"] = review.counts
+            decided["decisions"] = frame_records(review.to_frame())
+            decided["sent_back"] = frame_records(review.sent_back())
+        if len(self._study.parts) == len(self.cases) == 1:
+            return next(iter(self.cases.values())) | decided
         raters = None if self.raters is None else frame_records(self.raters)
-        return {"cases": self.cases, "raters": raters, "not_fused": self.not_fused}
+        return {"cases": self.cases, "raters": raters, "not_fused": self.not_fused, **decided}
 
 
-def combine_fusion(records: Mapping[str, Record], study: Study, options: Fusing) -> StudyFusion:
-    """The answer of `fuse` from the records of the cases."""
+def _rater_means(records: Mapping[str, Record], study: Study) -> "pd.DataFrame | None":
     import pandas as pd
 
-    if lone := [part.name for part in study.parts if part.name not in records]:
+    rated = [
+        {"case": part.case, **row}
+        for part in study.parts
+        for row in records.get(part.name, {}).get("raters", ())
+    ]
+    if not rated:
+        return None
+    rates = pd.DataFrame(rated).groupby(["rater", "case"], sort=False).mean().groupby("rater", sort=False)
+    raters = pd.concat([rates.size().rename("cases"), rates.mean()], axis=1)
+    raters = raters.loc[[name for name in raters.index if not study.are_slots([name])]]
+    return raters if len(raters) else None
+
+
+def _summary(records: Mapping[str, Record], study: Study) -> str:
+    if not records:
+        return ""
+    if len(study.parts) == 1:
+        (only,) = records.values()
+        ending = (only[name] for name in ("iterations", "converged", "tied", "rescued"))
+        return outcome(only["method"], len(only["raters"]), *ending)
+    cases: dict[str, set[str]] = {}
+    for part in study.parts:
+        if part.name in records:
+            cases.setdefault(records[part.name]["method"], set()).add(part.case)
+    fused = [f"{counted(len(own), 'case')} by {method}" for method, own in cases.items() if method != TAKEN]
+    return paragraph(
+        fused and f"Fused {in_words(fused)}.",
+        rescued_sentence(sum(own["rescued"] for own in records.values())),
+        TAKEN in cases and "Where a mask was taken, the raters are scored against that.",
+        len(study.parts) > len(study) and "A rater's rates are means over the structures of each case.",
+        study.are_slots(study.raters)
+        and "The slots are not the same people from case to case, so they have no means.",
+    )
+
+
+def combine_fusion(
+    found: Mapping[str, Record | None], study: Study, options: Fusing, review: Review | None = None
+) -> StudyFusion:
+    """The answer of `fuse` from the records that `fused_parts` gave."""
+    import pandas as pd
+
+    records = {part.name: own for part in study.parts if (own := found.get(part.name)) is not None}
+    lone = [
+        part.name
+        for part in study.parts
+        if part.name in found
+        and found[part.name] is None
+        and (review is None or isinstance(review.way(part.case, options), Fusing))
+    ]
+    if lone:
         warn(f"These cases have one rater, and are not fused: {listed(lone)}.")
     rows = [
         (part.case, structure, rater, own["pixels"], np.nan if dice is None else dice)
@@ -202,27 +311,7 @@ def combine_fusion(records: Mapping[str, Record], study: Study, options: Fusing)
         for rater, dice in own["dice"].items()
     ]
     keys = ["case", "structure", "rater"]
-    rated = [
-        {"case": part.case, **row}
-        for part in study.parts
-        for row in records.get(part.name, {}).get("raters", ())
-    ]
-    rates = pd.DataFrame(rated).groupby(["rater", "case"], sort=False).mean().groupby("rater", sort=False)
-    raters = pd.concat([rates.size().rename("cases"), rates.mean()], axis=1)
-    raters = raters.loc[[name for name in raters.index if not study.are_slots([name])]]
-    first = next(iter(records.values()))
-    summary = paragraph(
-        f"Fused {len({row[0] for row in rows}):,} cases by {first['method']}.",
-        rescued_sentence(sum(own["rescued"] for own in records.values())),
-        len(study.parts) > len(study) and "A rater's rates are means over the structures of each case.",
-        study.are_slots(study.raters)
-        and "The slots are not the same people from case to case, so they have no means.",
-    )
-    if len(study.parts) == 1:
-        summary = outcome(
-            first["method"],
-            len(first["raters"]),
-            *(first[n] for n in ("iterations", "converged", "tied", "rescued")),
-        )
     table = pd.DataFrame(rows, columns=[*keys, "pixels", "dice"]).set_index(keys)
-    return StudyFusion(records, table, raters if len(raters) else None, tuple(lone), summary, study, options)
+    summary = paragraph(review and review.summary, _summary(records, study))
+    raters = _rater_means(records, study)
+    return StudyFusion(records, table, raters, tuple(lone), summary, study, options, review)

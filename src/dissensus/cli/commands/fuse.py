@@ -2,6 +2,8 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,15 +14,19 @@ from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, s
 from dissensus.cli.console import say, say_table
 from dissensus.cli.reading import Reading, reading_options, reading_record
 from dissensus.cli.scoring import say_summary
+from dissensus.cli.stale import DECIDED, SENT_BACK, remove, stale_lists, stale_masks
 from dissensus.cli.tabular import Tabular, load_votes, names_table, table_options
 from dissensus.io.output import file_stems
+from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.inputs import file_identity, tracked_inputs
-from dissensus.runtime.serialize import csv_text, frame_csv, frame_records, json_text
+from dissensus.runtime.serialize import csv_text, frame_csv, frame_records, json_text, printable
 
 if TYPE_CHECKING:
+    from dissensus.analysis.fusion.decisions import Review
     from dissensus.analysis.fusion.fusion import Fusing
     from dissensus.analysis.fusion.study import Images
     from dissensus.analysis.fusion.tables import QuestionFusion, TableFusion
+    from dissensus.data.decisions import Decision
 
 Record = dict[str, Any]
 #: The names and contents of files, each made when it is asked for.
@@ -87,48 +93,76 @@ def _label_names(study: "ds.Study", output: Path) -> Files:
         yield DATASET, text
 
 
+def _places(study: "ds.Study") -> dict[str, list[str]]:
+    """The path of each part's file, below the folder of its kind and without an ending."""
+    if len(study.parts) == 1:
+        return {study.parts[0].name: []}
+    cases, stems = file_stems(study), _structure_stems(study)
+    return {
+        part.name: [cases[part.case], *([] if part.name == part.case else [stems[part.structures[0]]])]
+        for part in study.parts
+    }
+
+
+def _structure_stems(study: "ds.Study") -> dict[str, str]:
+    stored = (name for part in study.parts for name in part.labels.stored().names)
+    return file_stems(dict.fromkeys([*study.structures, *stored]))
+
+
+def _stale(output: Path, study: "ds.Study", review: "Review | None") -> list[Path]:
+    if review is None:
+        return stale_lists(output)
+    places = _places(study)
+    return stale_masks(output, (places[part.name] for part in study.parts if review.withholds(part)))
+
+
 def _fuse_study(
-    study: "ds.Study", options: "Fusing", level: str, images: "Images | None", body: Record
+    study: "ds.Study",
+    options: "Fusing",
+    level: str,
+    images: "Images | None",
+    review: "Review | None",
+    body: Record,
 ) -> Files:
     from dissensus.analysis.fusion.study import NATIVE, combine_fusion, fused_parts
     from dissensus.io.file_study import FileStudy
 
     records, several = {}, len(study.parts) > 1
-    cases, parts = file_stems(study), {part.name: part for part in study.parts}
-    stored = (name for part in study.parts for name in part.labels.stored().names)
-    stems = file_stems(dict.fromkeys([*study.structures, *stored]))
-    for name, record, made in fused_parts(study, options, level, images):
-        records[name], part = record, parts[name]
-        place = [cases[part.case]] if name == part.case else [cases[part.case], stems[part.structures[0]]]
+    cases = {part.name: part.case for part in study.parts}
+    places, stems = _places(study), _structure_stems(study)
+    for name, record, made in fused_parts(study, options, level, images, review):
+        records[name] = record
         for kind, ending, content in made:
             folder, _, label = kind.partition("/")
             folder = "fused" if folder == NATIVE and not several else folder
             if ending == ".dcm" and isinstance(study, FileStudy):
-                content = study.with_patient(part.case, content)
-            path = (
-                "/".join([folder, *(place if several else ()), *([stems[label]] if label else ())]) + ending
-            )
-            record.setdefault("files", []).append(path)
+                content = study.with_patient(cases[name], content)
+            path = "/".join([folder, *places[name], *([stems[label]] if label else ())]) + ending
+            # A lone rater's mask that was taken has no record of its own.
+            (body if record is None else record).setdefault("files", []).append(path)
             yield path, content
-    result = combine_fusion(records, study, options)
+    result = combine_fusion(records, study, options, review)
     body |= result.to_dict() | {
         "summary": result.summary,
         "structures": frame_records(result.structure_frame()),
     }
+    if review is not None:
+        yield DECIDED, frame_csv(review.to_frame())
+        yield SENT_BACK, frame_csv(review.sent_back())
     if study.labelled:
         yield "by_structure.csv", frame_csv(result.by_structure)
-    if several:
+    if "cases" in body:
         body["case_table"] = frame_records(result.to_frame())
         yield "cases.csv", frame_csv(result.to_frame())
-        yield (
-            "raters.csv",
-            _csv([{"case": case, **row} for case in records for row in records[case]["raters"]]),
-        )
+        rows = [{"case": case, **row} for case, own in result.cases.items() for row in own["raters"]]
+        yield "raters.csv", _csv(rows) if rows else csv_text(["case", "rater"], [])
     else:
         yield from _rater_files(study.parts[0].raters, body)
 
 
 def _say_rows(rows: list[Record]) -> None:
+    if not rows:
+        return
     # In a sparse volume, specificities differ only from the fifth decimal on.
     cells = (
         [
@@ -198,6 +232,31 @@ def _say_masks(body: Record) -> None:
         _say_rows([row for row in rows if row[""] is not None])
     if body["raters"]:
         _say_rows(body["raters"])
+    _say_sent_back(body.get("sent_back", ()))
+
+
+def _say_sent_back(rows: Sequence[Record]) -> None:
+    for rater, own in groupby(rows, itemgetter("rater")):
+        say(f"\nSent back to {printable(rater)}:")
+        for row in own:
+            # On one line, so that no note can pass for another entry.
+            text = " ".join(row["note"].split())
+            say(printable(f"  {row['case']}: {text}" if text else f"  {row['case']}"))
+
+
+def _read_decisions(path: Path, paths: Sequence[Path], reading: Reading, table: Tabular) -> "list[Decision]":
+    from dissensus.data.decisions import table_decisions
+    from dissensus.io.objects.finding import holds_boxes
+    from dissensus.io.tables.reading import read_table
+
+    boxes = holds_boxes(paths, {**table, "encoding": reading["encoding"]})
+    if boxes or names_table(paths, reading, table):
+        raise DissensusError(
+            f"--decisions is for cases of masks, but {paths[0]} holds "
+            f"{'objects' if boxes else 'a table of labels'}. Leave it out"
+            f"{', and fuse them with `dissensus objects`' if boxes else ''}."
+        )
+    return table_decisions(read_table(path, encoding=reading["encoding"]))
 
 
 @command(resumes=True, reading=reading_options, table=table_options)
@@ -222,8 +281,13 @@ def fuse(
         bool,
         typer.Option("--probabilities", help="Write a probability for each label, however many there are."),
     ] = False,
+    decisions: Annotated[
+        Path | None,
+        typer.Option(help="A reviewer's decisions.csv from the report: accept, take or send back each case."),
+    ] = None,
 ) -> None:
     """Combine the raters' masks or labels into one, and measure how well they agree."""
+    from dissensus.analysis.fusion.decisions import review_of
     from dissensus.analysis.fusion.fusion import Fusing
     from dissensus.analysis.fusion.study import Images
     from dissensus.io.mask_writer import mask_bytes, named_bytes
@@ -231,6 +295,8 @@ def fuse(
     check_folder(output)
     options, body = Fusing(method, ties, max_iterations), dict[str, Any]()
     level = table.get("level", "nominal")
+    decided = None if decisions is None else _read_decisions(decisions, paths, reading, table)
+    stale: list[Path] = []
     data: ds.Study | ds.Votes
     if names_table(paths, reading, table):
         data = load_votes(paths, reading, table)
@@ -238,7 +304,9 @@ def fuse(
     else:
         data = ds.read_study(paths, **reading)
         images = Images(mask_bytes, named_bytes, probabilities) if output else None
-        made = _fuse_study(data, options, level, images, body)
+        review = None if decided is None else review_of(decided, data, options)
+        stale = [] if output is None else _stale(output, data, review)
+        made = _fuse_study(data, options, level, images, review, body)
 
     def document() -> str:
         parameters = {"method": body.get("method", method or "staple"), "ties": ties}
@@ -247,6 +315,7 @@ def fuse(
             "level": getattr(data, "level", None) or level,
             **table,
         }
+        parameters |= {} if decisions is None else {"decisions": decisions}
         return json_text("fusion", parameters, body | reading_record(data, reading))
 
     def files(folder: Path) -> Files:
@@ -259,6 +328,7 @@ def fuse(
             list(made)
         else:
             save(output, files(output))
+    remove(stale)
     if as_json:
         say(document().rstrip())
     else:
