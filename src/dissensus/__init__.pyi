@@ -10,6 +10,7 @@ from .analysis.candidate.verdict import HumanRange as HumanRange
 from .analysis.causes.explain import Explanation as Explanation
 from .analysis.causes.explain import explain as explain
 from .analysis.causes.schools import Schools as Schools
+from .analysis.checks.questions import spot_check as spot_check
 from .analysis.fusion.fuse import fuse as fuse
 from .analysis.fusion.fusion import Fusion as Fusion
 from .analysis.fusion.study import StudyFusion as StudyFusion

@@ -51,6 +51,8 @@ def plot_ranking(ranking: Ranking) -> Figure:
     whole = ranking.to_frame()
     table = whole.head(_MOST_ROWS)
     title = "Estimated ranking, with no reference"
+    if ranking.checked:
+        title = f"Ranking from {counted(ranking.checked, 'spot check')}"
     if ranking.reference:
         title = f"Ranking against {', '.join(ranking.reference)[:60]}"
     if len(table) < len(whole):

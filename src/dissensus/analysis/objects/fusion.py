@@ -1,10 +1,11 @@
 """One object for each group that enough raters drew."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dissensus.analysis.objects.case import CaseMatches, Matching
 from dissensus.analysis.objects.links import Links
@@ -21,6 +22,8 @@ class CaseFusion:
     objects: Objects
     support: Ints
     backing: Ints
+    #: Whether a person confirmed each fused object.
+    confirmed: NDArray[np.bool_]
 
 
 def usual_support(raters: int) -> int:
@@ -87,10 +90,19 @@ def _fuse_groups(links: Links, group: Ints) -> Objects:
     return replace(Objects.joined(parts).take(source), labels=tuple(group_labels(members.labels, group)))
 
 
-def fuse_case(found: CaseMatches, matching: Matching) -> CaseFusion:
-    """Groups first join down to half of the threshold, so that two loose outlines make one object."""
-    wider = found.links.grouped(found.group, np.ones_like(found.matched), matching.cut / 2)
+def fuse_case(found: CaseMatches, matching: Matching, checked: Mapping[int, str | None]) -> CaseFusion:
+    """Groups first join down to half of the threshold, so that two loose outlines make one object.
+
+    A person who `checked` a group gave its class, "" to keep that of the raters, or None if it is no object.
+    """
+    real = {group: label for group, label in checked.items() if label is not None}
+    group = np.where(np.isin(found.group, [*(checked.keys() - real.keys())]), -1, found.group)
+    wider = found.links.grouped(group, np.ones_like(found.matched), matching.cut / 2)
     support = np.bincount(wider[wider >= 0])
-    kept = support >= (matching.support or usual_support(len(found.voters)))
+    confirmed = np.isin(np.arange(len(support)), wider[np.isin(group, [*real])])
+    kept = confirmed | (support >= (matching.support or usual_support(len(found.voters))))
     fused = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[wider]
-    return CaseFusion(_fuse_groups(found.links, fused), support[kept], np.append(support, 0)[wider])
+    objects = _fuse_groups(found.links, fused)
+    if named := {int(fused[group == number][0]): label for number, label in real.items() if label}:
+        objects = replace(objects, labels=tuple(named.get(n, own) for n, own in enumerate(objects.labels)))
+    return CaseFusion(objects, support[kept], np.append(support, 0)[wider], confirmed[kept])

@@ -1,9 +1,9 @@
 """The result of `match_objects`."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -24,12 +24,16 @@ from dissensus.data.answers import Answers
 from dissensus.data.object_study import ObjectStudy
 from dissensus.data.objects import Objects
 from dissensus.data.shapes import Ints
-from dissensus.data.votes import Votes
+from dissensus.data.stamps import checksum
+from dissensus.data.votes import FOUND, Votes
 from dissensus.fca import rules as implications
 from dissensus.hierarchy.evidence import tree_from_evidence
 from dissensus.hierarchy.tree import Tree
 from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.serialize import frame_csv, frame_records
+
+if TYPE_CHECKING:
+    from dissensus.analysis.checks.items import ItemInquiry
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +56,7 @@ class ObjectMatching(Explained):
     options: Matching
     _results: Mapping[str, CaseMatches]
     _bootstrap: Bootstrap
+    _checks: "ItemInquiry | None" = None
 
     @cached_property
     def objects(self) -> Mapping[str, Objects]:
@@ -140,7 +145,7 @@ class ObjectMatching(Explained):
         `best_iou` is with any other rater's, `loose_support` is at half the threshold, and `position` is
         among the `objects` of its case.
         """
-        return tables.member_table(self._results, self._fusions)
+        return tables.member_table(self._results, self._voted)
 
     @cached_property
     def _grouped(self) -> tuple[pd.DataFrame, pd.DataFrame, Ints]:
@@ -233,9 +238,43 @@ class ObjectMatching(Explained):
         distances, cases = (own.to_numpy() for own in self._evidence)
         return tree_from_evidence(distances, cases, self.raters, "average", unit="cases")
 
+    def _inquiry(self, checks: pd.DataFrame | None) -> "ItemInquiry":
+        from dissensus.analysis.checks.items import ItemInquiry
+
+        # Stored checks hold this checksum. Its rounding lets other formats of the same boxes pass.
+        places = self.groups.filter(regex="^[xyz]_(min|max)$").round(2) + 0.0
+        return ItemInquiry(self.votes, checks, places=checksum(places.fillna(0).to_numpy().tolist()))
+
+    def with_checks(self, checks: pd.DataFrame) -> "ObjectMatching":
+        """The same matching, with a person's answers to `spot_check` in its fused objects and its `rank`."""
+        from dissensus.analysis.checks.answers import require_answers
+
+        require_answers((inquiry := self._inquiry(checks)).checks)
+        return replace(self, _checks=inquiry)
+
+    @cached_property
+    def checked(self) -> pd.DataFrame:
+        """A row for each group that a person decided: case, group, whether it is `real`, label and note."""
+        answers = sorted(self._checks.answers("").items()) if self._checks else []
+        groups = self.groups.iloc[[item for item, _ in answers]]
+        labels = [self.votes.labels[said] if said else "" for _, (said, _) in answers]
+        table = groups[["case", "group"]].assign(real=np.array([*map(bool, labels)], bool), label=labels)
+        if answers and self.votes.labels == FOUND:
+            table["label"] = groups["label"].where(table["real"], "")
+        return table.assign(note=[check.note for _, (_, check) in answers]).reset_index(drop=True)
+
+    @cached_property
+    def _voted(self) -> dict[str, CaseFusion]:
+        return {case: fuse_case(own, self.options, {}) for case, own in self._results.items() if own.voters}
+
     @cached_property
     def _fusions(self) -> dict[str, CaseFusion]:
-        return {case: fuse_case(own, self.options) for case, own in self._results.items() if own.voters}
+        decided: dict[str, dict[int, str | None]] = {}
+        for case, group, real, label, _ in self.checked.to_numpy() if self._checks else ():
+            decided.setdefault(case, {})[group] = label if real else None
+        return self._voted | {
+            case: fuse_case(self._results[case], self.options, own) for case, own in decided.items()
+        }
 
     @cached_property
     def fused_objects(self) -> Mapping[str, Objects]:
@@ -244,8 +283,15 @@ class ObjectMatching(Explained):
 
     @cached_property
     def fused(self) -> pd.DataFrame:
-        """A row for each fused object: case, label, x_min, y_min, x_max, y_max, support and more."""
-        return tables.fused_table(self._results, self._fusions)
+        """A row for each fused object: case, label, x_min, y_min, x_max, y_max, support and more.
+
+        With checks, `decided_by` is "person" or "raters".
+        """
+        table = tables.fused_table(self._results, self._fusions)
+        if self._checks:
+            confirmed = np.concatenate([own.confirmed for own in self._fusions.values()])
+            table["decided_by"] = np.where(confirmed, "person", "raters")
+        return table
 
     @cached_property
     def against_reference(self) -> pd.DataFrame:
@@ -272,11 +318,21 @@ class ObjectMatching(Explained):
         """Without a reference, two raters cannot be told apart; and slots are nobody."""
         if self.study.are_slots([name for name in self.raters if name not in self.reference]):
             return False
-        enough = bool(self.reference) or any(len(own.raters) > 2 for own in self.objects.values())
+        enough = bool(self.reference or self._checks) or any(
+            len(own.raters) > 2 for own in self.objects.values()
+        )
         return enough and len(self.reference) < len(self.raters) and bool(self.pairs["f1"].count())
 
     def rank(self, *, reference: str | Iterable[str] | None = None) -> Ranking:
-        """The raters by their object F1: against the reference, or else against all the others."""
+        """The raters by their object F1: against the reference, a person's checks, or else all the others."""
+        if self._checks and reference is None:
+            from dissensus.analysis.checks.ranking import rank_checked
+
+            if self.study.are_slots(self.votes.raters):
+                raise DissensusError(
+                    "The names are slots, not the same people in each case, so none is ranked."
+                )
+            return rank_checked(self._checks, None, self._bootstrap)
         named = self.reference if reference is None else check_raters("reference", reference, self.raters)
         if len(named) == len(self.raters):
             raise DissensusError("Every rater is a reference, so there is none to rank. Name fewer.")
@@ -300,6 +356,7 @@ class ObjectMatching(Explained):
         indexed = {"by_pair": self.to_frame(), "raters": self.per_rater, "cases": self.per_case}
         plain = {name: getattr(self, name) for name in ("pairs", "groups", "disputed", "confused", "curve")}
         plain |= {"votes": self.vote_frame()} if len(self.groups) else {}
+        plain |= {"checked": self.checked} if self._checks else {}
         return {f"{name}.csv": frame_csv(own) for name, own in indexed.items()} | {
             f"{name}.csv": tables.plain_csv(own) for name, own in plain.items()
         }
@@ -308,7 +365,15 @@ class ObjectMatching(Explained):
         """The summary, the figures and every table but `members`."""
         sizes = self.missed_sizes
         figures = ("summary", "raters", "unit", "f1", "pq", "alpha", "intervals")
-        plain = ("pairs", "curve", "confused", "groups", "disputed", "fused")
+        plain = (
+            "pairs",
+            "curve",
+            "confused",
+            "groups",
+            "disputed",
+            "fused",
+            *(["checked"] if self._checks else []),
+        )
         return (
             {name: getattr(self, name) for name in figures}
             | {"missed_sizes": sizes and asdict(sizes) | {"verdict": sizes.verdict}}

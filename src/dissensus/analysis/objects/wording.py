@@ -210,7 +210,14 @@ def _fusion(result: "ObjectMatching") -> str:
         f"{row['raters_f1']:.2f}, each from all the objects of {counted(row['cases'], 'case')}."
         for name, row in result.against_reference.dropna().iterrows()
     ]
-    return paragraph(f"Fusion keeps the {counted(len(result.fused), 'object')} that {rule}.", *against)
+    kept = counted(len(result.fused), "object")
+    if real := result.checked["real"].tolist():
+        return paragraph(
+            f"Fusion keeps {kept}. A person confirmed {sum(real):,} and rejected {real.count(False):,}, and "
+            f"the other objects are those that {rule}.",
+            *against,
+        )
+    return paragraph(f"Fusion keeps the {kept} that {rule}.", *against)
 
 
 def findings(result: "ObjectMatching", among: pd.DataFrame, bootstrap: Bootstrap) -> dict[str, str]:

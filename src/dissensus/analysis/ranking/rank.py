@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -27,7 +28,7 @@ from dissensus.analysis.ranking.result import (
 from dissensus.analysis.ranking.standings import standings
 from dissensus.analysis.ranking.tables import rank_votes
 from dissensus.analysis.resampling import Bootstrap
-from dissensus.analysis.results import check_raters, left_out, paragraph
+from dissensus.analysis.results import Explained, check_raters, left_out, paragraph
 from dissensus.analysis.scores.compare import Penalty, check_penalty
 from dissensus.analysis.scores.scoring import BY_LEVEL, Scoring
 from dissensus.data.arrays import Arrays
@@ -36,6 +37,9 @@ from dissensus.data.study import ByStructure, Study, as_study
 from dissensus.data.votes import Votes, as_votes
 from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.wording import called, counted, some_of
+
+if TYPE_CHECKING:
+    from dissensus.analysis.objects.result import ObjectMatching
 
 
 def _mask_rows(results: ByStructure[CaseScores], basis: Basis, raters: Sequence[str]) -> pd.DataFrame:
@@ -196,8 +200,20 @@ def study_or_labels(data: Study | Masks | Arrays | Votes | pd.DataFrame) -> Stud
     return found
 
 
+def _by_checks(
+    found: Study | Votes, checks: pd.DataFrame, score: str | None, level: str | None, bootstrap: Bootstrap
+) -> Ranking:
+    from dissensus.analysis.checks.items import ItemInquiry
+    from dissensus.analysis.checks.pixels import PixelInquiry
+    from dissensus.analysis.checks.ranking import rank_checked
+
+    if isinstance(found, Study):
+        return rank_checked(PixelInquiry(found, checks), score, bootstrap)
+    return rank_checked(ItemInquiry(found, checks, level=level), score, bootstrap)
+
+
 def rank(
-    data: Study | Masks | Arrays | Votes | pd.DataFrame,
+    data: "Study | Masks | Arrays | Votes | pd.DataFrame | ObjectMatching",
     *,
     reference: str | Iterable[str] | None = None,
     score: str | None = None,
@@ -206,6 +222,7 @@ def rank(
     confidence: float = 0.95,
     seed: int = 0,
     level: str | None = None,
+    checks: pd.DataFrame | None = None,
 ) -> Ranking:
     """Rank raters against a reference, or without one by an estimate of their scores.
 
@@ -215,7 +232,7 @@ def rank(
 
     Parameters
     ----------
-    data : Study, the masks of one case, or Votes
+    data : Study, the masks of one case, Votes, or ObjectMatching
     reference : str or strings, optional
         The rater to score the others against. With several, a score is the mean against them. By
         default a table's gold labels, if it was read with any.
@@ -229,6 +246,10 @@ def rank(
         Of the bootstrap over cases, or over the items of a table.
     level : str, optional
         The scale of a table's labels, as in `reliability`.
+    checks : DataFrame, optional
+        A person's answers to the questions of `spot_check`, in place of a reference. The scores are then
+        estimates of those against that person: "f" (or "dice"), "precision" or "recall" for masks, accuracy
+        or "mae" for labels, and F1 for objects. `Ranking.pairs` says which raters' order is settled.
 
     Returns
     -------
@@ -245,7 +266,21 @@ def rank(
     >>> rank(masks, reference="truth").scores.to_dict()
     {'ann': 0.8, 'bo': 0.5}
     """
+    if checks is not None and (reference is not None or boundaries or penalty is not None):
+        raise DissensusError(
+            "Checks take the place of a reference, so they go with no reference, boundaries or penalty. "
+            "Give one or the other."
+        )
+    if isinstance(data, Explained):
+        if score not in (None, "f1") or boundaries or penalty is not None or level is not None:
+            raise DissensusError(
+                "Objects are ranked by their F1. Give no score, boundaries, penalty or level."
+            )
+        checked = data if checks is None else data.with_checks(checks)
+        return replace(checked, _bootstrap=Bootstrap(confidence, seed)).rank(reference=reference)
     found, bootstrap = study_or_labels(data), Bootstrap(confidence, seed)
+    if checks is not None:
+        return _by_checks(found, checks, score, level, bootstrap)
     if (
         isinstance(found, Votes)
         and (gold := found.with_gold)

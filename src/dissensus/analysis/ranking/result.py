@@ -56,6 +56,14 @@ class Ranking(Explained):
     by_structure : mapping
         The ranking on each structure of masks, or each question of a table, by itself. With several,
         `scores` are means over them.
+    checked : int
+        The answers to spot checks that the scores rest on.
+    pairs : DataFrame or None
+        With checks, a row for each two raters: a, b, a's lead, its low and high end, and whether the order
+        of the two is settled.
+    more_answers : int or None
+        With checks, about how many more give an even chance to settle the first place. It is 0 once that is
+        settled, and None if no likely number would do.
     confidence : float
         The level of the intervals.
     summary : str
@@ -72,6 +80,9 @@ class Ranking(Explained):
     by_reference: pd.DataFrame | None = None
     orders: pd.DataFrame | None = None
     by_structure: Mapping[str, "Ranking"] = field(default_factory=dict)
+    checked: int = 0
+    pairs: pd.DataFrame | None = None
+    more_answers: int | None = None
 
     @property
     def estimated(self) -> bool:
@@ -89,6 +100,10 @@ class Ranking(Explained):
 
     def to_dict(self) -> dict[str, Any]:
         """The summary and every table."""
+        settled: dict[str, Any] = {}
+        if self.pairs is not None:
+            settled = {"checked": self.checked, "more_answers": self.more_answers}
+            settled["pairs"] = self.pairs.to_dict("records")
         return {
             "estimated": self.estimated,
             "summary": self.summary,
@@ -98,6 +113,7 @@ class Ranking(Explained):
             "by_reference": None if self.by_reference is None else self.by_reference.to_dict(),
             "orders": None if self.orders is None else frame_records(self.orders),
             "by_structure": {name: own.to_dict() for name, own in self.by_structure.items()},
+            **settled,
         }
 
 

@@ -139,6 +139,22 @@ def _of_sheet(sheet: Sheet, bootstrap: Bootstrap | None = None, shared: Draws | 
     )
 
 
+def mean_weights(case: Positions, rater: Positions, *, adjusted: bool = True) -> sparse.csr_array:
+    """Raters by scores: the weights that make each rater's mean, as `standings` fits it if `adjusted`."""
+    scores, counts = np.arange(len(case)), np.bincount(rater)
+    own, shared = (sparse.csr_array((np.ones(len(case)), (key, scores))) for key in (rater, case))
+    if not adjusted or counts.min() > case.max():
+        return sparse.csr_array(sparse.diags_array(1 / counts) @ own)
+    marked, sizes = own @ shared.T, np.bincount(case)
+    within = (own - marked @ sparse.diags_array(1 / sizes) @ shared).toarray()
+    effects = linalg.pinvh(within @ own.T) @ within
+    # Raters who are linked by cases share a level: the mean effect of those cases.
+    groups = connected_components(marked @ marked.T, directed=False)[1]
+    group, cases = groups[rater], np.bincount(groups[rater], 1 / sizes[case])
+    means = sparse.csr_array((1 / sizes[case] / cases[group], (group, scores)))
+    return sparse.csr_array(effects + (means.toarray() - means @ own.T @ effects)[groups])
+
+
 def of_means(raters: tuple[str, ...], means: Floats) -> Standings:
     """The standings by the mean over the rows of `means`, which are NaN where a rater has none."""
     row, rater = np.nonzero(~np.isnan(means))

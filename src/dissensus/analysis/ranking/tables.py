@@ -79,7 +79,7 @@ def _sheet(
     return _label_sheet(votes, raters, present)
 
 
-def _pulled(observed: Floats, answers: Floats, noise: float | None) -> Floats:
+def pulled(observed: Floats, answers: Floats, noise: float | None) -> Floats:
     """Each score, drawn toward the typical one as far as its rater has fewer answers than the busiest.
 
     The pull is the stronger, the less the raters differ beyond the `noise` of one answer.
@@ -97,7 +97,7 @@ def _pulled(observed: Floats, answers: Floats, noise: float | None) -> Floats:
 
 def _settled(fit: Standings, observed: Floats, draws: Floats, noise: float | None = None) -> Standings:
     """The standings by pulled scores, whose intervals are those of the `draws` around the `observed` ones."""
-    order = of_means(fit.raters, _pulled(observed, fit.cases, noise)[None])
+    order = of_means(fit.raters, pulled(observed, fit.cases, noise)[None])
     return replace(
         fit,
         means=order.means,

@@ -36,7 +36,11 @@ class Score:
             "hausdorff": "Hausdorff distance",
         }
         name, _, number = self.name.partition(":")
-        title = name.upper() if name in ("hd95", "assd", "masd", "mcc", "mae", "f") else usual.get(name, name)
+        title = (
+            name.upper()
+            if name in ("hd95", "assd", "masd", "mcc", "mae", "f", "f1")
+            else usual.get(name, name)
+        )
         return f"{title} at {number}" if number else title
 
     @property

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import dissensus as ds
+from dissensus.cli.checks import Checks, load_checks
 from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, options_in, save
 from dissensus.cli.console import say
 from dissensus.cli.matching import Matched, matching_options
@@ -98,6 +99,7 @@ def objects(
     delta: Delta = None,
     confidence: Confidence = 0.95,
     seed: Seed = 0,
+    checks: Checks = None,
 ) -> None:
     """Say who found which cell, lesion or box, and fuse the objects that enough raters drew."""
     from dissensus.io.objects.writing import WRITERS
@@ -116,20 +118,24 @@ def objects(
         "candidate": candidate or None,
     }
     options: dict[str, Any] = roles | matching | {"confidence": confidence, "seed": seed}
-    matched = ds.match_objects(paths, **options, **reading, **table)
+    matched = ds.match_objects(paths, checks=load_checks(checks, reading), **options, **reading, **table)
     ranking = matched.rank() if matched.is_rankable else None
     verdicts = {name: matched.human_range(name, delta=delta) for name in dict.fromkeys(candidate or ())}
     body = matched.to_dict() | {
         "ranking": ranking and ranking.to_dict(),
         "human_ranges": {name: own.to_dict() for name, own in verdicts.items()},
     }
-    parameters = options | matched.parameters | table | {"delta": delta}
+    parameters = (
+        options | matched.parameters | table | {"delta": delta} | ({"checks": checks} if checks else {})
+    )
     document = partial(_document, parameters, body, matched, reading)
 
     def files() -> Iterator[tuple[str, Any]]:
         yield from _files(matched, formats)
         if ranking is not None:
             yield "ranking.csv", frame_csv(ranking.to_frame())
+        if ranking is not None and ranking.pairs is not None:
+            yield "settled.csv", frame_csv(ranking.pairs.set_index(["a", "b"]))
         yield "objects.json", document()
 
     if output is not None:

@@ -1,11 +1,12 @@
 """``dissensus rank``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import dissensus as ds
+from dissensus.cli.checks import Checks, load_checks
 from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, save
 from dissensus.cli.console import say
 from dissensus.cli.reading import Reading, reading_options, reading_record
@@ -14,6 +15,9 @@ from dissensus.cli.tabular import Tabular, load_votes, names_table, table_option
 from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.serialize import frame_csv
 from dissensus.runtime.wording import called
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _MOST_PAIRS = 10
 
@@ -26,6 +30,14 @@ def _check_error_rate(error_rate: float, reference: list[str] | None, score: str
         raise DissensusError("--error-rate is that of the reference. Name exactly one with --reference.")
     if score not in (None, "dice", "accuracy"):
         raise DissensusError(f"--error-rate bounds Dice or accuracy, not {score}. Leave one option out.")
+
+
+def _say_pairs(pairs: "pd.DataFrame") -> None:
+    shown = pairs.head(_MOST_PAIRS)
+    if len(shown) < len(pairs):
+        say(f"The first {len(shown)} of {len(pairs):,} pairs. Use -o or --json for all.")
+    verdicts = shown["settled"].map({True: "settled", False: "not settled"})
+    say_frame(shown.drop(columns="settled").assign(order=verdicts).set_index(["a", "b"]))
 
 
 def _say_doubt(doubt: "ds.ImperfectReference") -> None:
@@ -62,6 +74,7 @@ def rank(
     ] = None,
     confidence: Confidence = 0.95,
     seed: Seed = 0,
+    checks: Checks = None,
 ) -> None:
     """Rank raters, with or without a reference, and say how far the order can be trusted."""
     from dissensus.runtime.serialize import json_text
@@ -69,16 +82,20 @@ def rank(
     check_folder(output)
     if error_rate is not None:
         _check_error_rate(error_rate, reference, score)
+    answers = load_checks(checks, reading)
     data = (
         load_votes(paths, reading, table)
         if names_table(paths, reading, table)
         else ds.read_study(paths, **reading)
     )
     options = {"reference": reference or None, "confidence": confidence, "seed": seed, **surfaces}
-    result = ds.rank(data, score=score, **options)
+    result = ds.rank(data, score=score, checks=answers, **options)
     frames = {"ranking": result.to_frame(), "per_case": result.per_case, "by_reference": result.by_reference}
     if len(result.by_structure) > 1:
         frames["by_structure"] = result.structure_frame()
+    if result.pairs is not None:
+        options["checks"] = checks
+        frames["settled"] = result.pairs.set_index(["a", "b"])
     doubt = None
     if error_rate is not None:
         doubt = ds.imperfect_reference(data, result.reference[0], error_rate, confidence=confidence)
@@ -105,6 +122,8 @@ def rank(
     say_frame(result.to_frame())
     if result.orders is not None:
         say_frame(result.orders[["tau"]].assign(first=[order[0] for order in result.orders["order"]]))
+    if result.pairs is not None:
+        _say_pairs(result.pairs)
     say_summary(result.summary)
     if doubt is not None:
         _say_doubt(doubt)

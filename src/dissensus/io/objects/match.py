@@ -79,6 +79,7 @@ def match_objects(
     candidate: str | Iterable[str] | None = None,
     confidence: float = 0.95,
     seed: int = 0,
+    checks: pd.DataFrame | None = None,
     **reading: Any,
 ) -> ObjectMatching:
     """Find out who found which cell, lesion or box, and fuse the objects that enough raters drew.
@@ -111,6 +112,8 @@ def match_objects(
         Raters who are matched with the others, but count for no group, agreement or fusion.
     confidence, seed
         Of the intervals over cases.
+    checks : DataFrame, optional
+        A person's answers to `spot_check` on this matching. They decide their objects, and rank the raters.
     **reading
         The options of `read_study`. For a table also `sheet`, `delimiter`, and the headings `item`, `rater`
         and `label_column`.
@@ -131,4 +134,5 @@ def match_objects(
     roles = {role: None if own is None else _names(own) for role, own in roles.items()}
     study = _study(source, reading, cutting, _names(*roles.values()), by_distance=distance is not None)
     say_what_was_read(study)
-    return match_study(study, matching, bootstrap, adapt=boxes is None, **roles)
+    matched = match_study(study, matching, bootstrap, adapt=boxes is None, **roles)
+    return matched if checks is None else matched.with_checks(checks)

@@ -1,0 +1,78 @@
+"""The chance that each unit is asked about, and a random round with exactly those chances."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from dissensus.analysis.checks.outlook import Belief, Outlook
+from dissensus.analysis.tallies import Floats, normalised
+
+#: The share of a round that goes at least to units on which all agree, and that which is spread evenly
+#: over those on which they do not.
+_AGREED, _EVEN = 0.08, 0.03
+#: Where an answer mends a fused label, this share goes to the labels likeliest to be wrong.
+_MENDING, _MENDING_POWER = 0.6, 4
+#: What the scores themselves count for beside their differences, and the pairs with the first rater.
+_LEVELS, _FIRST = 0.1, 3.0
+
+
+def _concerns(outlook: Outlook) -> sparse.csr_array:
+    """The quadratic form that weighs errors in the raters' scores: most, those that could swap a pair."""
+    (ahead, behind), draws, raters = outlook.pairs, outlook.draws, len(outlook.raters)
+    gaps = draws[:, ahead] - draws[:, behind]
+    spread = gaps.std(axis=0)
+    spread = np.where(spread > 1e-9, spread + 0.1 * np.median(spread), np.inf) if len(spread) else spread
+    doubt = np.exp(-((gaps.mean(axis=0) / spread) ** 2) / 4) + 0.01
+    weights = doubt / spread**2 * np.where(ahead == outlook.order[0], _FIRST, 1)
+    unit = sparse.eye_array(raters, format="csr")
+    contrasts = unit[ahead] - unit[behind]
+    levels = _LEVELS * (doubt.sum() or 1) / raters / (draws.var(axis=0) + draws.var(axis=0).mean() + 1e-12)
+    return sparse.csr_array(
+        contrasts.T @ sparse.diags_array(weights) @ contrasts + sparse.diags_array(levels)
+    )
+
+
+def _shares(values: Floats) -> Floats:
+    return np.asarray(values / values.sum() if values.any() else values, float)
+
+
+def round_shares(belief: Belief) -> Floats:
+    """Each kind's share of a round: by its size, its say in the scores, and how uncertain it is (Neyman)."""
+    pool, outlook = belief.pool, belief.outlook()
+    stakes = pool.stakes @ outlook.weights.T
+    variances = (stakes @ _concerns(outlook)).multiply(stakes).sum(axis=1).clip(0)
+    shares = _shares(pool.left * np.sqrt(np.bincount(pool.owner, variances, len(pool.left))))
+    if pool.errors is not None and pool.errors.any():
+        shares = (1 - _MENDING) * shares + _MENDING * _shares(pool.left * pool.errors**_MENDING_POWER)
+    shares = _shares(shares + _EVEN * _shares(pool.left * ~pool.agreed))
+    # The root keeps an image's vast background from taking all of these.
+    floor = _shares(np.sqrt(pool.left) * pool.agreed)
+    return normalised(shares + max(_AGREED - shares[pool.agreed].sum(), _AGREED / 2) * floor)
+
+
+def expected_counts(shares: Floats, left: NDArray[np.int64], count: int) -> Floats:
+    """The questions of each kind, on average. What a kind has no units for goes to the others."""
+    full = left == 0
+    while not full.all():
+        expected = np.where(full, left, float(count - left[full].sum()))
+        expected[~full] *= normalised(shares[~full])
+        if not (over := ~full & (expected >= left)).any():
+            return expected
+        full |= over
+    return left.astype(float)
+
+
+def draw_round(
+    shares: Floats, left: NDArray[np.int64], count: int, rng: np.random.Generator
+) -> tuple[NDArray[np.intp], NDArray[np.int64], Floats]:
+    """Each question's kind, its place among the units left of that kind, and its chance for one draw.
+
+    Equal steps from a random start give every kind its expected count, rounded up or down.
+    """
+    expected = expected_counts(shares, left, count)
+    ends = np.floor(np.cumsum(expected).round(9) + rng.random()).clip(max=count)
+    counts = np.minimum(np.diff(ends, prepend=0).astype(np.int64), left)
+    kinds = np.repeat(np.arange(len(left)), counts)
+    places = [rng.choice(left[kind], counts[kind], replace=False) for kind in np.flatnonzero(counts)]
+    order = rng.permutation(len(kinds))
+    return kinds[order], np.concatenate(places)[order], (expected[kinds] / left[kinds] / len(kinds))[order]

@@ -1,0 +1,195 @@
+"""How much of each stratum of pixels is truly marked, learnt from the answers, and the F that follows.
+
+docs/checks.md gives the model and its measurements.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import expit, logit, ndtr, ndtri
+
+from dissensus.analysis.checks.answers import Check
+from dissensus.analysis.checks.outlook import Belief, Pool, answer_weights
+from dissensus.analysis.checks.probit import columns, fit_probit
+from dissensus.analysis.checks.strata import Strata
+from dissensus.analysis.scores.names import Score
+from dissensus.analysis.tallies import Floats, ratio
+
+#: On the probit scale: the prior mean and spread of the weight of each thing that is known of a stratum.
+TERMS = {
+    "level": (0.0, 0.5),
+    "share": (1.3, 0.5),
+    "near": (1.3, 0.6),
+    "wide": (0.0, 0.4),
+    "nobody": (-0.3, 0.3),
+    "nobody near": (-0.6, 0.3),
+    "everybody": (0.3, 0.3),
+}
+#: The spread of the raters' weights together, and of what is peculiar to a pattern and to a stratum.
+SPREADS = {"raters": 1.0, "pattern": 0.45, "stratum": 0.25}
+#: The shares of each spread's variance that all cases have in common, a structure's cases, and one alone.
+_SHARING = 0.35, 0.35, 0.3
+#: Far from any mark: the truly marked pixels, as a share of the marked ones, and the spread of its logarithm.
+_UNSEEN, _UNSEEN_SPREAD = 0.003, 1.2
+#: Each score is the true pixels of a mask, over a blend of its size and, at this weight, that of the truth.
+TRUTH_WEIGHTS = {"f": 0.5, "dice": 0.5, "precision": 0.0, "recall": 1.0}
+
+#: A stratum, the yes or no that one of its pixels got, and the row that says so.
+Answer = tuple[int, bool, Check]
+Truths = Iterator[tuple[slice, Any, Floats]]
+
+
+def _rows_of(answers: Sequence[Answer]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    return np.array([own[0] for own in answers], np.intp), np.array([own[1] for own in answers], bool)
+
+
+def _repeated(values: Sequence[Any], lengths: Sequence[int]) -> NDArray[Any]:
+    return np.repeat(np.asarray(values), lengths)
+
+
+class PixelModel:
+    """The strata of `sheets`, which are keyed by structure and case, one after the other."""
+
+    def __init__(self, sheets: Mapping[tuple[str, str], Strata], slots: Sequence[str] = ()) -> None:
+        self.keys, self.sheets, self.slots = list(sheets), list(sheets.values()), set(slots)
+        lengths = [len(own.sizes) for own in self.sheets]
+        self.starts = np.append(0, np.cumsum(lengths))
+        self.sheet = _repeated(range(len(lengths)), lengths)
+        self.sizes = np.concatenate([own.sizes for own in self.sheets])
+        rows = [(*key, rater) for key, own in sheets.items() for rater in own.raters]
+        self.entries = pd.DataFrame(rows, columns=["part", "case", "rater"]).assign(seen=1)
+        self.entry_sheet = _repeated(range(len(lengths)), [len(own.raters) for own in self.sheets])
+        #: Strata by entries: whether the rater marks the stratum, and whether it is of the rater's sheet.
+        self.marks, self.within = (
+            sparse.csr_array(
+                sparse.block_diag([sparse.coo_array(pick(own)) for own in self.sheets]), dtype=float
+            )
+            for pick in (lambda s: s.marks[s.pattern], lambda s: np.ones_like(s.marks)[s.pattern])
+        )
+        self.votes, self.voters = self.marks.sum(axis=1), self.within.sum(axis=1)
+        self.areas = self.sizes @ self.marks
+
+    def _joined(self, name: str) -> Floats:
+        return np.concatenate([getattr(own, name) for own in self.sheets])
+
+    def _pattern_codes(self) -> NDArray[np.intp]:
+        """One number for each pattern of the same named raters, in whichever case."""
+        seen: dict[Any, int] = {}
+        codes = []
+        for sheet, own in enumerate(self.sheets):
+            team = sheet if self.slots & set(own.raters) else own.raters
+            numbers = [seen.setdefault((team, row.tobytes()), len(seen)) for row in own.marks]
+            codes.append(np.array(numbers)[own.pattern])
+        return np.concatenate(codes)
+
+    @cached_property
+    def prior(self) -> tuple[sparse.csr_array, Floats]:
+        """The features and the prior mean of each stratum."""
+        share = np.concatenate([own.share[own.pattern] for own in self.sheets])
+        near, wide, nobody = self._joined("near"), self._joined("wide"), self.votes == 0
+        known = {"level": 1, "share": 2 * share - 1, "near": 2 * near - 1, "wide": 2 * wide - 1}
+        known |= {
+            "nobody": nobody,
+            "nobody near": nobody & (near == 0),
+            "everybody": self.votes == self.voters,
+        }
+        # The far background may be any size, so it is no part of the regression.
+        far = nobody & (wide == 0)
+        marked = np.bincount(self.sheet, self.sizes * share)[self.sheet]
+        unseen = ndtri(np.clip(_UNSEEN * marked / self.sizes, 1e-12, 0.005))
+        means = np.where(far, unseen, sum(TERMS[name][0] * own for name, own in known.items()))
+
+        sides = sparse.csr_array(
+            (2 * self.marks - self.within).multiply((~far / np.sqrt(self.voters))[:, None])
+        )
+        part = pd.factorize(pd.Series([key[0] for key in self.keys]))[0]
+        rater, patterns = pd.factorize(self.entries["rater"])[0], self._pattern_codes()
+        rater = np.where(self.entries["rater"].isin(self.slots), len(rater) + np.arange(len(rater)), rater)
+        # Levels that group the sheets alike are one level.
+        levels: dict[bytes, tuple[NDArray[Any], float]] = {}
+        for group, weight in zip((0 * part, part, np.arange(len(part))), _SHARING, strict=True):
+            levels[group.tobytes()] = group, weight + levels.get(group.tobytes(), (group, 0))[1]
+        blocks = [columns(np.arange(len(far)), SPREADS["stratum"] * ~far)]
+        for group, weight in levels.values():
+            own, root = group[self.sheet], np.sqrt(weight)
+            blocks += [columns(own, root * TERMS[name][1] * ~far * values) for name, values in known.items()]
+            blocks.append(columns(own, root * far * _UNSEEN_SPREAD / -unseen))
+            blocks.append(columns(patterns * len(part) + own, root * SPREADS["pattern"] * ~far))
+            blocks.append(
+                sides @ columns(rater * len(part) + group[self.entry_sheet], root * SPREADS["raters"])
+            )
+        features = sparse.csr_array(sparse.hstack(blocks, format="csr"), dtype=np.float32)
+        features.eliminate_zeros()
+        return features, means
+
+    def _absent(
+        self, chances: Any, rows: NDArray[np.intp], said: NDArray[np.bool_], rng: np.random.Generator
+    ) -> NDArray[np.bool_]:
+        """For each sheet and draw, whether nothing is there at all, as its raters with empty masks say."""
+        count, sheet = len(self.sheets), self.sheet[rows]
+        empty = np.bincount(self.entry_sheet, self.areas == 0) / np.bincount(self.entry_sheet)
+        empty[sheet[said]] = 0
+        odds = logit(empty)[:, None] + 1.5 * rng.normal(size=chances.shape[1])
+        np.subtract.at(odds, sheet, np.log1p(-chances[rows].clip(max=0.999)))
+        return np.asarray(rng.random((count, chances.shape[1])) < expit(odds))
+
+    def _truths(self, answers: Sequence[Answer], draws: int, rng: np.random.Generator) -> Truths:
+        """Yield draws of each stratum's chance and of its truly marked pixels, as strata by draws."""
+        rows, said = _rows_of(answers)
+        count = len(self.sizes)
+        unknown, found = self.sizes - np.bincount(rows, minlength=count), np.bincount(rows, said, count)
+        for block, deviations in fit_probit(*self.prior, rows, said, draws, rng, fallible=True).deviations(
+            rng
+        ):
+            chances = ndtr(self.prior[1][:, None] + deviations)
+            present = ~self._absent(chances, rows, said, rng)[self.sheet]
+            yield block, chances, (found[:, None] + rng.binomial(unknown[:, None], chances)) * present
+
+    def pattern_shares(self, answers: Sequence[Answer], draws: int, rng: np.random.Generator) -> list[Floats]:
+        """For each sheet's patterns: the share that is truly marked, and the chance that it is over half."""
+        starts = np.cumsum([0, *(len(own.marks) for own in self.sheets)])
+        cells = self._joined("pattern").astype(int) + starts[self.sheet], np.arange(len(self.sizes))
+        sums = sparse.csr_array((np.ones(len(self.sizes)), cells), (starts[-1], len(self.sizes)))
+        sizes, means = (sums @ self.sizes)[:, None], np.zeros((starts[-1], 2))
+        for _, _, true in self._truths(answers, draws, rng):
+            shares = ratio(sums @ true, sizes, 0)
+            means += np.column_stack([shares.sum(axis=1), (shares > 0.5).sum(axis=1)])
+        return np.split(means / draws, starts[1:-1])
+
+    def belief(
+        self,
+        score: Score,
+        answers: Sequence[Answer],
+        taken: Sequence[int],
+        draws: int,
+        rng: np.random.Generator,
+    ) -> Belief:
+        """Each rater's score on each sheet. `taken` has the strata of the pixels not to ask about again."""
+        (rows, said), checks, count = _rows_of(answers), tuple(own[2] for own in answers), len(self.sizes)
+        scores, chance = np.empty((len(self.entries), draws)), np.zeros(count)
+        sums, areas = columns(self.sheet, 1).T.astype(float), self.areas[:, None]
+        truths, weight = np.zeros(len(self.entries)), TRUTH_WEIGHTS[score.name]
+        for block, chances, true in self._truths(answers, draws, rng):
+            totals = (sums @ true)[self.entry_sheet]
+            scores[:, block] = ratio(self.marks.T @ true, (1 - weight) * areas + weight * totals, 0)
+            scores[:, block][areas + totals == 0] = 1
+            chance += chances.sum(axis=1) / draws
+            truths += totals.sum(axis=1) / draws
+        # What one more true pixel of each stratum does to each score.
+        steep = ratio(1.0, (1 - weight) * self.areas + weight * truths, 0)
+        slopes = self.marks.multiply(steep) - self.within.multiply(weight * scores.mean(axis=1) * steep)
+        slopes = sparse.csr_array(slopes)
+        surprise = answer_weights(checks, self.sizes.sum() - len(rows)) * (said - chance[rows])
+        pool = Pool(
+            self.sizes - np.bincount(np.array(taken, np.intp), minlength=count),
+            (self.votes == 0) | (self.votes == self.voters),
+            sparse.diags_array(np.sqrt(chance * (1 - chance).clip(0))) @ slopes,
+            np.arange(count),
+        )
+        surprises = sparse.csr_array(slopes[rows].multiply(surprise[:, None]))
+        return Belief("pixel", score, self.entries, scores, checks, surprises, pool)

@@ -1,0 +1,175 @@
+"""The ranking that a person's answers give, and its sentences."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from dissensus.analysis.checks.answers import Check, require_answers
+from dissensus.analysis.checks.items import ItemInquiry
+from dissensus.analysis.checks.outlook import MOST_PAIRED, Outlook
+from dissensus.analysis.checks.pixels import PixelInquiry
+from dissensus.analysis.checks.settling import FEWEST_ANSWERS, MOST_MORE, Settling
+from dissensus.analysis.ranking.cases import Basis
+from dissensus.analysis.ranking.result import Ranking, other_leaders, ranking_of
+from dissensus.analysis.ranking.standings import in_units
+from dissensus.analysis.resampling import Bootstrap
+from dissensus.analysis.results import Caveat, paragraph
+from dissensus.analysis.scores.scoring import Scoring
+from dissensus.runtime.wording import counted, some_of
+
+#: The fewest and the most draws of the posterior, and the values that they may take together.
+_DRAWS, _VALUES = (400, 2000), 3e7
+#: One answer is named if it moves a score by so many times the spread of the posterior.
+_STARTLING = 4
+
+
+def draws_for(inquiry: PixelInquiry | ItemInquiry) -> int:
+    """Fewer for a larger input."""
+    return int(np.clip(_VALUES / inquiry.size, *_DRAWS))
+
+
+def _table(settling: Settling) -> pd.DataFrame:
+    outlook, score, unit = settling.outlook, settling.outlook.belief.score, settling.outlook.belief.unit
+    places = pd.Series(outlook.merit).groupby(outlook.leagues).rank(method="min", ascending=False)
+    (low, high), (best, worst) = in_units(settling.intervals, score)[:: score.sign], settling.place_limits
+    columns = {
+        "rank": places.to_numpy(int),
+        score.name: in_units(outlook.merit, score),
+        "low": low,
+        "high": high,
+    }
+    columns |= {
+        "best_rank": best,
+        "worst_rank": worst,
+        "cases" if unit == "pixel" else f"{unit}s": outlook.seen,
+    }
+    if unit == "item":
+        columns["observed"] = in_units(outlook.estimate, score)
+    return pd.DataFrame(columns, pd.Index(outlook.raters, name="rater")).iloc[outlook.order]
+
+
+def _pairs(settling: Settling) -> pd.DataFrame:
+    outlook = settling.outlook
+    (ahead, behind), names = outlook.pairs, np.array(outlook.raters, object)
+    low, high = settling.leads(ahead, behind)
+    return pd.DataFrame(
+        {"a": names[ahead], "b": names[behind], "lead": outlook.merit[ahead] - outlook.merit[behind]}
+        | {"low": low, "high": high, "settled": settling.are_settled(ahead, behind)}
+    )
+
+
+def _per_case(outlook: Outlook, part: str | None) -> pd.DataFrame | None:
+    belief = outlook.belief
+    if belief.unit != "pixel" or belief.slots:
+        return None
+    rows = belief.entries.assign(score=belief.draws.mean(axis=1))
+    rows = rows if part is None else rows[rows["part"] == part]
+    means = rows.groupby(["case", "rater"])["score"].mean().unstack()
+    return means.loc[rows["case"].unique(), [outlook.raters[n] for n in outlook.order]]
+
+
+def _first_place(settling: Settling) -> list[object]:
+    outlook, more = settling.outlook, settling.more_answers
+    first, others = outlook.order[0], outlook.order[1:]
+    equals = [outlook.raters[n] for n in others[settling.are_equal(np.full(len(others), first), others)]]
+    tie = equals and f"It is tied with {some_of(equals, 3)}, and no answer can part them."
+    if not len(settling.rivals):
+        return [tie, len(equals) < len(others) and "The first place is settled."]
+    rivals = some_of([outlook.raters[n] for n in settling.rivals], 3)
+    if more is not None:
+        outlook_text = f"About {counted(more, 'more answer')} would give an even chance to settle it."
+    elif outlook.belief.pool.left.sum() > MOST_MORE and outlook.belief.unit == "pixel":
+        outlook_text = (
+            f"The leaders are so close that {MOST_MORE:,} more answers would probably not settle it."
+        )
+    else:
+        outlook_text = (
+            "More answers would probably not settle it, since they are close or answered few items."
+        )
+    return [tie, Caveat(f"The first place is not settled: {rivals} may be as good."), outlook_text]
+
+
+def _startling(settling: Settling) -> Check | None:
+    """The answer that alone makes an interval much wider, if one does."""
+    spread = settling.outlook.draws.std(axis=0)
+    sizes = (abs(settling.surprises) / (spread + spread.mean() / 4 + 1e-9)).max(axis=1, initial=0)
+    return settling.outlook.belief.answers[sizes.argmax()] if sizes.max(initial=0) > _STARTLING else None
+
+
+def _ranking(outlook: Outlook, part: str | None, unsure: int, bootstrap: Bootstrap) -> Ranking:
+    belief, settling = outlook.belief, Settling(outlook, bootstrap)
+    table, pairs, score, answers = _table(settling), _pairs(settling), belief.score, belief.answers
+    top, basis = table.iloc[0], f"From {counted(len(answers), f'checked {belief.unit}')},"
+    opening = [
+        f"{basis} {table.index[0]} ranks first of {len(table):,}, with an estimated {score.title} of "
+        f"{top[score.name]:.3g} ({bootstrap.label} {top['low']:.3g} to {top['high']:.3g}).",
+        *([] if belief.slots else _first_place(settling)),
+    ]
+    if belief.slots:
+        cases = counted(outlook.leagues.max() + 1, "case")
+        opening = [
+            f"{basis} masks are ranked only within each of {cases}, since the names are slots, not people."
+        ]
+    among = f" among the first {MOST_PAIRED}" if len(table) > MOST_PAIRED and not belief.slots else ""
+    settled, odd = pairs["settled"].sum(), _startling(settling)
+    unchosen = sum(np.isnan(check.chance) for check in answers)
+    summary = paragraph(
+        *opening,
+        not settling.has_enough
+        and Caveat(f"Nothing counts as settled with fewer than {FEWEST_ANSWERS} answers."),
+        len(pairs) > 1
+        and f"Of {len(pairs):,} pairs{among}, {settled:,} {'is' if settled == 1 else 'are'} settled, each "
+        "judged by itself.",
+        f"The intervals are for {'these images' if belief.unit != 'item' else 'these items'} as this person "
+        "would label them, and say nothing of others.",
+        unsure
+        and Caveat(
+            f"The person could not tell in {counted(unsure, 'question')}. Such {belief.unit}s are taken to "
+            "be like the rest, which they may not be."
+        ),
+        unchosen
+        and Caveat(
+            f"No chance is recorded for {counted(unchosen, 'answer')}. If those were picked by hand, the "
+            "scores may be biased."
+        ),
+        odd and f"One surprising answer widens the intervals, so see that it is no slip: {odd.where}.",
+        *belief.caveats,
+        "observed" in table
+        and not np.allclose(table["observed"], table[score.name])
+        and "A score from few items is pulled toward the typical one. The column 'observed' has it before "
+        "that.",
+    )
+    return replace(
+        ranking_of(table, Basis(Scoring(score, False, None), ()), summary, bootstrap),
+        per_case=_per_case(outlook, part),
+        checked=len(answers),
+        pairs=pairs,
+        more_answers=None if belief.slots else settling.more_answers,
+    )
+
+
+def rank_checked(inquiry: PixelInquiry | ItemInquiry, score: str | None, bootstrap: Bootstrap) -> Ranking:
+    """The answer of `rank` with checks."""
+    require_answers(inquiry.checks)
+    belief = inquiry.belief(score, draws_for(inquiry), np.random.default_rng(bootstrap.seed))
+    unsure = sum(check.unsure for check in inquiry.checks)
+    result = _ranking(belief.outlook(), None, unsure, bootstrap)
+    if len(belief.parts) == 1:
+        return replace(result, by_structure={name: result for name in belief.parts if name})
+    parts = {}
+    for name in belief.parts:
+        # A verdict on one structure needs answers on that structure.
+        rows = [n for n, check in enumerate(belief.answers) if check.part == name]
+        own = replace(
+            belief, answers=tuple(belief.answers[n] for n in rows), surprises=belief.surprises[rows]
+        )
+        unsure = sum(check.unsure for check in inquiry.checks if check.part == name)
+        parts[name] = _ranking(own.outlook(name), name, unsure, bootstrap)
+    summary = paragraph(
+        result.summary,
+        f"Each score is a mean over the {len(parts):,} "
+        f"{'structures' if belief.unit == 'pixel' else 'questions'}.",
+        not belief.slots and other_leaders(result, parts),
+    )
+    return replace(result, summary=summary, by_structure=parts)

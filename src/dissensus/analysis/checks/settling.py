@@ -1,0 +1,127 @@
+"""How far a person's answers pin the scores down: intervals, settled pairs, and the answers still needed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from dissensus.analysis.checks.outlook import Outlook
+from dissensus.analysis.resampling import Bootstrap
+from dissensus.analysis.tallies import Floats
+
+#: With fewer answers, a verdict would rest on the votes, and so on any mistake that most raters share.
+FEWEST_ANSWERS = 20
+#: Past so many more answers, the first two are as good as tied.
+MOST_MORE = 5000
+#: What the votes alone are worth, in answers; and the raters who may still come first.
+_PRIOR_ANSWERS, _CONTENDERS = 30, 12
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Settling:
+    """Two views of the scores, and intervals that hold both.
+
+    One is the model's posterior. The other trusts only the known chances of the questions: it corrects the
+    estimate by each answer's surprise, under the random weights of a Bayesian bootstrap.
+    """
+
+    outlook: Outlook
+    bootstrap: Bootstrap
+
+    @cached_property
+    def surprises(self) -> Floats:
+        """Answers by raters."""
+        return np.asarray((self.outlook.belief.surprises @ self.outlook.weights.T).toarray())
+
+    @cached_property
+    def views(self) -> tuple[Floats, Floats]:
+        """Each is draws by raters."""
+        outlook, rng = self.outlook, np.random.default_rng(self.bootstrap.seed)
+        weights = rng.exponential(size=(len(outlook.draws), len(self.surprises)))
+        return outlook.draws, (outlook.estimate + weights @ self.surprises).clip(*sorted(outlook.limits))
+
+    def _hull(self, views: list[Floats], middle: Floats) -> Floats:
+        ends = np.array([middle, *np.concatenate([self.bootstrap.tails(own) for own in views])])
+        return np.array([ends.min(axis=0), ends.max(axis=0)])
+
+    @cached_property
+    def intervals(self) -> Floats:
+        """The lower ends of the scores, and the upper ones."""
+        return self._hull([*self.views], self.outlook.merit)
+
+    @cached_property
+    def place_limits(self) -> NDArray[np.int64]:
+        """The best places, and the worst."""
+        leagues = self.outlook.leagues
+        ranked = [
+            pd.DataFrame(own.T.round(10)).groupby(leagues).rank(method="min", ascending=False).to_numpy().T
+            for own in (self.outlook.merit[None], *self.views)
+        ]
+        return self._hull(ranked[1:], ranked[0][0]).astype(np.int64)
+
+    def leads(self, ahead: NDArray[np.intp], behind: NDArray[np.intp]) -> Floats:
+        """The lower ends of some raters' leads over others, and the upper ones."""
+        merit = self.outlook.merit
+        return self._hull(
+            [own[:, ahead] - own[:, behind] for own in self.views], merit[ahead] - merit[behind]
+        )
+
+    @property
+    def has_enough(self) -> bool:
+        """Whether there are enough answers for any verdict, or none is left to get."""
+        belief = self.outlook.belief
+        return len(belief.answers) >= FEWEST_ANSWERS or not belief.pool.left[~belief.pool.agreed].any()
+
+    def are_settled(self, ahead: NDArray[np.intp], behind: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """Whether each lead's interval lies above 0."""
+        return np.asarray((self.leads(ahead, behind)[0] > _ROUNDING) & self.has_enough)
+
+    def are_equal(self, ahead: NDArray[np.intp], behind: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """Whether two score the same whatever the truth is, as those with the same masks do."""
+        draws = self.outlook.draws
+        return np.asarray(abs(draws[:, ahead] - draws[:, behind]).max(axis=0, initial=0) < _ROUNDING)
+
+    @cached_property
+    def rivals(self) -> NDArray[np.intp]:
+        """The raters who may yet be better than the first, in order."""
+        others = self.outlook.order[1:]
+        first = np.full(len(others), self.outlook.order[0])
+        return others[~self.are_settled(first, others) & ~self.are_equal(first, others)]
+
+    @cached_property
+    def more_answers(self) -> int | None:
+        """The further answers that give an even chance to settle the first place. None if too many.
+
+        Each draw is taken for the truth in turn. More answers then move the estimate toward it, and narrow
+        the intervals by the root of their number.
+        """
+        outlook, belief = self.outlook, self.outlook.belief
+        if not len(self.rivals):
+            return 0
+        raters = np.append(outlook.order[0], self.rivals[: _CONTENDERS - 1])
+        first, second = (own.ravel() for own in np.meshgrid(raters, raters, indexing="ij"))
+        reach = np.diff(self.leads(first, second), axis=0).reshape(len(raters), -1) / 2
+        spread = (outlook.draws[:, first] - outlook.draws[:, second]).std(axis=0).reshape(reach.shape)
+        reach = np.minimum(reach, 2 * spread * ndtri((1 + self.bootstrap.confidence) / 2))
+        alike = self.are_equal(first, second).reshape(reach.shape)
+        known, left = len(belief.answers), int(belief.pool.left.sum())
+        truths, shift = outlook.draws[:, raters] - outlook.estimate[raters], outlook.merit - outlook.estimate
+        for more in (step * 10**power for power in range(1, 4) for step in (1, 2, 3, 5, 7)):
+            if more > MOST_MORE or not left:
+                break
+            if known + more < FEWEST_ANSWERS and more < left:
+                continue
+            still = (known + _PRIOR_ANSWERS) / (known + _PRIOR_ANSWERS + more) * max(1 - more / left, 0)
+            noise = np.sqrt(still * (1 - still)) * np.roll(truths, len(truths) // 2 + 1, axis=0)
+            later = outlook.estimate[raters] + (1 - still) * truths + noise
+            leader = (later + shift[raters]).argmax(axis=1)
+            gaps = np.take_along_axis(later, leader[:, None], 1) - later
+            if ((gaps > np.sqrt(still) * reach[leader] + _ROUNDING) | alike[leader]).all(
+                axis=1
+            ).mean() >= 0.5:
+                return min(more, left)
+        return None
