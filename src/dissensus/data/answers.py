@@ -1,7 +1,7 @@
 """The answers in a table: its items, raters, labels and questions, and any gold labels."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from operator import itemgetter
@@ -252,6 +252,28 @@ def _by_question(table: Table, column: int | None) -> dict[str, Table]:
             f"{parts[''].where(0)} names no {table.header[column]}. Fill the cell, or delete it."
         )
     return parts
+
+
+def answer_columns(
+    table: Table, raters: Collection[str], options: Mapping[str, Any]
+) -> Iterator[tuple[str, Table, int | None, list[int]]]:
+    """Each question of a table read with `options`, its rows, and the columns of its items and votes."""
+    headings = {role: options.get(role) for role in ("item", "rater", "label")}
+    chosen = _texts(options["raters"]) if options.get("raters") else None
+    said = _Layout(options.get("layout"), headings, chosen, options.get("separator"), set())
+    table = layouts.without_summary(table)
+    for name, part in _by_question(table, said.question(table, options.get("question"))).items():
+        if columns := said.long_columns(part):
+            yield name, part, columns[0], columns[1:]
+        else:
+            columns = [n for n, heading in enumerate(part.header) if heading in raters]
+            item = said.named(part)["item"]
+            yield (
+                name,
+                part,
+                layouts.item_column(part, columns if chosen else []) if item is None else item,
+                columns,
+            )
 
 
 def _gold_rows(table: Table, headings: dict[str, str | None], question: str | None) -> Iterator[Row]:

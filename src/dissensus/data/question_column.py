@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from dissensus.data.cells import Table, heading_key
-from dissensus.data.table_layouts import ROW_NUMBERS
+from dissensus.data.table_layouts import CONTENT, ROW_NUMBERS
 from dissensus.runtime.errors import listed, warn
 
 _REPEATS = re.compile(
@@ -57,7 +57,13 @@ def warn_of_unused(table: Table, used: Sequence[int]) -> None:
     unused = [
         repr(heading)
         for n, heading in enumerate(table.header)
-        if n not in used and not ROW_NUMBERS.fullmatch(heading_key(heading)) and any(table.column(n))
+        if n not in used
+        and not ROW_NUMBERS.fullmatch(heading_key(heading))
+        and any(table.column(n))
+        and not (
+            CONTENT.fullmatch(heading_key(heading))
+            and _distinct(table, used[0], n) == _distinct(table, used[0])
+        )
     ]
     if unused:
         warn(

@@ -14,6 +14,13 @@ from dissensus.runtime.errors import DissensusError, listed, warn
 
 ROW_NUMBERS = re.compile(r"|unnamed\d+|index|no|nr|row")
 _REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "date", "time", "timestamp"}
+#: The headings of columns that hold an item's text or picture.
+CONTENT = re.compile(
+    r"(item|input|source)?(text|sentence|passage|paragraph|content|body|title|headline|description|document|doc"
+    r"|tweet|post|message|utterance|review|abstract|prompt|query|question|context|premise|hypothesis|claim"
+    r"|output|completion|summary|translation|caption|transcript|image|img|picture|photo|file|url|path)"
+    r"(text|url|path|file|name|filename|[ab12])?"
+)
 VERDICTS = {"gold", "goldlabel", "truth", "groundtruth", "consensus", "majority", "total", "mean", "average"}
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _LONG_CURE = "Name the columns with --item-column, --rater-column and --label-column (item=, rater=, label=)"
@@ -89,7 +96,7 @@ def _checked_entries(table: Table, positions: Sequence[int]) -> Iterator[Entry]:
         yield entry
 
 
-def _item_column(table: Table, raters: list[int]) -> int | None:
+def item_column(table: Table, raters: list[int]) -> int | None:
     """The column of a wide table that names the items, or None if the rows are only numbered."""
     if (found := _only(table, "item", raters)) is not None:
         return found
@@ -111,6 +118,17 @@ def _item_column(table: Table, raters: list[int]) -> int | None:
     )
 
 
+def _describing(table: Table, values: dict[int, set[str]]) -> list[int]:
+    """The columns of the items' text or pictures. A rater may be headed "review1", but gives labels."""
+    headed = [n for n in values if CONTENT.fullmatch(heading_key(table.header[n]))]
+    labels = {label.casefold() for n, own in values.items() if n not in headed for label in own}
+
+    def is_foreign(cell: str) -> bool:
+        return cell.casefold() not in labels and label_number(cell) is None
+
+    return [n for n in headed if labels and sum(map(is_foreign, values[n])) > max(0.9 * len(values[n]), 1)]
+
+
 def _rater_columns(
     table: Table, item: int | None, separator: str | None, missing: set[str], sure: bool
 ) -> list[int]:
@@ -126,6 +144,7 @@ def _rater_columns(
     if gaps:
         values = {n: labels - gaps or labels - void for n, labels in values.items()}
     remarks = [n for n in values if heading_key(table.header[n]) in _REMARKS]
+    remarks += _describing(table, {n: labels for n, labels in values.items() if n not in remarks})
     if remarks:
         warn(f"{table.source}: left out, as no rater: {listed(repr(table.header[n]) for n in remarks)}.")
     values = {n: labels for n, labels in values.items() if n not in remarks and (labels or table.header[n])}
@@ -172,7 +191,7 @@ def wide_entries(
             "such as item,rater,label; or give --layout wide if those are the raters' names."
         )
     if item is None:
-        item = _item_column(table, columns)
+        item = item_column(table, columns)
     if raters is None:
         columns = _rater_columns(table, item, separator, missing, sure)
     names = [table.header[n] for n in columns]
