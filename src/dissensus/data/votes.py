@@ -451,6 +451,15 @@ class Votes:
             with_gold=self.with_gold and self.with_gold.select([*names, self.with_gold.raters[-1]]),
         )
 
+    def separating(self, items: Sequence[int]) -> tuple["Votes", NDArray[np.intp]]:
+        """The same votes with a pattern of its own for each of some items, and the one that each was here."""
+        index, count = self.pattern_index.astype(np.intp), len(self.counts)
+        source = np.append(np.arange(count), index[list(items)])
+        index[list(items)] = count + np.arange(len(items))
+        used, index, counts = np.unique(index, return_inverse=True, return_counts=True)
+        changes = {"patterns": self.patterns[source[used]], "pattern_index": bits.frozen(index)}
+        return self.replace(counts=counts, **changes), source[used]
+
     def binned(self, thresholds: Sequence[float] | None, bins: int | Sequence[float] | None) -> "Votes":
         """The votes of a table whose labels are scores, with the intervals of `from_scores`."""
         coded = label_codes.from_scores([_label_scores(self.labels)], None, None, thresholds, bins)

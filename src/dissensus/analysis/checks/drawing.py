@@ -1,5 +1,7 @@
 """The chance that each unit is asked about, and a random round with exactly those chances."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -32,7 +34,7 @@ def _concerns(outlook: Outlook) -> sparse.csr_array:
     )
 
 
-def _shares(values: Floats) -> Floats:
+def _shares(values: NDArray[Any]) -> Floats:
     return np.asarray(values / values.sum() if values.any() else values, float)
 
 

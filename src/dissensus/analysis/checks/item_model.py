@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import ndtr, ndtri
 
-from dissensus.analysis.checks.probit import columns, fit_normal, fit_probit
+from dissensus.analysis.checks.probit import columns, fit_normal, fit_probit, side_by_side
 from dissensus.analysis.fusion.committee import committee
 from dissensus.analysis.tallies import Floats, normalised, ratio
 from dissensus.data.ballots import Ballots
@@ -79,7 +79,7 @@ class LabelModel:
             sides @ columns(ballots.raters * labels + ballots.labels, SPREADS["rater and label"]),
             columns(rows, SPREADS["pattern"]),
         ]
-        features = sparse.csr_array(sparse.hstack(blocks, format="csr"), dtype=np.float32)
+        features = side_by_side(blocks)
         # Averaged over the prior, each step then keeps the committee's chance.
         return features, first * np.sqrt(1 + features.multiply(features).sum(axis=1))
 
@@ -126,7 +126,7 @@ class NumberModel:
             columns(same, (self._means - answers.mean()) / whole),
             sparse.csr_array(cells),
         ]
-        self._features = sparse.csr_array(sparse.hstack(blocks, format="csr") * 0.7, dtype=np.float32)
+        self._features = side_by_side(blocks) * 0.7
 
     def truths(self, known: Mapping[int, Any], draws: int, rng: np.random.Generator) -> Truths:
         """As `LabelModel.truths`."""

@@ -94,18 +94,18 @@ class ItemScores:
             scores[:, block] = ratio(above, lower[:, block], 1)
         estimate, steep = scores.mean(axis=1), ratio(1.0, lower.mean(axis=1), 0)
 
-        def moves(above: Any, below: Any, chosen: Any) -> Any:
-            rater = self.rater[chosen]
+        def moves(terms: Any, chosen: Any) -> Any:
+            (above, below), rater = terms, self.rater[chosen]
             return (above - estimate[rater, None] * below) * (self.share[chosen] * steep[rater])[:, None]
 
-        surprise = moves(*self._terms(truths[:, :1], asked), asked)[:, 0]
-        surprise -= moves(*np.concatenate(guessed, axis=2), asked).mean(axis=1)
+        surprise = moves(self._terms(truths[:, :1], asked), asked)[:, 0]
+        surprise -= moves(np.concatenate(guessed, axis=2), asked).mean(axis=1)
         row = pd.Index(items).get_indexer(pd.Index(self.item[asked]))
         cells = surprise * stands_for[row], (row, self.rater[asked])
         surprises = sparse.csr_array(cells, (len(items), len(self.raters)))
 
         drawn = np.concatenate(probes, axis=1)
-        pool = self._pool(drawn, moves(*self._terms(drawn[:, :_PROBES]), slice(None)), taken)
+        pool = self._pool(drawn, moves(self._terms(drawn[:, :_PROBES]), slice(None)), taken)
         seen, raters = self.sums.sum(axis=1).round().astype(int), np.array(self.votes.raters, object)
         entries = pd.DataFrame({"part": question, "case": "", "rater": raters[self.raters], "seen": seen})
         noise = float(np.var(self._terms(drawn[:, :1])[0])) if self.score.name == "mae" else None

@@ -86,14 +86,11 @@ class Belief:
             rows += [(own, name) for name in raters]
         (of_part, _), (rater, raters) = (pd.factorize(pd.Series(own)) for own in zip(*rows, strict=True))
         weights = mean_weights(of_part, rater, adjusted=not self.slots) @ sparse.vstack(steps)
-        own = (
-            entries.assign(name=names)
-            if part is None
-            else entries.assign(name=names)[entries["part"] == part]
-        )
+        named = entries.assign(name=names)
+        named = named if part is None else named[entries["part"] == part]
         if self.unit == "pixel":
-            own = own.drop_duplicates(["name", "case"])
-        facts = own.groupby("name").agg({"seen": "sum", "case": "first"}).loc[raters]
+            named = named.drop_duplicates(["name", "case"])
+        facts = named.groupby("name").agg({"seen": "sum", "case": "first"}).loc[raters]
         leagues = pd.factorize(facts["case"])[0] if self.slots else np.zeros(len(raters), np.intp)
         return Outlook(self, tuple(raters), leagues, facts["seen"].to_numpy(), sparse.csr_array(weights))
 
@@ -135,13 +132,12 @@ class Outlook:
     @cached_property
     def draws(self) -> Floats:
         """Draws by raters."""
-        return np.asarray(self.weights @ self.belief.draws, float).T.clip(*sorted(self.limits))
+        return self.clipped(np.asarray(self.weights @ self.belief.draws, float).T)
 
-    @property
-    def limits(self) -> tuple[float, float]:
-        """The worst and the best score."""
+    def clipped(self, scores: Floats) -> Floats:
+        """Between the worst and the best score."""
         score = self.belief.score
-        return score.sign * score.worst, score.sign * score.best
+        return scores.clip(score.sign * score.worst, score.sign * score.best)
 
     @cached_property
     def estimate(self) -> Floats:

@@ -15,7 +15,7 @@ from scipy.special import expit, logit, ndtr, ndtri
 
 from dissensus.analysis.checks.answers import Check
 from dissensus.analysis.checks.outlook import Belief, Pool, answer_weights
-from dissensus.analysis.checks.probit import columns, fit_probit
+from dissensus.analysis.checks.probit import columns, fit_probit, side_by_side
 from dissensus.analysis.checks.strata import Strata
 from dissensus.analysis.scores.names import Score
 from dissensus.analysis.tallies import Floats, ratio
@@ -52,6 +52,10 @@ def _repeated(values: Sequence[Any], lengths: Sequence[int]) -> NDArray[Any]:
     return np.repeat(np.asarray(values), lengths)
 
 
+def _diagonal(blocks: Sequence[NDArray[np.bool_]]) -> Any:
+    return sparse.csr_array(sparse.block_diag([*map(sparse.coo_array, blocks)])).astype(float)
+
+
 class PixelModel:
     """The strata of `sheets`, which are keyed by structure and case, one after the other."""
 
@@ -65,12 +69,8 @@ class PixelModel:
         self.entries = pd.DataFrame(rows, columns=["part", "case", "rater"]).assign(seen=1)
         self.entry_sheet = _repeated(range(len(lengths)), [len(own.raters) for own in self.sheets])
         #: Strata by entries: whether the rater marks the stratum, and whether it is of the rater's sheet.
-        self.marks, self.within = (
-            sparse.csr_array(
-                sparse.block_diag([sparse.coo_array(pick(own)) for own in self.sheets]), dtype=float
-            )
-            for pick in (lambda s: s.marks[s.pattern], lambda s: np.ones_like(s.marks)[s.pattern])
-        )
+        marks = [own.marks[own.pattern] for own in self.sheets]
+        self.marks, self.within = _diagonal(marks), _diagonal([*map(np.ones_like, marks)])
         self.votes, self.voters = self.marks.sum(axis=1), self.within.sum(axis=1)
         self.areas = self.sizes @ self.marks
 
@@ -92,7 +92,12 @@ class PixelModel:
         """The features and the prior mean of each stratum."""
         share = np.concatenate([own.share[own.pattern] for own in self.sheets])
         near, wide, nobody = self._joined("near"), self._joined("wide"), self.votes == 0
-        known = {"level": 1, "share": 2 * share - 1, "near": 2 * near - 1, "wide": 2 * wide - 1}
+        known: dict[str, Any] = {
+            "level": 1,
+            "share": 2 * share - 1,
+            "near": 2 * near - 1,
+            "wide": 2 * wide - 1,
+        }
         known |= {
             "nobody": nobody,
             "nobody near": nobody & (near == 0),
@@ -123,9 +128,7 @@ class PixelModel:
             blocks.append(
                 sides @ columns(rater * len(part) + group[self.entry_sheet], root * SPREADS["raters"])
             )
-        features = sparse.csr_array(sparse.hstack(blocks, format="csr"), dtype=np.float32)
-        features.eliminate_zeros()
-        return features, means
+        return side_by_side(blocks), means
 
     def _absent(
         self, chances: Any, rows: NDArray[np.intp], said: NDArray[np.bool_], rng: np.random.Generator
@@ -157,7 +160,7 @@ class PixelModel:
         sums = sparse.csr_array((np.ones(len(self.sizes)), cells), (starts[-1], len(self.sizes)))
         sizes, means = (sums @ self.sizes)[:, None], np.zeros((starts[-1], 2))
         for _, _, true in self._truths(answers, draws, rng):
-            shares = ratio(sums @ true, sizes, 0)
+            shares = ratio(np.asarray(sums @ true), sizes, 0)
             means += np.column_stack([shares.sum(axis=1), (shares > 0.5).sum(axis=1)])
         return np.split(means / draws, starts[1:-1])
 

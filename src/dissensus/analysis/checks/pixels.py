@@ -19,7 +19,7 @@ from dissensus.analysis.scores.names import Score
 from dissensus.data.label_text import label_text
 from dissensus.data.labels import FOREGROUND, LabelSet
 from dissensus.data.rules import label_key
-from dissensus.data.study import Study
+from dissensus.data.study import ONE_CASE, Study
 from dissensus.runtime.errors import DissensusError, check_choice
 from dissensus.runtime.execution import run_tasks
 from dissensus.runtime.wording import called, counted
@@ -76,8 +76,8 @@ class PixelInquiry:
         cases, structures = Names("case", self.study.cases), Names("structure", self.study.structures)
         labels = list(dict.fromkeys(part.labels for part in self.study.parts))
         for check in self.rows:
-            # Questions on a study of one structure do not name it, so the checksum tells.
-            case = cases.require(check.case, check)
+            # Masks by themselves have no name, and one structure by itself has none: the checksum tells.
+            case = cases.require("" if check.case == ONE_CASE and len(self.study) == 1 else check.case, check)
             fitting = (
                 s
                 for s in structures.places
@@ -102,7 +102,7 @@ class PixelInquiry:
                 )
 
     def _stratum(self, sheet: Sheet, pixel: Pixel) -> int:
-        return self._starts[sheet] + int(self.sheets[sheet].asked[self._pixels[pixel]])
+        return int(self._starts[sheet] + self.sheets[sheet].asked[self._pixels[pixel]])
 
     @property
     def answers(self) -> list[Answer]:
@@ -171,7 +171,7 @@ class PixelInquiry:
         rows = []
         for key, stratum, place in picks:
             *depth, row, column = found[self._parts[key]][key[0], stratum, place]
-            rows.append((key[1], row, column, *(depth or [None]), key[0], self.sheets[key].checksum))
+            rows.append((key[1], row, column, depth[0] if depth else None, key[0], self.sheets[key].checksum))
         frame = pd.DataFrame(rows, columns=["case", "row", "column", "slice", "structure", "checksum"])
         if frame["slice"].isna().any():
             frame["slice"] = frame["slice"].astype("Int64")

@@ -1,6 +1,6 @@
 """Draws from the posterior of a linear model whose weights are standard normal before any answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,13 @@ def columns(keys: NDArray[np.integer], values: Any) -> sparse.csr_array:
     codes = np.unique(keys, return_inverse=True)[1]
     cells = np.broadcast_to(values, codes.shape).astype(np.float32), codes, np.arange(len(codes) + 1)
     return sparse.csr_array(cells, (len(codes), codes.max(initial=-1) + 1))
+
+
+def side_by_side(blocks: Sequence[Any]) -> sparse.csr_array:
+    """All the features of some blocks."""
+    features = sparse.csr_array(sparse.hstack(blocks, format="csr")).astype(np.float32)
+    features.eliminate_zeros()
+    return features
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from dissensus.analysis.scores.scoring import Scoring
 from dissensus.runtime.wording import counted, some_of
 
 #: The fewest and the most draws of the posterior, and the values that they may take together.
-_DRAWS, _VALUES = (400, 2000), 3e7
+_DRAWS, _VALUES = (400, 1000), 3e7
 #: One answer is named if it moves a score by so many times the spread of the posterior.
 _STARTLING = 4
 
@@ -66,7 +66,7 @@ def _per_case(outlook: Outlook, part: str | None) -> pd.DataFrame | None:
     rows = belief.entries.assign(score=belief.draws.mean(axis=1))
     rows = rows if part is None else rows[rows["part"] == part]
     means = rows.groupby(["case", "rater"])["score"].mean().unstack()
-    return means.loc[rows["case"].unique(), [outlook.raters[n] for n in outlook.order]]
+    return means.reindex(index=rows["case"].unique(), columns=[outlook.raters[n] for n in outlook.order])
 
 
 def _first_place(settling: Settling) -> list[object]:

@@ -42,7 +42,7 @@ class Settling:
         """Each is draws by raters."""
         outlook, rng = self.outlook, np.random.default_rng(self.bootstrap.seed)
         weights = rng.exponential(size=(len(outlook.draws), len(self.surprises)))
-        return outlook.draws, (outlook.estimate + weights @ self.surprises).clip(*sorted(outlook.limits))
+        return outlook.draws, outlook.clipped(outlook.estimate + weights @ self.surprises)
 
     def _hull(self, views: list[Floats], middle: Floats) -> Floats:
         ends = np.array([middle, *np.concatenate([self.bootstrap.tails(own) for own in views])])

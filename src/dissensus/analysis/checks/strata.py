@@ -135,7 +135,7 @@ def locate(
     part: Part, wanted: Mapping[str, Mapping[int, Sequence[int]]], taken: Mapping[str, Sequence[Pixel]]
 ) -> dict[tuple[str, int, int], Pixel]:
     """The pixel of each structure, stratum and rank among its pixels that were not `taken` before."""
-    case, found = part.load(), {}
+    case, found = part.load(), dict[tuple[str, int, int], Pixel]()
     for structure, strata in wanted.items():
         layout = _Layout(case, structure)
         for stratum, ranks in strata.items():

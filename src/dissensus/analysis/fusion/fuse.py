@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, overload
 
 from dissensus.analysis.fusion.decisions import review_of
 from dissensus.analysis.fusion.fusion import Fusing, Fusion, fuse_votes
-from dissensus.analysis.fusion.study import StudyFusion, combine_fusion, fused_parts
+from dissensus.analysis.fusion.informed import Lessons
+from dissensus.analysis.fusion.study import StudyFusion, case_fusion, combine_fusion, fused_parts
 from dissensus.data.arrays import Arrays
 from dissensus.data.decisions import Decision, frame_decisions
 from dissensus.data.masks import Masks
@@ -16,13 +17,27 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def _fuse_study(study: Study, options: Fusing, decisions: list[Decision] | None) -> StudyFusion:
+def lessons_from(study: Study, checks: "pd.DataFrame | None") -> Lessons | None:
+    """What the answers say of the study's patterns of votes, if there are any."""
+    if checks is None:
+        return None
+    from dissensus.analysis.checks.fusing import lessons_of
+
+    return lessons_of(study, checks)
+
+
+def _fuse_study(
+    study: Study, options: Fusing, decisions: list[Decision] | None, checks: "pd.DataFrame | None"
+) -> StudyFusion:
     review = None if decisions is None else review_of(decisions, study, options)
-    records = {name: own for name, own, _ in fused_parts(study, options, review=review)}
-    return combine_fusion(records, study, options, review)
+    lessons = lessons_from(study, checks)
+    records = {name: own for name, own, _ in fused_parts(study, options, review=review, lessons=lessons)}
+    return combine_fusion(records, study, options, review, lessons)
 
 
-def _decided_case(votes: Votes, options: Fusing, decisions: list[Decision]) -> Fusion:
+def _decided_case(
+    votes: Votes, options: Fusing, decisions: list[Decision], checks: "pd.DataFrame | None"
+) -> Fusion:
     """Masks by themselves have no name, so they take that of the one case in the decisions."""
     if votes.masks is None:
         raise DissensusError(
@@ -35,7 +50,7 @@ def _decided_case(votes: Votes, options: Fusing, decisions: list[Decision]) -> F
             f"These are the masks of one case, but the decisions name several: {listed([case, *others], 4)}. "
             "Give the Study, or only this case's row."
         )
-    return _fuse_study(Study({case: votes.masks}), options, decisions)[case]
+    return _fuse_study(Study({case: votes.masks}), options, decisions, checks)[case]
 
 
 @overload
@@ -47,6 +62,7 @@ def fuse(  # type: ignore[overload-overlap]
     max_iterations: int = ...,
     tolerance: float = ...,
     level: str | None = ...,
+    checks: "pd.DataFrame | None" = ...,
     decisions: "pd.DataFrame | None" = ...,
 ) -> StudyFusion: ...
 @overload
@@ -58,6 +74,7 @@ def fuse(
     max_iterations: int = ...,
     tolerance: float = ...,
     level: str | None = ...,
+    checks: "pd.DataFrame | None" = ...,
     decisions: "pd.DataFrame | None" = ...,
 ) -> Fusion: ...
 def fuse(
@@ -68,6 +85,7 @@ def fuse(
     max_iterations: int = 10_000,
     tolerance: float = 1e-7,
     level: str | None = None,
+    checks: "pd.DataFrame | None" = None,
     decisions: "pd.DataFrame | None" = None,
 ) -> Fusion | StudyFusion:
     """Combine the masks or labels of several raters into one.
@@ -99,6 +117,10 @@ def fuse(
         reaches `max_iterations` first.
     level : {"nominal", "ordinal", "interval", "ratio"}, optional
         The scale of a table's labels. By default the one that it was read with, or nominal.
+    checks : DataFrame, optional
+        A person's answers to `spot_check`. A checked item gets that label. For masks, each pattern of votes
+        gets the label that the answers make likeliest; a `method` is overturned only where that is sure.
+        For objects, see `match_objects`.
     decisions : DataFrame, optional
         A reviewer's decisions on whole cases of masks, from `read_decisions`. An accepted case gets the
         fusion that the reviewer saw, a taken one that rater's mask, and one that was sent back nothing.
@@ -122,11 +144,14 @@ def fuse(
     options = Fusing(method, ties, max_iterations, tolerance)
     decided = None if decisions is None else frame_decisions(decisions)
     if isinstance(votes, Study):
-        return _fuse_study(votes, options, decided)
+        return _fuse_study(votes, options, decided, checks)
     if decided is not None:
-        return _decided_case(as_votes(votes), options, decided)
-    if (found := as_votes(votes)).unit == "pixel":
+        return _decided_case(as_votes(votes), options, decided, checks)
+    if (found := as_votes(votes)).unit == "pixel" and checks is None:
         return fuse_votes(found, options)
+    if found.masks is not None:
+        study = Study({ONE_CASE: found.masks})
+        return case_fusion(study.parts[0].load(), options, lessons_from(study, checks))
     from dissensus.analysis.fusion.tables import fuse_table
 
-    return fuse_table(found, options, level)
+    return fuse_table(found, options, level, checks)

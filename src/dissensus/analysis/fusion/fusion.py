@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -26,6 +26,8 @@ METHODS = ("majority", "strong", "weak", "staple", "dawid-skene")
 TABLE_METHODS = ("committee", "mean", "median")
 #: The method of a result that is one rater's mask, by a reviewer's decision.
 TAKEN = "taken"
+#: That of masks which were fused by what spot checks say of each pattern.
+CHECKS = "checks"
 TIE = 1e-9
 
 
@@ -63,6 +65,8 @@ class Fusion:
         The pixels that would have been background, but that most raters mark as some structure.
     by_question : mapping
         The fusion of each of a table's questions, if it has several.
+    checked, changed : int
+        The answers to spot checks that were used, and the pixels or items whose label they changed.
     """
 
     method: str
@@ -77,6 +81,8 @@ class Fusion:
     #: Where structures overlap, the fusion of each by itself.
     _parts: tuple["Fusion", ...] = ()
     by_question: Mapping[str, "Fusion"] = field(default_factory=dict)
+    checked: int = 0
+    changed: int = 0
 
     @cached_property
     def labels(self) -> Any:
@@ -192,8 +198,10 @@ class Fusion:
     @property
     def summary(self) -> str:
         """What was done, in plain sentences."""
-        return outcome(
-            self.method, len(self.votes.raters), self.iterations, self.converged, self.tied, self.rescued
+        ending = self.iterations, self.converged, self.tied, self.rescued
+        return paragraph(
+            outcome(self.method, len(self.votes.raters), *ending),
+            checks_sentence(self.votes.unit, self.checked, self.changed),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -202,6 +210,8 @@ class Fusion:
             name: getattr(self, name)
             for name in ("method", "iterations", "converged", "tied", "rescued", "counts")
         }
+        if self.checked:
+            about |= {"checked": self.checked, "changed": self.changed}
         if self.votes.unit == "pixel":
             about["pixel_values"] = dict(
                 zip(self.votes.labels, map(int, pixel_values(self.votes)), strict=True)
@@ -223,6 +233,8 @@ def outcome(method: str, raters: int, iterations: int, converged: bool, tied: in
     """One fusion in plain sentences."""
     if method == TAKEN:
         return "This is one rater's mask, and no fusion."
+    if method == CHECKS:
+        return f"Fused {raters:,} raters by spot checks."
     rounds = (
         f", {'converged in' if converged else 'not converged after'} {iterations:,} iterations"
         if iterations
@@ -239,6 +251,19 @@ def rescued_sentence(rescued: int) -> str:
         rescued
         and f"Most raters mark {counted(rescued, 'pixel')} as some structure, but not the same one. "
         "They got the likeliest structure; --ties background leaves them out."
+    )
+
+
+def checks_sentence(unit: str, checked: int, changed: int) -> str:
+    """What the answers to spot checks did."""
+    if not checked:
+        return ""
+    if unit == "item":
+        return f"A person decided {counted(checked, 'item')}, which changed the label of {changed:,}."
+    return (
+        f"A person's {counted(checked, 'answer')} changed the label of {counted(changed, 'pixel')}. An "
+        "answer speaks for all pixels with the same votes, so a checked pixel may itself get the other "
+        "label."
     )
 
 
@@ -299,26 +324,32 @@ def latent_fit(votes: Votes, method: str, options: Fusing) -> Fit:
     return fit
 
 
-def _fuse_apart(votes: Votes, options: Fusing, method: str) -> Fusion:
-    """Fuse each structure by itself, so that those that overlap still do."""
-    parts, posterior, chosen, tied = [], [], [], 0
-    for label in votes.labels[1:]:
-        binary, pattern = votes.marking(label)
-        ties = BINARY[1] if options.ties == label else None
-        parts.append(part := fuse_votes(binary, replace(options, ties=ties)))
-        posterior.append(part._posterior[pattern, 1])
-        chosen.append(part._chosen[pattern, 1])
-        tied += part.tied
+def of_parts(votes: Votes, parts: Sequence[Fusion], method: str) -> Fusion:
+    """The fusion of structures that overlap, from that of each by itself."""
+    patterns = [votes.marking(label)[1] for label in votes.labels[1:]]
+    posterior = [part._posterior[own, 1] for part, own in zip(parts, patterns, strict=True)]
+    chosen = [part._chosen[own, 1] for part, own in zip(parts, patterns, strict=True)]
     return Fusion(
         method,
         votes,
         max(part.iterations for part in parts),
         all(part.converged for part in parts),
-        tied,
+        sum(part.tied for part in parts),
         np.column_stack([np.prod(np.subtract(1, posterior), axis=0), *posterior]),
         np.column_stack([~np.any(chosen, axis=0), *chosen]),
         _parts=tuple(parts),
     )
+
+
+def _fuse_apart(votes: Votes, options: Fusing, method: str) -> Fusion:
+    """Fuse each structure by itself, so that those that overlap still do."""
+    parts = [
+        fuse_votes(
+            votes.marking(label)[0], replace(options, ties=BINARY[1] if options.ties == label else None)
+        )
+        for label in votes.labels[1:]
+    ]
+    return of_parts(votes, parts, method)
 
 
 def taken_votes(votes: Votes, rater: str) -> Fusion:

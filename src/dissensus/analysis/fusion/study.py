@@ -12,19 +12,23 @@ from dissensus.analysis import tallies
 from dissensus.analysis.agreement.reliability import Reliability, reliability
 from dissensus.analysis.fusion.decisions import Review
 from dissensus.analysis.fusion.fusion import (
+    CHECKS,
     TAKEN,
     Fusing,
     Fusion,
+    checks_sentence,
     fuse_votes,
     outcome,
     rescued_sentence,
     taken_votes,
 )
+from dissensus.analysis.fusion.informed import Lesson, Lessons, informed
 from dissensus.analysis.results import Explained, paragraph
 from dissensus.data.decisions import SEND_BACK
 from dissensus.data.labels import FOREGROUND
 from dissensus.data.masks import Masks
 from dissensus.data.segmentation import Segmentation
+from dissensus.data.stamps import masks_checksum
 from dissensus.data.study import Part, Study
 from dissensus.data.votes import Votes
 from dissensus.runtime.errors import DissensusError, check_choice, listed, warn
@@ -41,6 +45,8 @@ Encoder = Callable[[NDArray[Any], Masks], tuple[str, bytes]]
 NamedEncoder = Callable[[Mapping[str, Callable[[], NDArray[Any]]], Masks], tuple[str, bytes] | None]
 #: What a file shows, its ending and its content.
 Image = tuple[str, str, bytes]
+#: How a case's final mask is made: by some options or as one rater's, and after which answers.
+Way = tuple[Fusing | str, Lessons | None]
 
 #: The kind of image that is in the format of the input, with its names and colours.
 NATIVE = "native"
@@ -98,15 +104,23 @@ def _images(fusion: Fusion, like: Masks, images: Images) -> Iterator[Image]:
         yield "probability", *images.encode(fusion._probability_map(np.float32), like)
 
 
-def case_fusion(case: Segmentation, way: Fusing | str) -> Fusion:
+def case_fusion(case: Segmentation, way: Fusing | str, lessons: Lessons | None = None) -> Fusion:
     """The fusion with some options, or the masks of the rater so named.
 
     Regions are unions of stored labels, so it is those that are fused.
     """
-    if len(case.structures) > 1:
-        case = replace(case, labels=case.labels.stored())
-    votes = Votes.from_segmentation(case)
-    return taken_votes(votes, way) if isinstance(way, str) else fuse_votes(votes, way)
+    stored = replace(case, labels=case.labels.stored()) if len(case.structures) > 1 else case
+    votes = Votes.from_segmentation(stored)
+    if isinstance(way, str):
+        return taken_votes(votes, way)
+    fusion = fuse_votes(votes, way)
+    if lessons is None:
+        return fusion
+    structures = [
+        (lessons.by_checksum.get(masks_checksum(case.structure(name)), Lesson({})), labels)
+        for name, labels in structure_labels(case, fusion).items()
+    ]
+    return informed(fusion, structures, lessons.answers, named=way.method is not None)
 
 
 def structure_labels(case: Segmentation, fusion: Fusion) -> dict[str, list[str]]:
@@ -118,12 +132,14 @@ def structure_labels(case: Segmentation, fusion: Fusion) -> dict[str, list[str]]
     return {name: [stored[(value,)] for value in own] for name, own in named}
 
 
-def fuse_case(case: Segmentation, *, options: Fusing | str, level: str, images: Images | None) -> CaseFusion:
+def fuse_case(
+    lessons: Lessons | None, case: Segmentation, *, options: Fusing | str, level: str, images: Images | None
+) -> CaseFusion:
     """One case's part of `fuse`. A lone rater's mask can be taken, but has nothing to be compared with."""
     lone = len(case.blank) < 2
     if lone and isinstance(options, Fusing):
         return CaseFusion()
-    fusion = case_fusion(case, options)
+    fusion = case_fusion(case, options, lessons)
     like = case.blank.replace(labels=fusion.votes.structures if case.channelled else None)
     made = () if images is None else tuple(_images(fusion, like, images))
     if lone:
@@ -135,12 +151,19 @@ def fuse_case(case: Segmentation, *, options: Fusing | str, level: str, images: 
     return CaseFusion(record | {"by_structure": plain(structures)}, made)
 
 
+def _way(case: str, options: Fusing, review: Review | None, lessons: Lessons | None) -> Way:
+    """What a reviewer saw and chose stays as it is, whatever the spot checks say."""
+    way = options if review is None else review.way(case, options)
+    return way, lessons if way is options else None
+
+
 def fused_parts(
     study: Study,
     options: Fusing,
     level: str = "nominal",
     images: Images | None = None,
     review: Review | None = None,
+    lessons: Lessons | None = None,
 ) -> Iterator[tuple[str, Record | None, tuple[Image, ...]]]:
     """Yield the name, the record and the images of each part that the `review` does not withhold."""
     if all(len(part.raters) < 2 for part in study.parts):
@@ -149,14 +172,15 @@ def fused_parts(
             "Add another, or check the layout with `dissensus inspect`."
         )
     # A run for each way, so that a decision on one case leaves the resumed results of the others valid.
-    ways: dict[Fusing | str, list[Part]] = {}
+    ways: dict[Way, list[Part]] = {}
     for part in study.parts:
         if review is None or not review.withholds(part):
-            ways.setdefault(options if review is None else review.way(part.case, options), []).append(part)
-    for way, parts in ways.items():
-        step = partial(fuse_case, options=way, level=level, images=images)
+            ways.setdefault(_way(part.case, options, review, lessons), []).append(part)
+    for (way, learnt), parts in ways.items():
+        step = partial(fuse_case, learnt, options=way, level=level, images=images)
+        name = "fuse" if learnt is None else f"fuse after {learnt.checksum}"
         label = "Taking masks" if isinstance(way, str) else "Fusing"
-        for part, result in zip(parts, study.run("fuse", step, label=label, parts=parts), strict=True):
+        for part, result in zip(parts, study.run(name, step, label=label, parts=parts), strict=True):
             yield part.name, result.record, result.images
 
 
@@ -190,6 +214,7 @@ class StudyFusion(Explained):
     _study: Study
     _options: Fusing
     _review: Review | None = None
+    _lessons: Lessons | None = None
 
     @property
     def decisions(self) -> "pd.DataFrame | None":
@@ -211,9 +236,7 @@ class StudyFusion(Explained):
             if name not in self.not_fused and not (review is not None and review.withholds(part))
         ]
         part = parts[check_choice("fused case", case, final)]
-        return case_fusion(
-            part.load(), self._options if review is None else review.way(part.case, self._options)
-        )
+        return case_fusion(part.load(), *_way(part.case, self._options, review, self._lessons))
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each case, with its reliability."""
@@ -277,7 +300,11 @@ def _summary(records: Mapping[str, Record], study: Study) -> str:
     for part in study.parts:
         if part.name in records:
             cases.setdefault(records[part.name]["method"], set()).add(part.case)
-    fused = [f"{counted(len(own), 'case')} by {method}" for method, own in cases.items() if method != TAKEN]
+    fused = [
+        f"{counted(len(own), 'case')} by {'spot checks' if method == CHECKS else method}"
+        for method, own in cases.items()
+        if method != TAKEN
+    ]
     return paragraph(
         fused and f"Fused {in_words(fused)}.",
         rescued_sentence(sum(own["rescued"] for own in records.values())),
@@ -289,7 +316,11 @@ def _summary(records: Mapping[str, Record], study: Study) -> str:
 
 
 def combine_fusion(
-    found: Mapping[str, Record | None], study: Study, options: Fusing, review: Review | None = None
+    found: Mapping[str, Record | None],
+    study: Study,
+    options: Fusing,
+    review: Review | None = None,
+    lessons: Lessons | None = None,
 ) -> StudyFusion:
     """The answer of `fuse` from the records that `fused_parts` gave."""
     import pandas as pd
@@ -312,6 +343,11 @@ def combine_fusion(
     ]
     keys = ["case", "structure", "rater"]
     table = pd.DataFrame(rows, columns=[*keys, "pixels", "dice"]).set_index(keys)
-    summary = paragraph(review and review.summary, _summary(records, study))
+    summary = paragraph(
+        review and review.summary,
+        _summary(records, study),
+        lessons
+        and checks_sentence("pixel", lessons.answers, sum(own.get("changed", 0) for own in records.values())),
+    )
     raters = _rater_means(records, study)
-    return StudyFusion(records, table, raters, tuple(lone), summary, study, options, review)
+    return StudyFusion(records, table, raters, tuple(lone), summary, study, options, review, lessons)

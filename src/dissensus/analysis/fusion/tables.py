@@ -1,5 +1,6 @@
 """The fusion of a table of labels or measurements, at a cost that follows its answers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,7 @@ from scipy.sparse import csr_array
 
 from dissensus.analysis import tallies
 from dissensus.analysis.fusion.committee import committee
-from dissensus.analysis.fusion.fusion import TIE, Fusing, Fusion, latent_fit
+from dissensus.analysis.fusion.fusion import TIE, Fusing, Fusion, checks_sentence, latent_fit
 from dissensus.analysis.resampling import Bootstrap, mean_of
 from dissensus.analysis.results import paragraph
 from dissensus.analysis.scale import Scale, scale_of
@@ -34,6 +35,8 @@ class TableFusion(Fusion):
 
     _scale: Scale = field(kw_only=True)
     _values: Floats | None = field(default=None, kw_only=True)
+    #: With checks, the note on each item that a person decided, by its position.
+    _notes: Mapping[int, str] | None = field(default=None, kw_only=True)
 
     def _by_item(self, values: NDArray[Any], name: str) -> "pd.Series[Any]":
         index = pd.Index(self.votes.items or (), name="item")
@@ -78,7 +81,18 @@ class TableFusion(Fusion):
         return self._by_rater(tallies.ratio(right, scored, 1), "accuracy")
 
     def item_frame(self) -> pd.DataFrame:
-        """For each item: its label, its answers, and the label's probability or the answers' spread."""
+        """For each item: its label, its answers, and the label's probability or the answers' spread.
+
+        With checks also `decided_by`, which is "person" or "raters", and the person's note.
+        """
+        table = self._item_columns()
+        if self._notes is None:
+            return table
+        notes = [*map(self._notes.get, range(len(table)))]
+        who = ["raters" if note is None else "person" for note in notes]
+        return table.assign(decided_by=who, note=[note or "" for note in notes])
+
+    def _item_columns(self) -> pd.DataFrame:
         ballots = Ballots.of(self.votes)
         columns = [self.labels, self._by_item(ballots.answered, "answers")]
         if self._values is None:
@@ -130,6 +144,7 @@ class TableFusion(Fusion):
         return paragraph(
             f"Fused {len(self.votes.raters):,} raters by {how}." if plain else super().summary,
             plain and self._values is None and f"Ties: {self.tied:,}.",
+            plain and checks_sentence("item", self.checked, self.changed),
             _gold_sentence(self.against_gold),
         )
 
@@ -203,6 +218,7 @@ class QuestionFusion(Fusion):
         ]
         return paragraph(
             f"Fused each of {len(self.by_question):,} questions by itself, by {self.method}.",
+            checks_sentence("item", self.checked, self.changed),
             scores and f"Against the gold labels, the result is on average {some_of(scores, 10)}.",
         )
 
@@ -305,8 +321,14 @@ def _fuse_question(votes: Votes, options: Fusing, level: str | None) -> TableFus
     )
 
 
-def fuse_table(votes: Votes, options: Fusing, level: str | None) -> TableFusion | QuestionFusion:
+def fuse_table(
+    votes: Votes, options: Fusing, level: str | None, checks: pd.DataFrame | None = None
+) -> TableFusion | QuestionFusion:
     """The fusion of a table, each of its questions by itself."""
+    if checks is not None:
+        from dissensus.analysis.checks.fusing import with_answers
+
+        return with_answers(fuse_table(votes, options, level), checks)
     tallies.check_several(votes, "Fusion")
     if options.ties is not None:
         check_choice("label", str(options.ties), votes.labels)

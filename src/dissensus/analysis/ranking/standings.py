@@ -147,7 +147,7 @@ def mean_weights(case: Positions, rater: Positions, *, adjusted: bool = True) ->
         return sparse.csr_array(sparse.diags_array(1 / counts) @ own)
     marked, sizes = own @ shared.T, np.bincount(case)
     within = (own - marked @ sparse.diags_array(1 / sizes) @ shared).toarray()
-    effects = linalg.pinvh(within @ own.T) @ within
+    effects = linalg.pinvh(np.asarray(within @ own.T)) @ within
     # Raters who are linked by cases share a level: the mean effect of those cases.
     groups = connected_components(marked @ marked.T, directed=False)[1]
     group, cases = groups[rater], np.bincount(groups[rater], 1 / sizes[case])

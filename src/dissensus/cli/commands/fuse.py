@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import dissensus as ds
+from dissensus.cli.checks import Checks, load_checks
 from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, save
 from dissensus.cli.console import say, say_table
 from dissensus.cli.reading import Reading, reading_options, reading_record
@@ -22,8 +23,11 @@ from dissensus.runtime.inputs import file_identity, tracked_inputs
 from dissensus.runtime.serialize import csv_text, frame_csv, frame_records, json_text, printable
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from dissensus.analysis.fusion.decisions import Review
     from dissensus.analysis.fusion.fusion import Fusing
+    from dissensus.analysis.fusion.informed import Lessons
     from dissensus.analysis.fusion.study import Images
     from dissensus.analysis.fusion.tables import QuestionFusion, TableFusion
     from dissensus.data.decisions import Decision
@@ -57,11 +61,13 @@ def _fused_csv(fusion: "TableFusion | QuestionFusion", probabilities: bool) -> s
     return frame_csv(table)
 
 
-def _fuse_table(votes: "ds.Votes", options: "Fusing", probabilities: bool, body: Record) -> Files:
+def _fuse_table(
+    votes: "ds.Votes", options: "Fusing", checks: "pd.DataFrame | None", probabilities: bool, body: Record
+) -> Files:
     from dissensus.analysis.fusion.study import fusion_record
     from dissensus.analysis.fusion.tables import fuse_table
 
-    fusion, agreed = fuse_table(votes, options, None), ds.reliability(votes)
+    fusion, agreed = fuse_table(votes, options, None, checks), ds.reliability(votes)
     body |= fusion_record(fusion, agreed) | {"summary": fusion.summary, "intervals": agreed.intervals}
     tables = {"reliability": agreed.to_frame().rename_axis("coefficient")}
     if votes.by_question:
@@ -122,6 +128,7 @@ def _fuse_study(
     level: str,
     images: "Images | None",
     review: "Review | None",
+    lessons: "Lessons | None",
     body: Record,
 ) -> Files:
     from dissensus.analysis.fusion.study import NATIVE, combine_fusion, fused_parts
@@ -130,7 +137,7 @@ def _fuse_study(
     records, several = {}, len(study.parts) > 1
     cases = {part.name: part.case for part in study.parts}
     places, stems = _places(study), _structure_stems(study)
-    for name, record, made in fused_parts(study, options, level, images, review):
+    for name, record, made in fused_parts(study, options, level, images, review, lessons):
         records[name] = record
         for kind, ending, content in made:
             folder, _, label = kind.partition("/")
@@ -141,7 +148,7 @@ def _fuse_study(
             # A lone rater's mask that was taken has no record of its own.
             (body if record is None else record).setdefault("files", []).append(path)
             yield path, content
-    result = combine_fusion(records, study, options, review)
+    result = combine_fusion(records, study, options, review, lessons)
     body |= result.to_dict() | {
         "summary": result.summary,
         "structures": frame_records(result.structure_frame()),
@@ -281,6 +288,7 @@ def fuse(
         bool,
         typer.Option("--probabilities", help="Write a probability for each label, however many there are."),
     ] = False,
+    checks: Checks = None,
     decisions: Annotated[
         Path | None,
         typer.Option(help="A reviewer's decisions.csv from the report: accept, take or send back each case."),
@@ -288,6 +296,7 @@ def fuse(
 ) -> None:
     """Combine the raters' masks or labels into one, and measure how well they agree."""
     from dissensus.analysis.fusion.decisions import review_of
+    from dissensus.analysis.fusion.fuse import lessons_from
     from dissensus.analysis.fusion.fusion import Fusing
     from dissensus.analysis.fusion.study import Images
     from dissensus.io.mask_writer import mask_bytes, named_bytes
@@ -296,26 +305,31 @@ def fuse(
     options, body = Fusing(method, ties, max_iterations), dict[str, Any]()
     level = table.get("level", "nominal")
     decided = None if decisions is None else _read_decisions(decisions, paths, reading, table)
+    answers = load_checks(checks, reading)
     stale: list[Path] = []
     data: ds.Study | ds.Votes
     if names_table(paths, reading, table):
         data = load_votes(paths, reading, table)
-        made = _fuse_table(data, options, probabilities, body)
+        made = _fuse_table(data, options, answers, probabilities, body)
     else:
         data = ds.read_study(paths, **reading)
         images = Images(mask_bytes, named_bytes, probabilities) if output else None
         review = None if decided is None else review_of(decided, data, options)
         stale = [] if output is None else _stale(output, data, review)
-        made = _fuse_study(data, options, level, images, review, body)
+        made = _fuse_study(data, options, level, images, review, lessons_from(data, answers), body)
 
     def document() -> str:
-        parameters = {"method": body.get("method", method or "staple"), "ties": ties}
+        parameters = {
+            "method": body.get("method", method or ("checks" if checks else "staple")),
+            "ties": ties,
+        }
         parameters |= {
             "max_iterations": max_iterations,
             "level": getattr(data, "level", None) or level,
             **table,
         }
         parameters |= {} if decisions is None else {"decisions": decisions}
+        parameters |= {"checks": checks} if checks else {}
         return json_text("fusion", parameters, body | reading_record(data, reading))
 
     def files(folder: Path) -> Files:

@@ -1,0 +1,81 @@
+"""What a person's answers change in a fusion."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from dissensus.analysis.checks.answers import Check, require_answers
+from dissensus.analysis.checks.items import ItemInquiry
+from dissensus.analysis.checks.pixels import PixelInquiry
+from dissensus.analysis.fusion.informed import Lesson, Lessons
+from dissensus.analysis.fusion.tables import QuestionFusion, TableFusion
+from dissensus.data.stamps import checksum
+from dissensus.data.study import Study
+
+_DRAWS = 400
+
+
+def lessons_of(study: Study, checks: pd.DataFrame) -> Lessons:
+    """What the answers on some pixels say of every pattern of votes."""
+    inquiry = PixelInquiry(study, checks)
+    require_answers(inquiry.checks)
+    model, answers = inquiry.model, inquiry.answers
+    shares = model.pattern_shares(answers, _DRAWS, np.random.default_rng(0))
+    lessons = {
+        sheet.checksum: Lesson(
+            {row.tobytes(): tuple(pair) for row, pair in zip(sheet.marks, own.tolist(), strict=True)}
+        )
+        for sheet, own in zip(model.sheets, shares, strict=True)
+    }
+    return Lessons(lessons, len(answers), checksum([[*lessons], [own[:2] for own in answers]]))
+
+
+def _label_of(fusion: TableFusion, said: Any, check: Check) -> int:
+    """The position of an answer's label, which a number has only if some rater gave it."""
+    if isinstance(said, int):
+        return said
+    if not len(same := np.flatnonzero(fusion._scale.values == said)):
+        raise check.unknown_label(fusion.votes.labels)
+    return int(same[0])
+
+
+def _overridden(fusion: TableFusion, answers: dict[int, tuple[Any, Check]]) -> TableFusion:
+    votes, source = fusion.votes.separating([*answers])
+    rows, said = votes.pattern_index[[*answers]], [own[0] for own in answers.values()]
+    posterior, chosen, values = fusion._posterior[source], fusion._chosen[source], None
+    if fusion._values is not None:
+        values = fusion._values[source]
+        values[rows] = [fusion._scale.values[own] if isinstance(own, int) else own for own in said]
+        changed = (~np.isclose(values, fusion._values[source], atol=0)).sum()
+    else:
+        labels = np.array([_label_of(fusion, *own) for own in answers.values()], np.intp)
+        decided = csr_array((np.ones(len(rows)), (rows, labels)), posterior.shape)
+        others: Any = 1 - decided.sum(axis=1)[:, None]
+        posterior, before = csr_array(posterior.multiply(others) + decided), chosen
+        chosen = csr_array(chosen.multiply(others) + decided > 0)
+        changed = np.count_nonzero((chosen != before).sum(axis=1))
+    return replace(
+        fusion,
+        votes=votes,
+        checked=len(answers),
+        changed=int(changed),
+        _posterior=posterior,
+        _chosen=chosen,
+        _values=values,
+        _notes={item: check.note for item, (_, check) in answers.items()},
+    )
+
+
+def with_answers(fusion: TableFusion | QuestionFusion, checks: pd.DataFrame) -> TableFusion | QuestionFusion:
+    """The fusion of a table in which each checked item has the person's label."""
+    parts: dict[str, Any] = dict(fusion.by_question) or {"": fusion}
+    inquiry = ItemInquiry(fusion.votes, checks, level=next(iter(parts.values()))._scale.level)
+    require_answers(inquiry.checks)
+    made = {name: _overridden(own, inquiry.answers(name)) for name, own in parts.items()}
+    if not fusion.by_question:
+        return made[""]
+    checked, changed = (sum(getattr(own, name) for own in made.values()) for name in ("checked", "changed"))
+    return replace(fusion, by_question=made, checked=checked, changed=changed)
