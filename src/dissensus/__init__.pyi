@@ -71,6 +71,7 @@ from .plots.dendrogram import plot_tree as plot_tree
 from .plots.lattice import plot_lattice as plot_lattice
 from .plots.matrix import plot_distances as plot_distances
 from .plots.separability import plot_separability as plot_separability
+from .report.check.make import write_check_page as write_check_page
 from .report.findings import Finding as Finding
 from .report.make import make_report as make_report
 from .report.result import Report as Report

@@ -14,7 +14,7 @@ from dissensus.runtime.errors import DissensusError, listed
 
 #: Those that say what is asked about, and then all that a file may have, in the order of a sheet.
 PLACES = ("case", "row", "column", "slice", "structure", "item", "question")
-COLUMNS = (*PLACES, "label", "note", "round", "chance", "checksum", "format")
+COLUMNS = (*PLACES, "place", "label", "note", "round", "chance", "checksum", "format")
 
 _OTHER_HEADINGS = {"label": ("answer",), "note": ("notes", "comment", "comments"), "column": ("col",)}
 _WHOLE_NUMBERS = ("row", "column", "slice", "round", "format")

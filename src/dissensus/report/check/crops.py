@@ -1,0 +1,146 @@
+"""The parts of a picture around a pixel or a box, at two zooms."""
+
+import base64
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL.Image import fromarray
+
+from dissensus.data.grid import Grid
+from dissensus.report.views.backdrop import CT_WINDOWS, _window, backdrop, eight_bit, looks_like_ct
+from dissensus.report.views.packing import jpeg
+from dissensus.report.views.picture import _Axes
+
+#: The low corner and the high one, along the axes of the array. The first pixel reaches from 0 to 1.
+Box = NDArray[np.float64]
+
+#: The sides of the two views, in the finest steps. The wide one grows with the picture.
+_LEAST_WIDE, _CLOSE = 200, (25, 49)
+#: The longest side that is stored, and the most pixels that are stored without loss.
+_MOST_STORED, _MOST_LOSSLESS = 400, 80 * 80
+_NEIGHBOURS, _SAMPLE = 1, 1_000_000
+#: The brightest greys of a picture that is dim, and not blank.
+_DIM = (4, 160)
+_ENDS = ("SI", "AP", "RL")
+
+
+def _png(pixels: NDArray[np.uint8]) -> str:
+    out = io.BytesIO()
+    fromarray(np.ascontiguousarray(pixels)).save(out, "PNG")
+    return "data:image/png;base64," + base64.b64encode(out.getvalue()).decode()
+
+
+def stored_size(shape: Sequence[int], most: int = _MOST_STORED) -> tuple[int, int]:
+    """The height and width of a picture whose sides may not pass `most`."""
+    factor = max(max(shape[:2]) / most, 1)
+    return max(round(shape[0] / factor), 1), max(round(shape[1] / factor), 1)
+
+
+def _around(centre: float, length: float, size: int) -> slice:
+    """An odd number of pixels, moved to lie inside the picture."""
+    count = min(max(round(length), 7) | 1, size)
+    start = min(max(int(centre) - count // 2, 0), size - count)
+    return slice(start, start + count)
+
+
+def _range_window(values: NDArray[Any], tail: float) -> tuple[float, float]:
+    finite = values[np.isfinite(values)].astype(float)
+    low, high = np.percentile(finite, [tail, 100 - tail]).tolist() if finite.size else (0, 1)
+    return (low + high) / 2, high - low or 1
+
+
+class Scan:
+    """A photograph or a volume on the `grid` of its marks, turned as the report's viewer turns it."""
+
+    def __init__(self, pixels: NDArray[Any], grid: Grid) -> None:
+        if pixels.dtype == np.bool_:
+            pixels = pixels * np.uint8(255)
+        self.coloured = pixels.ndim > len(grid.shape)
+        pixels = eight_bit(pixels) if self.coloured else pixels
+        self.axes, self.grid, self.ct = _Axes.of(grid), grid, looks_like_ct(pixels)
+        self.slices = self.axes.slices(pixels, len(grid.shape))
+        #: The page's axes across the slices, down them and along their rows.
+        self.shown = [self.axes.plane, *(n for n in range(3) if n != self.axes.plane)]
+        self.steps = np.array(self.axes.steps)[list(self.axes.order)][self.shown[1:]]
+        stride = int((pixels.size / _SAMPLE) ** 0.5) + 1
+        sample = self.slices[:, ::stride, ::stride]
+        self.window = level, width = _range_window(sample, 0.1)
+        # A dim picture, as of fluorescence, is stretched although it has 8 bits.
+        if pixels.dtype == np.uint8 and not _DIM[0] < level + width / 2 < _DIM[1]:
+            self.window = (127.5, 255.0)
+
+    def _placed(self, box: Box) -> Box:
+        """A box along the axes of `slices`."""
+        shape, order = self.axes.shape, list(self.axes.order)
+        if len(self.grid.shape) == 2:
+            flat = next(
+                n for n in range(3) if shape[n] == 1 and shape[:n] + shape[n + 1 :] == self.grid.shape
+            )
+            box = np.insert(box, flat, (0, 1), axis=1)
+        box, sizes = box[:, order], np.array(shape)[order]
+        return np.where(self.axes.flips, sizes - box[::-1], box)[:, self.shown]
+
+    def _crop(self, box: Box, side: float) -> tuple[slice, slice]:
+        lengths, centre = side * self.steps.min() / self.steps, box.mean(axis=0)
+        rows, columns = map(_around, centre[1:], lengths, self.slices.shape[1:3])
+        return rows, columns
+
+    def _view(self, box: Box, crop: tuple[slice, slice], sources: list[str]) -> dict[str, Any]:
+        rows, columns = crop
+        return {
+            "width": columns.stop - columns.start,
+            "height": rows.stop - rows.start,
+            "aspect": self.steps[0] / self.steps[1],
+            "sides": "".join(_ENDS[n] for n in self.shown[1:]) if self.axes.oriented else "",
+            "box": (box[:, :0:-1] - (columns.start, rows.start)).round(2).ravel(),
+            "sources": sources,
+        }
+
+    def _slice_of(self, box: Box) -> int:
+        return min(max(int(box[:, 0].mean()), 0), len(self.slices) - 1)
+
+    def _usual_window(self, boxes: Sequence[Box]) -> tuple[float, float]:
+        """For CT, the one that suits the tissue around all the `boxes`, so that they are judged alike."""
+        if not self.ct:
+            return self.window
+        near = np.concatenate(
+            [self.slices[self._slice_of(own), *self._crop(own, 7)].ravel() for own in boxes]
+        )
+        return _window(near, near, ct=True)
+
+    def _spot(self, box: Box, window: tuple[float, float]) -> dict[str, Any]:
+        fine = self.steps / self.steps.min()
+        size, wide = ((box[1] - box[0])[1:] * fine).max(), (self.slices.shape[1:3] * fine).max() / 3
+        close = max(np.clip(wide / 8, *_CLOSE), 1.6 * size)
+        far, near = self._crop(box, max(wide, _LEAST_WIDE, 3 * close)), self._crop(box, close)
+        z = self._slice_of(box)
+        stack = self.slices[max(z - _NEIGHBOURS, 0) : z + _NEIGHBOURS + 1]
+        outer, inner = stack[:, *far], stack[:, *near]
+        packed = backdrop(outer, np.ones((len(stack), *stored_size(outer.shape[1:])), bool), ct=self.ct)
+        windows, levels = {}, None
+        if not self.coloured:
+            windows = {"Usual": window, "Close-up": _range_window(inner, 0.5)}
+        if not self.coloured and inner.dtype != np.uint8:
+            levels = packed["levels"]
+            inner = np.interp(np.nan_to_num(inner, posinf=0, neginf=0), levels, range(256)).round()
+        # JPEG would change the very pixel that is asked about.
+        lossless = inner.shape[1] * inner.shape[2] <= _MOST_LOSSLESS
+        sources = [
+            _png(own) if lossless else jpeg(own, *stored_size(own.shape), 85)
+            for own in inner.astype(np.uint8)
+        ]
+        return {
+            "views": [self._view(box, far, packed["sources"]), self._view(box, near, sources)],
+            "slice": min(z, _NEIGHBOURS),
+            "levels": levels,
+            "windows": windows | (CT_WINDOWS if self.ct else {}),
+        }
+
+    def spots(self, boxes: Sequence[Box]) -> list[dict[str, Any]]:
+        """For each box, a wide view and a close one: of its middle slice, and of those next to that."""
+        placed = [self._placed(box) for box in boxes]
+        window = self._usual_window(placed)
+        return [self._spot(box, window) for box in placed]

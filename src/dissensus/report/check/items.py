@@ -1,0 +1,105 @@
+"""Questions about the items of a table, in the form that the page shows."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dissensus.data.arrays import as_numbers
+from dissensus.data.item_content import Content
+from dissensus.io.checks import Row
+from dissensus.io.discovery.files import as_paths, walk
+from dissensus.io.images import find_images, read_image
+from dissensus.report.check.crops import stored_size
+from dissensus.report.check.pixels import Images, Question
+from dissensus.report.views.backdrop import eight_bit
+from dissensus.report.views.packing import jpeg
+from dissensus.report.views.picture import Image
+from dissensus.runtime.errors import DissensusError, listed, warn
+from dissensus.runtime.execution import run_tasks
+from dissensus.runtime.wording import counted
+
+_PICTURE = re.compile(r"\.(png|jpe?g|gif|bmp|tiff?|webp|p[bgp]m|dcm)$", re.IGNORECASE)
+_MOST_STORED, _MOST_PICTURES = 800, 2
+
+
+class _Pictures:
+    """Finds the file that a cell or an item's name stands for: under --images, or beside the table."""
+
+    def __init__(self, images: Path | None, beside: Path) -> None:
+        self.folders = [folder for folder in (images, beside) if folder]
+        self.named: dict[str, list[Path]] = {}
+        for file in (walk(images) if images.is_dir() else [images]) if images else ():
+            for name in (file.name, file.stem) if _PICTURE.search(file.name) else ():
+                self.named.setdefault(name, []).append(file)
+
+    def find(self, text: str) -> Path | None:
+        path = text.replace("\\", "/")
+        for folder in self.folders if _PICTURE.search(path) else ():
+            if os.path.isfile(folder / path):  # noqa: PTH113, never raises
+                return folder / path
+        # An address on the web is never fetched, but its file may be among the pictures.
+        found = self.named.get(path.rpartition("/")[2] if _PICTURE.search(path) else path, [])
+        return found[0] if len(found) == 1 else None
+
+
+def _view(image: Image) -> dict[str, Any]:
+    pixels = image if isinstance(image, np.ndarray) else read_image(image)
+    if pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,), (4,)):
+        name = "An item's picture" if isinstance(image, np.ndarray) else image
+        raise DissensusError(f"{name} is no flat picture. Give a 2D image for each item.")
+    height, width = stored_size(pixels.shape, _MOST_STORED)
+    source = jpeg(eight_bit(pixels[..., :3] if pixels.ndim > 2 else pixels), height, width, 80)
+    return {"width": width, "height": height, "aspect": 1, "sources": [source]}
+
+
+def _views(images: Sequence[Image]) -> list[dict[str, Any]]:
+    return [_view(image) for image in images]
+
+
+def _by_name(images: Path | Mapping[str, ArrayLike] | None, items: Sequence[str]) -> Mapping[str, Image]:
+    if isinstance(images, Mapping):
+        given = {str(item): own for item, own in images.items()}
+        return {item: as_numbers(given[item], f"The picture of {item}") for item in items if item in given}
+    # With a second name, a lone picture is not taken for that of whichever item is left.
+    return find_images(images, [*items, ""], wanted=items) if images and items else {}
+
+
+def item_questions(rows: Sequence[Row], content: Content, images: Images, beside: Path) -> list[Question]:
+    """The question of each row, with its item's texts and pictures. Paths may start from `beside`."""
+    given = images if images is None or isinstance(images, Mapping) else as_paths(images)[0]
+    pictures = _Pictures(given if isinstance(given, Path) else None, beside)
+    questions: list[Question] = []
+    shown: list[list[Image]] = []
+    lost = []
+    for row in rows:
+        item, question = row["item"], row.get("question", "")
+        cells = content.get((item, question)) or content.get((item, ""), {})
+        files = {heading: file for heading, text in cells.items() if (file := pictures.find(text))}
+        files = dict([*files.items()][:_MOST_PICTURES])
+        texts = [(heading, text) for heading, text in cells.items() if text and heading not in files]
+        lost += [text for _, text in texts if _PICTURE.search(text)]
+        shown.append([*files.values()] or [*filter(None, [pictures.find(item)])])
+        ask = f"{question}: which label is right?" if question else "Which label is right?"
+        questions.append({"ask": ask, "place": item, "texts": texts})
+    bare = [*dict.fromkeys(row["item"] for row, own in zip(rows, shown, strict=True) if not own)]
+    named = _by_name(given, bare)
+    if given is not None and (missing := [item for item in bare if item not in named]):
+        warn(
+            f"There is no picture for {counted(len(missing), 'item')}: {listed(missing, 5)}. Name each "
+            "picture after its item."
+        )
+    elif lost and given is None:
+        warn(
+            f"These pictures were not found: {listed(dict.fromkeys(lost), 3)}. Give their folder as --images."
+        )
+    tasks = [
+        (own or ([named[row["item"]]] if row["item"] in named else []),)
+        for row, own in zip(rows, shown, strict=True)
+    ]
+    views = run_tasks(_views, tasks, "Pictures", local=True)
+    return [own | {"views": found} for own, found in zip(questions, views, strict=True)]

@@ -1,0 +1,168 @@
+"""Writes the page and the sheet of a round of spot checks."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from dissensus.analysis.checks.questions import answer_choices
+from dissensus.analysis.objects.result import ObjectMatching
+from dissensus.analysis.scale import questions_of, scale_of
+from dissensus.data.arrays import Arrays
+from dissensus.data.cells import cell_text
+from dissensus.data.item_content import Content
+from dissensus.data.masks import Masks
+from dissensus.data.study import Study, as_study
+from dissensus.data.votes import Votes, as_votes
+from dissensus.io.options import Location
+from dissensus.io.output import write_files
+from dissensus.report.check.items import item_questions
+from dissensus.report.check.objects import located, object_questions
+from dissensus.report.check.page import page_html
+from dissensus.report.check.pixels import Question, pixel_questions
+from dissensus.report.check.sheet import Sheet, sheet_path
+from dissensus.runtime.errors import DissensusError, listed, warn
+from dissensus.runtime.inputs import tracking_inputs
+from dissensus.runtime.wording import called
+
+Data = Study | Votes | ObjectMatching
+
+
+def sheet_of(data: Data, asked: pd.DataFrame, checks: pd.DataFrame | None) -> Sheet:
+    """The sheet of a round on `data`."""
+    sheet = Sheet.of(asked, checks, ("case", "row", "column") if isinstance(data, Study) else ("item",))
+    if not isinstance(data, ObjectMatching):
+        return sheet
+    # An object's name does not tell a person with a spreadsheet where to look.
+    return Sheet.of(asked.assign(place=[place for *_, place in located(data, sheet.asked)]), checks, ())
+
+
+def _reworded(questions: list[Question], sheet: Sheet, ask: str | None) -> list[Question]:
+    """With the user's own words, which must still say which structure or question is meant."""
+    if not ask:
+        return questions
+    topics = (row.get("structure") or row.get("question") for row in sheet.asked)
+    return [
+        own | {"ask": f"{called(topic)}: {ask}" if topic else ask}
+        for own, topic in zip(questions, topics, strict=True)
+    ]
+
+
+def choices_of(data: Data, sheet: Sheet) -> dict[str, Sequence[str] | None]:
+    """The labels to offer for each value of the column "question". None asks for a number."""
+    names = dict.fromkeys(row.get("question", "") for row in sheet.asked)
+    return {name: answer_choices(data, name) for name in names}
+
+
+def _ranges(data: Data, choices: Mapping[str, Sequence[str] | None]) -> dict[str, str]:
+    """The ends of each numeric scale over all items, without which nobody knows what a number means."""
+    parts = questions_of(data) if isinstance(data, Votes) else {}
+    values = {name: scale_of(parts[name]).values for name, labels in choices.items() if labels is None}
+    return {name: f"{own.min():g} to {own.max():g}" for name, own in values.items()}
+
+
+def _can_be_judged(data: Data, sheet: Sheet, questions: list[Question]) -> bool:
+    """Whether any of the questions can, with a warning of those that cannot."""
+    blind = [row["case"] for row, own in zip(sheet.asked, questions, strict=True) if "views" not in own]
+    nobody = f"Nobody can judge {'a pixel' if isinstance(data, Study) else 'an object'} without its picture"
+    if len(blind) == len(questions):
+        warn(f"{nobody}, so only the sheet was written. For a page, give the pictures as --images (images=).")
+    elif blind:
+        warn(
+            f"{nobody}, and the page has none for {len(blind):,} of its {len(questions):,} questions. Add "
+            f"the pictures of {listed(dict.fromkeys(blind), 4)}, or leave such cases out of the input."
+        )
+    return len(blind) < len(questions)
+
+
+def write_round(
+    data: Data, sheet: Sheet, questions: list[Question] | None, output: Path, ask: str | None
+) -> tuple[Path, ...]:
+    """Write the sheet, and before it the page if there are `questions` that a person can judge."""
+    files = {sheet_path(output): sheet.to_csv()}
+    if questions and _can_be_judged(data, sheet, questions):
+        choices = choices_of(data, sheet)
+        page = page_html(sheet, _reworded(questions, sheet, ask), choices, _ranges(data, choices))
+        files = {output: page, **files}
+    write_files(files)
+    return tuple(files)
+
+
+def _content(show: Any) -> Content:
+    if show is None:
+        return {}
+    if not isinstance(show, pd.DataFrame | pd.Series | Mapping):
+        raise DissensusError("show= takes each item's text: a mapping, or a DataFrame indexed by item.")
+    frame = show if isinstance(show, pd.DataFrame) else pd.Series(show).to_frame("")
+    rows = frame.astype(object).where(frame.notna(), "").itertuples(name=None)
+    return {
+        (cell_text(key), ""): dict(zip(map(str, frame.columns), map(cell_text, cells), strict=True))
+        for key, *cells in rows
+    }
+
+
+def _as_data(data: Any) -> Data:
+    if isinstance(data, ObjectMatching):
+        return data
+    if not isinstance(data, Votes | pd.DataFrame):
+        return as_study(data)
+    votes = as_votes(data)
+    if votes.unit == "item":
+        return votes
+    if votes.masks is None:
+        raise DissensusError("These votes of pixels hold no masks. Use Masks.from_labels instead.")
+    return as_study(votes.masks)
+
+
+def write_check_page(
+    data: Study | Masks | Arrays | Votes | ObjectMatching,
+    asked: pd.DataFrame,
+    path: Location,
+    *,
+    images: Location | Mapping[str, ArrayLike] | None = None,
+    checks: pd.DataFrame | None = None,
+    show: "pd.DataFrame | pd.Series[Any] | Mapping[Any, str] | None" = None,
+    ask: str | None = None,
+) -> tuple[Path, ...]:
+    """Write the page on which a person answers spot checks, and beside it the same questions as CSV.
+
+    Neither holds the raters' names or votes. A CSV that holds answers is never replaced.
+
+    Parameters
+    ----------
+    data : Study, Masks, arrays, Votes or ObjectMatching
+        What `spot_check` was given.
+    asked : DataFrame
+        What it returned.
+    path : path
+        That of the page. One that ends in .csv gets the sheet alone.
+    images : path, or mapping from cases or items to arrays, optional
+        The pictures, as for `make_report`. Pixels and objects get no page without them.
+    checks : DataFrame, optional
+        Earlier rounds, which the sheet and the saved answers then hold too.
+    show : mapping, Series or DataFrame, optional
+        For a table, the texts or paths of pictures to show, by item.
+    ask : str, optional
+        The question in your own words, such as "Is this pixel ink?".
+
+    Returns
+    -------
+    tuple of Path
+        The files that were written. The sheet is the last.
+    """
+    data, output = _as_data(data), Path(path).expanduser()
+    sheet = sheet_of(data, asked, checks)
+    if show is not None and not isinstance(data, Votes):
+        raise DissensusError("show= is for the items of a table. Leave it out.")
+    with tracking_inputs():
+        if sheet_path(output) == output:
+            return write_round(data, sheet, None, output, ask)
+        if isinstance(data, Votes):
+            questions = item_questions(sheet.asked, _content(show), images, Path())
+        elif isinstance(data, Study):
+            questions = pixel_questions(data, sheet.asked, images)
+        else:
+            questions = object_questions(data, sheet.asked, images)
+        return write_round(data, sheet, questions, output, ask)

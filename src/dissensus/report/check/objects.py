@@ -1,0 +1,99 @@
+"""Questions about objects, in the form that the page shows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from dissensus.analysis.objects.result import ObjectMatching
+from dissensus.data.arrays import size_text
+from dissensus.data.grid import Grid
+from dissensus.data.object_study import ObjectCase
+from dissensus.data.objects import Objects
+from dissensus.data.shapes import OBJECT
+from dissensus.data.study import Study
+from dissensus.io.checks import Row
+from dissensus.io.images import read_image
+from dissensus.report.check.crops import Box, Scan
+from dissensus.report.check.pixels import Images, Question
+from dissensus.report.make import _images_for
+from dissensus.report.views.picture import Image, picture_under
+from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.execution import run_tasks
+from dissensus.runtime.wording import called
+
+
+def _scan(case: ObjectCase, objects: Objects, image: Image) -> Scan:
+    if case.like is not None:
+        grid = case.like().grid
+        return Scan(picture_under(grid, image), grid)
+    pixels = image if isinstance(image, np.ndarray) else read_image(image)
+    shape = objects.shape or pixels.shape[:2]
+    if pixels.shape[: len(shape)] != shape or pixels.shape[len(shape) :] not in ((), (3,), (4,)):
+        raise DissensusError(
+            f"The picture of {case.name} is {size_text(pixels.shape)}, but its objects were drawn on one of "
+            f"{size_text(shape)}. Give the pictures that they were drawn on."
+        )
+    grid = Grid(shape, objects.spacing)
+    return Scan(picture_under(grid, pixels), grid)
+
+
+def _spots(case: ObjectCase, objects: Objects, image: Image, boxes: Sequence[Box]) -> list[dict[str, Any]]:
+    scan = _scan(case, objects, image)
+    return scan.spots([box * scan.grid.shape if objects.relative else box for box in boxes])
+
+
+def _wording(classes: Sequence[str]) -> str:
+    if len(classes) > 1:
+        return "What is marked here?"
+    return (
+        "Is this a real object?" if classes[0] == OBJECT else f"Is this a real object ({called(classes[0])})?"
+    )
+
+
+def located(matched: ObjectMatching, rows: Sequence[Row]) -> Iterator[tuple[str, Box, str]]:
+    """The case of each row's object, the median of its boxes, and its centre in words."""
+    members = matched.members[matched.members["group"] >= 0]
+    groups = members.groupby(members["case"] + "#" + members["group"].astype(str)).indices
+    positions = members["position"].to_numpy()
+    for row in rows:
+        if row["item"] not in groups:
+            raise DissensusError(
+                f"There is no object {row['item']!r}. Give what spot_check returned for this matching."
+            )
+        case = row["item"].rpartition("#")[0]
+        objects = matched.objects[case]
+        box = np.median(objects.boxes[positions[groups[row["item"]]]], axis=0).reshape(2, -1)
+        centre = zip("xyz", box.mean(axis=0).round(2 if objects.relative else 0), strict=False)
+        yield case, box[:, ::-1], ", ".join(f"{axis} {at:g}" for axis, at in centre)
+
+
+def object_questions(
+    matched: ObjectMatching,
+    rows: Sequence[Row],
+    given: Images,
+    *,
+    study: Study | None = None,
+    beside: Mapping[str, Image] | None = None,
+) -> list[Question]:
+    """The question of each row. It shows the median box alone, since outlines would tell how many drew it.
+
+    If no pictures are `given`, they are those `beside` an export, or the scans that the `study` refers to.
+    """
+    images = beside if given is None and beside else _images_for(given, study or matched.study)
+    ask = _wording(matched.members.loc[matched.members["group"] >= 0, "label"].unique().tolist())
+    questions: list[Question] = []
+    asked: dict[str, dict[int, Box]] = {}
+    for n, (case, box, place) in enumerate(located(matched, rows)):
+        questions.append({"ask": ask, "place": f"{case}, {place}"})
+        asked.setdefault(case, {})[n] = box
+    found = {case: images.get(case, images.get(case.rpartition("/")[0])) for case in asked}
+    shown = {case: image for case, image in found.items() if image is not None}
+    tasks = [
+        (matched.study.images[case], matched.objects[case], image, [*asked[case].values()])
+        for case, image in shown.items()
+    ]
+    for case, spots in zip(shown, run_tasks(_spots, tasks, "Pictures", local=True), strict=True):
+        for n, spot in zip(asked[case], spots, strict=True):
+            questions[n] |= spot
+    return questions
