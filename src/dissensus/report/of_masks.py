@@ -38,6 +38,7 @@ from dissensus.report.findings import Finding
 from dissensus.report.result import Details, Report
 from dissensus.report.settings import Cast, Settings
 from dissensus.report.views.cases import case_views
+from dissensus.report.views.decisions import decisions_view
 from dissensus.report.views.picture import Image
 from dissensus.runtime.errors import listed
 from dissensus.runtime.wording import counted, percent
@@ -191,8 +192,13 @@ def report_masks(
     details: Details,
     images: Mapping[str, Image],
     known: Mapping[str, CaseResult],
+    *,
+    decidable: bool,
 ) -> Report:
-    """Analyse every structure of every case, but for the cases that are `known`."""
+    """Analyse every structure of every case, but for the cases that are `known`.
+
+    If `decidable`, the page shows the fusion and takes a reviewer's decisions.
+    """
     parameters = {
         name: value for name, value in vars(settings).items() if name != "related"
     } | cast.parameters
@@ -246,18 +252,24 @@ def report_masks(
         for name in ("missed", "invented"):
             cases[name] = fits.cases[f"{name}_share"] if fits else float("nan")
             case_structures[name] = fits.structures[f"{name}_share"] if fits else float("nan")
+    views = case_views(
+        study,
+        apart,
+        case_structures,
+        settings,
+        images,
+        explained=explained is not None,
+        pictures_asked=details.pictures_asked,
+        given=given if decidable else None,
+    )
+    # With a threshold given, a soft candidate is cut as `fuse` cuts it.
+    cut = [name for name, own in soft.items() if own and given.threshold is None]
+    cut += [name for name in given.raters if name not in study.raters]
     details = replace(
         details,
         reasons={**details.reasons, "Suspect masks": across.reason},
-        views=case_views(
-            study,
-            apart,
-            case_structures,
-            settings,
-            images,
-            explained=explained is not None,
-            pictures_asked=details.pictures_asked,
-        ),
+        views=views,
+        decisions=decisions_view(given, views, cut) if decidable else None,
         pooled=across.pooled,
         slots=study.are_slots(study.raters),
         unproven=_unproven(more["raters"]) if "raters" in more else (),

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _FILES = files("dissensus.report")
 #: Screen pixels for each inch of a figure.
 _SCALE = 92
-_SCRIPTS = ("page", "address", "search", "table", "trees", "picture", "layers", "view")
+_SCRIPTS = ("page", "address", "search", "table", "trees", "picture", "layers", "view", "saving", "decisions")
 _MOST_GROUPS = 4
 _UNITS = {"table": "item", "objects": "object"}
 
@@ -71,6 +71,7 @@ def _page_data(report: "Report", details: "Details") -> dict[str, Any]:
         "candidate": report.parameters.get("candidate"),
         "radius": float(f"{report.parameters.get('radius') or 0:.3g}"),
         "causes": CAUSE_KEYS,
+        "decisions": details.decisions,
         "contrasts": [*combinations(groups[:_MOST_GROUPS], 2)],
     }
 

@@ -1,6 +1,7 @@
 // The one large picture of a case, with its controls and its readout.
 
 const OUTLINES_AT_FIRST = 8;
+const LAYERS_OF_A_RATER = ["rater", "own"];
 const PLANES = ["Axial", "Coronal", "Sagittal"];
 
 class Viewer {
@@ -40,7 +41,7 @@ class Viewer {
       plane: plane !== this.picture.plane && String(plane),
       slice: this.picture.isVolume && String(this.picture.inFile(plane, z) + 1),
       layer: layer !== "consensus" && layer,
-      rater: layer === "rater" && byId("subject").value,
+      rater: LAYERS_OF_A_RATER.includes(layer) && byId("subject").value,
     };
   }
 
@@ -69,6 +70,8 @@ class Viewer {
       raters.length > 1 && ["rater", "One against the rest"],
       ...PAGE.contrasts.map((groups, n) => [`groups${n}`, PAGE.contrasts.length > 1 ? groups.map((own) => listed(own, 1)).join(" against ") : "The two schools"]),
       raters.length > 2 && ["ambiguity", "Ambiguity"],
+      picture.fused && ["fusion", "Fusion"],
+      PAGE.decisions && ["own", "One rater's mask"],
       backdrop && ["none", "Picture alone"],
     ].filter(Boolean);
     const layer = fields.layer ?? byId("layer").value;
@@ -166,11 +169,21 @@ class Viewer {
     this.onChange();
   }
 
+  // Turns to a layer, if this case has it.
+  showLayer(name, rater) {
+    const has = (id, value) => [...byId(id).options].some((option) => option.value === value);
+    if (!has("layer", name) || (rater && !has("subject", rater))) return;
+    byId("layer").value = name;
+    if (rater) byId("subject").value = this.subject = rater;
+    this.redraw();
+  }
+
   colouring(name) {
     const { slice } = this;
+    if (name === "own") return ownLayer(slice, byId("subject").value);
     if (name === "rater") return raterLayer(slice, byId("subject").value, this.shown.panel);
     if (name.startsWith("groups")) return groupsLayer(slice, PAGE.contrasts[name.slice("groups".length)]);
-    return { consensus: consensusLayer, causes: causesLayer, ambiguity: ambiguityLayer }[name]?.(slice) ?? { legend: [] };
+    return { consensus: consensusLayer, causes: causesLayer, ambiguity: ambiguityLayer, fusion: fusionLayer }[name]?.(slice) ?? { legend: [] };
   }
 
   draw() {
@@ -180,7 +193,7 @@ class Viewer {
     const outlined = this.boxes.flatMap((box, rater) => (name === "outlines" && box.checked ? [rater] : []));
     slice.paths ??= [];
     const strokes = outlined.map((rater) => ({ path: (slice.paths[rater] ??= slice.outline(rater)), colour: raterColour(picture.raters[rater]) }));
-    byId("subject").closest("label").hidden = name !== "rater";
+    byId("subject").closest("label").hidden = !LAYERS_OF_A_RATER.includes(name);
     byId("outline-control").hidden = name !== "outlines";
     showLegend(byId("legend"), legend);
     const text = picture.sliceText(slice.plane, slice.z);

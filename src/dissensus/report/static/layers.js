@@ -1,7 +1,7 @@
 // The ways to colour a slice. Each gives an `image`, and a `legend` of colours and their meanings.
 
 const COLOURS = {
-  blue: [0, 114, 178], orange: [230, 159, 0], vermilion: [213, 94, 0],
+  blue: [0, 114, 178], orange: [230, 159, 0], vermilion: [213, 94, 0], green: [0, 158, 115],
   grey: [200, 207, 214], outside: [110, 118, 128],
   ramp: [[252, 176, 64], [197, 60, 116], [44, 17, 95]],
 };
@@ -60,6 +60,21 @@ function raterLayer(slice, name, panel) {
   const sides = (pattern) => [picture.marks(pattern, rater), rest.length && 2 * rest.filter((other) => picture.marks(pattern, other)).length >= rest.length];
   const legend = rest.length === 1 ? [`only ${name}`, `only ${others}`] : [`${name} marks it, most others don't`, `${name} leaves it, half or more mark it`];
   return contrastLayer(slice, sides, ...legend);
+}
+
+// A mask that may become the final one, as it is drawn, beside what it leaves out.
+function finalLayer(slice, holds, title) {
+  const { picture } = slice;
+  const drawn = (pattern) => picture.raters.some((_, rater) => picture.drew(pattern, rater, 1));
+  const colourOf = (pattern) => (holds(pattern) ? [...COLOURS.green, 0.5] : drawn(pattern) && COLOURS.orange);
+  return layer(slice, colourOf, [[COLOURS.green, title], [COLOURS.orange, "marked by some, but left out"]]);
+}
+
+const fusionLayer = (slice) => finalLayer(slice, (pattern) => slice.picture.fused[pattern], "the fusion");
+
+function ownLayer(slice, name) {
+  const rater = slice.picture.raters.indexOf(name);
+  return finalLayer(slice, (pattern) => slice.picture.drew(pattern, rater, 1), `the mask of ${name}`);
 }
 
 // What all of one group mark and all of the other leave. Where a group is split, nothing is drawn.

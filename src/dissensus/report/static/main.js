@@ -1,16 +1,22 @@
 // Wires the parts together. Every section that shows a single case shows the same one.
 
 const diagram = byId("diagram") && new LatticeDiagram();
-const viewer = byId("viewer") && new Viewer(() => remember());
+const viewer = byId("viewer") && new Viewer(viewerChanged);
+const decisions = byId("decide") && new Decisions(viewer, (name) => goToCase(PAGE.views.findIndex((view) => view.case === name)));
 const objects = byId("object-viewer") && new ObjectViewer(showObjectInMasks);
 // Letters choose among names in these, and are no shortcuts.
-const TYPED_IN = "input[type=search], input[type=number], select:not(#layer, #plane, #preset, #lattice-scope)";
+const TYPED_IN = "input[type=search], input[type=text], input[type=number], select:not(#layer, #plane, #preset, #lattice-scope)";
 let [wantedCase, section] = [0, ""];
 
 function remember(step = false) {
   const { case: name, structure } = PAGE.views[wantedCase] ?? {};
   const of = { case: name, structure: PAGE.structured && structure, ...viewer?.fields, search: search.text, at: section };
   address.write(of, step);
+}
+
+function viewerChanged() {
+  decisions?.followViewer();
+  remember();
 }
 
 // The cases in the order of the table, as it is sorted and searched.
@@ -33,6 +39,7 @@ async function showCase(number, fields = {}) {
   for (const select of all("select[data-views]")) select.selectedIndex = number;
   showSteps();
   viewer?.show(shown, fields);
+  decisions?.show(shown.case);
   diagram?.show(shown);
   if (shown.tree) await drawPair(byId("case-trees"), shown.tree);
   document.body.dataset.case = number;

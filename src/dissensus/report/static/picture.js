@@ -6,7 +6,7 @@ const ENDS = ["SI", "AP", "RL"];
 class Picture {
   static async load(shown) {
     const picture = Object.assign(new Picture(), shown.picture, { raters: shown.raters, labels: shown.labels });
-    for (const name of ["index", "consensus", "given", "drawn", "ambiguity", "causes"]) {
+    for (const name of ["index", "consensus", "given", "drawn", "ambiguity", "causes", "fused"]) {
       picture[name] &&= await inflate(picture[name]);
     }
     if (picture.backdrop) await picture.loadBackdrop();

@@ -1,16 +1,20 @@
 """The cases that the page draws: the most contested first, for as long as the file stays small."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from dissensus.analysis.agreement.disagreement import MEASURE, CaseDisagreement
 from dissensus.analysis.causes.maps import cause_map
+from dissensus.analysis.fusion.checksums import part_checksum
+from dissensus.analysis.fusion.fusion import Fusing
+from dissensus.analysis.fusion.study import case_fusion, structure_labels
 from dissensus.data.arrays import size_text
 from dissensus.data.segmentation import Segmentation
 from dissensus.data.study import ByStructure, Part, Study
@@ -21,7 +25,7 @@ from dissensus.report.settings import Settings
 from dissensus.report.views.lattice import lattice_view
 from dissensus.report.views.picture import Image, case_picture, picture_under
 from dissensus.report.views.trees import tree_view
-from dissensus.runtime.errors import DissensusError, warn
+from dissensus.runtime.errors import DissensusError, holding_warnings, warn
 from dissensus.runtime.execution import run_tasks
 from dissensus.runtime.serialize import plain
 from dissensus.runtime.wording import called, counted, percent
@@ -53,7 +57,12 @@ class _Drawing:
 
 
 def _view(
-    case: Segmentation, structure: str, result: CaseDisagreement, under: Any, drawing: _Drawing
+    case: Segmentation,
+    structure: str,
+    result: CaseDisagreement,
+    under: Any,
+    fused: NDArray[np.bool_] | None,
+    drawing: _Drawing,
 ) -> View:
     masks, radius, panel = case.structure(structure), drawing.settings.radius, list(result.panel)
     votes, candidate = Votes.from_masks(widened(masks, radius)), drawing.settings.candidate
@@ -67,7 +76,7 @@ def _view(
         "panel": panel,
         "odd": masks.names[int(oddness.argmax())],
         "labels": votes.labels,
-        "picture": case_picture(masks, panel, radius, under, causes),
+        "picture": case_picture(masks, panel, radius, under, causes, fused),
         "lattice": lattice_view(votes, tree),
         "tree": tree_view(tree, np.where(np.eye(len(masks)), 0, result.compared))
         if drawing.with_tree
@@ -75,10 +84,27 @@ def _view(
     }
 
 
+def _fused_masks(case: Segmentation | None) -> Callable[[str], NDArray[np.bool_] | None]:
+    """What draws each structure as `fuse` writes it by default, if there is a fusion."""
+    if case is None or len(case.blank) < 2:
+        return lambda structure: None
+    # That STAPLE did not converge is for `fuse` to say, which has an option for it.
+    with holding_warnings():
+        fusion = case_fusion(case, Fusing())
+    labels = structure_labels(case, fusion)
+    return lambda structure: fusion.mask(*labels[structure])
+
+
 def _views(
-    part: Part, wanted: Mapping[str, tuple[str, CaseDisagreement]], image: Image | None, drawing: _Drawing
+    part: Part,
+    given: Part | None,
+    wanted: Mapping[str, tuple[str, CaseDisagreement]],
+    image: Image | None,
+    drawing: _Drawing,
 ) -> list[View]:
     case = part.load()
+    uncut = None if given is None else case if given is part else given.load()
+    fused, checksum = _fused_masks(uncut), None if uncut is None else part_checksum(uncut)
     try:
         under = None if image is None else picture_under(case.blank.grid, image)
     except DissensusError as error:
@@ -88,7 +114,8 @@ def _views(
         under = None
     return [
         {"name": name, "case": part.case, "structure": structure, "summary": _sentence(name, result)}
-        | plain(_view(case, structure, result, under, drawing))
+        | {"checksum": checksum}
+        | plain(_view(case, structure, result, under, fused(structure), drawing))
         for structure, (name, result) in wanted.items()
     ]
 
@@ -102,8 +129,12 @@ def case_views(
     *,
     explained: bool,
     pictures_asked: bool,
+    given: Study | None,
 ) -> list[View]:
-    """The views of the first rows of `table`, which has one for each case and structure."""
+    """The views of the first rows of `table`, which has one for each case and structure.
+
+    The fusion and the checksums are those of the study as it was `given`, before any candidate was cut.
+    """
     if several := len(results) > 1:
         marked = table[table["marked_by"] > 0]
         table = (marked if len(marked) else table).groupby("case").head(_MOST_STRUCTURES)
@@ -113,7 +144,10 @@ def case_views(
     for (case, structure), name in names.items():
         wanted.setdefault(parts[case, structure], {})[structure] = name, results[structure][case]
     drawing = _Drawing(settings, len(parts) > 1, explained, pictures_asked)
-    tasks = [(part, own, images.get(part.case), drawing) for part, own in wanted.items()]
+    uncut = {} if given is None else {part.name: part for part in given.parts}
+    tasks = [
+        (part, uncut.get(part.name), own, images.get(part.case), drawing) for part, own in wanted.items()
+    ]
     views: list[View] = []
     size = 0
     with closing(run_tasks(_views, tasks, "Drawing")) as drawn:

@@ -138,10 +138,16 @@ def case_picture(
     radius: float,
     under: NDArray[Any] | None,
     causes: NDArray[np.uint8] | None,
+    fused: NDArray[np.bool_] | None = None,
 ) -> dict[str, Any]:
     """The data behind a case's pictures. Only the raters of `panel` count for consensus and ambiguity."""
     grown, axes, notes = widened(masks, radius), _Axes.of(masks.grid), []
-    both = Masks.concatenate([grown, masks], names=map(str, range(2 * len(masks)))) if radius else masks
+    # The fusion goes last, as one more rater, and so costs the page no second image.
+    layers = [grown, masks] if radius else [masks]
+    if fused is not None:
+        layers.append(masks.replace(names=("",), words=bits.pack(fused)[None, None], cases=None))
+    names = map(str, range(sum(map(len, layers))))
+    both = Masks.concatenate(layers, names=names) if layers[1:] else masks
     box, origin = tuple(slice(0, size) for size in masks.shape), [0, 0, 0]
     if (count := len(masks.shape)) == 3:
         both, box = _part_with_marks(both)
@@ -183,7 +189,8 @@ def case_picture(
         "note": " ".join(notes),
         "index": deflated(index),
         "given": deflated(table[:, : len(masks)]),
-        "drawn": deflated(table[:, -len(masks) :]),
+        "drawn": deflated(table[:, len(masks) if radius else 0 :][:, : len(masks)]),
+        "fused": None if fused is None else deflated(table[:, -1, 1]),
         "ambiguity": deflated(ambiguity),
         "consensus": deflated(parts),
         "causes": None if why is None else deflated(why),

@@ -1,0 +1,129 @@
+// A reviewer's decisions on whole cases: the controls below the picture, and the file that `fuse --decisions` reads.
+
+const [ACCEPT, TAKE, SEND_BACK] = ["accept", "take", "send back"];
+const UNDECIDED = { decision: "", rater: "", note: "" };
+
+class Decisions {
+  constructor(viewer, goToCaseNamed) {
+    Object.assign(this, { viewer, goToCaseNamed, history: [], unsaved: false });
+    // Each case is kept under its own checksum, so that a new report still knows those whose masks are the same.
+    this.cases = new Map(PAGE.decisions.cases.map((own) => [own.name, { ...own, store: browserStore(`decisions/${own.checksum}/${own.name}`) }]));
+    for (const own of this.cases.values()) {
+      this.restore(own);
+      own.store.watch(() => this.showControls(this.restore(own)));
+    }
+    byId("decide").open = this.count > 0;
+    const on = (id, kind, act) => byId(id).addEventListener(kind, act);
+    const sendBack = () => this.set({ decision: SEND_BACK, rater: byId("send-rater").value });
+    on("decide-title", "click", () => byId("decide").open || viewer.showLayer("fusion"));
+    on("accept", "click", () => {
+      this.set({ decision: ACCEPT, rater: "" });
+      viewer.showLayer("fusion");
+    });
+    on("take-rater", "change", () => this.showRater());
+    on("take", "click", () => {
+      this.set({ decision: TAKE, rater: byId("take-rater").value });
+      this.showRater();
+    });
+    on("send", "click", sendBack);
+    on("send-rater", "change", () => this.current.made.decision === SEND_BACK && sendBack());
+    on("decision-note", "input", ({ target }) => this.set({ note: target.value }, { typing: true }));
+    on("decision-clear", "click", () => this.showControls(this.set(UNDECIDED)));
+    on("decision-undo", "click", () => this.undo());
+    on("decisions-save", "click", () => this.save());
+    addEventListener("beforeunload", (event) => this.unsaved && event.preventDefault());
+  }
+
+  get count() {
+    return [...this.cases.values()].filter((own) => own.made.decision).length;
+  }
+
+  // Any local page can write to the same storage, so what is read there is checked.
+  restore(own) {
+    const { decision, rater, note } = own.store.read() ?? UNDECIDED;
+    const raters = new Map([["", [""]], [ACCEPT, [""]], [TAKE, own.raters], [SEND_BACK, ["", ...own.raters]]]).get(decision);
+    own.made = raters?.includes(rater) ? { decision, rater, note: String(note ?? "") } : UNDECIDED;
+  }
+
+  keep(own, made) {
+    own.made = made;
+    this.unsaved = !own.store.write(made) || this.unsaved;
+  }
+
+  // The letters of one note are undone together.
+  set(changes, { typing = false } = {}) {
+    const { current } = this;
+    if (Object.entries(changes).every(([name, value]) => current.made[name] === value)) return;
+    const last = this.history.at(-1);
+    if (!(typing && last?.typing && last.own === current)) this.history.push({ own: current, made: current.made, typing });
+    this.keep(current, { ...current.made, ...changes });
+    this.showState();
+  }
+
+  undo() {
+    const { own, made } = this.history.pop() ?? {};
+    if (!own) return;
+    this.keep(own, made);
+    if (own === this.current) this.showControls();
+    else this.goToCaseNamed(own.name);
+  }
+
+  save() {
+    const { columns, format, method } = PAGE.decisions;
+    const rows = [...this.cases.values()].map(({ name, checksum, made }) => ({ case: name, ...made, note: made.note.trim(), method, checksum, format }));
+    downloadCsv("decisions.csv", columns, rows.map((row) => columns.map((name) => row[name])));
+    this.unsaved = false;
+    this.showState();
+  }
+
+  showRater() {
+    this.viewer.showLayer("own", byId("take-rater").value);
+    this.showState();
+  }
+
+  // The rater whom the picture shows is the one to take.
+  followViewer() {
+    const rater = byId("subject").value;
+    if (byId("layer").value === "own" && this.current?.takable.includes(rater)) byId("take-rater").value = rater;
+    if (this.current) this.showState();
+  }
+
+  show(name) {
+    this.current = this.cases.get(name);
+    this.showControls();
+  }
+
+  showControls() {
+    if (!this.current) return;
+    const { raters, takable, made } = this.current;
+    const fill = (id, options, chosen) => {
+      byId(id).replaceChildren(...options.map(([value, text]) => html("option", { value }, text)));
+      byId(id).value = chosen;
+    };
+    const shown = takable.find((name) => name === byId("subject").value) ?? takable[0];
+    fill("take-rater", takable.map((name) => [name, name]), made.decision === TAKE ? made.rater : shown);
+    fill("send-rater", [["", "all raters"], ...raters.map((name) => [name, name])], made.decision === SEND_BACK ? made.rater : "");
+    byId("accept").hidden = raters.length < 2;
+    byId("take").parentNode.hidden = !takable.length;
+    byId("decision-note").value = made.note;
+    this.showState();
+  }
+
+  showState() {
+    const { made, structures, shown } = this.current;
+    const { decision, rater } = made;
+    const said = { [ACCEPT]: "Fusion accepted", [TAKE]: `Mask of ${rater} taken`, [SEND_BACK]: `Sent back to ${rater || "all raters"}` };
+    byId("decision").textContent = said[decision] ?? "Decide this case";
+    byId("decided").textContent = `${this.count} of ${this.cases.size} decided`;
+    byId("accept").setAttribute("aria-pressed", decision === ACCEPT);
+    byId("take").setAttribute("aria-pressed", decision === TAKE && rater === byId("take-rater").value);
+    byId("send").setAttribute("aria-pressed", decision === SEND_BACK);
+    byId("decision-clear").setAttribute("aria-disabled", !decision && !made.note);
+    byId("decision-undo").setAttribute("aria-disabled", !this.history.length);
+    byId("decision-caveat").textContent = [
+      structures > 1 && `This decides all ${structures} structures${shown < structures ? `; the page shows ${shown}` : ""}.`,
+      this.unsaved && "This browser keeps nothing: save before you leave.",
+    ].filter(Boolean).join(" ");
+    for (const option of byId("case").options) option.textContent = this.cases.get(option.value).made.decision ? `${option.value} \u2713` : option.value;
+  }
+}
