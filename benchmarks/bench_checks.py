@@ -6,6 +6,7 @@ from scipy.stats import kendalltau
 
 import dissensus as ds
 from benchmarks.harness import DATA, Row, seconds, timed
+from benchmarks.misled import crowd, misled
 from benchmarks.opinions import dibco, doxa, drive
 
 ROUND = 50
@@ -169,6 +170,18 @@ def table_rows(path, seeds=5):
     yield from verdict_rows(job, runs)
 
 
+def misled_rows(studies=100):
+    of_masks, of_tables = [], []
+    for seed in range(studies):
+        image, (table, truth) = Image(*misled(seed), None), crowd(seed)
+        (checks,), asked = image.rounds([ROUND], seed), ds.spot_check(table, count=30, seed=seed)
+        of_masks.append(judged(ds.rank(image.masks, checks=checks), image.true))
+        checks = asked.assign(label=truth[asked["item"]].to_numpy())
+        of_tables.append(judged(ds.rank(table, checks=checks), table.eq(truth, axis=0).mean()))
+    yield from verdict_rows("masks with a shared mistake, 50 answers", of_masks)
+    yield from verdict_rows("tables with a shared mistake, 30 answers", of_tables)
+
+
 def speed_row(images):
     times = []
     for image in images:
@@ -186,5 +199,6 @@ def run():
     for name, (_, seeds) in SOURCES.items():
         yield from mask_rows(name, images[name], seeds)
     yield forecast_row(images["DIBCO pages"] + images["DRIVE"])
+    yield from misled_rows()
     for path in sorted((DATA / "crowd_tables").glob("*_gold.csv")):
         yield from table_rows(path.with_stem(path.stem.removesuffix("_gold")))

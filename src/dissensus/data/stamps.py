@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from dissensus.data.label_text import label_number
 from dissensus.data.masks import Masks
 from dissensus.data.segmentation import Segmentation
 from dissensus.data.votes import Votes
@@ -53,7 +54,7 @@ def table_checksum(votes: Votes) -> str:
 
 def check_format(versions: Iterable[str], source: str) -> None:
     """Refuse rows whose `format` cell is not one that this release reads. A blank one is of this format."""
-    for version in set(versions) - {"", str(FORMAT)}:
+    for version in (own for own in versions if own and label_number(own) != FORMAT):
         raise DissensusError(
             f"{source} is in format {version}, and this Dissensus reads format {FORMAT}. Upgrade Dissensus, "
             "or restore the column 'format' if it was edited."

@@ -26,6 +26,7 @@ from dissensus.io.objects.reading import Found, are_instances
 from dissensus.io.options import Location
 from dissensus.io.studies import read_study
 from dissensus.io.tables.votes import is_label_table, read_votes
+from dissensus.report.checked import with_checks
 from dissensus.report.first_resume import first_results
 from dissensus.report.object_input import (
     OPTIONS,
@@ -163,6 +164,8 @@ def _of_study(
         Details(source, reasons, skipped=study.skipped, pictures_asked=images is not None),
         pictures,
         known,
+        # `fuse` reads the numbers of instances as classes, and grey levels make no one mask.
+        decidable=instances is None and not study.graded,
     )
     if objects := objects_beside_masks(study, found, request, settings, of_instances=instances):
         report = with_objects(report, match_for(objects, request, cast, None), cast, pictures)
@@ -200,6 +203,7 @@ def report_of(
     roles: Mapping[str, Any] = MappingProxyType({}),
     objects: bool | None = None,
     places: Sequence[Path] = (),
+    checks: pd.DataFrame | None = None,
     **for_masks: Any,
 ) -> Report:
     """The report of some data, or of paths to a `table` of labels or to anything else.
@@ -229,7 +233,8 @@ def report_of(
             named = [*([judged] if isinstance(judged, str) else judged), roles.get("reference") or ""]
             found = find_drawn(data, box_table_options(given) | scans, request, named)
         if found is not None and any(own.maskless or own.predicted for own in found.drawings.values()):
-            report = _of_boxes(found, source, request, roles, **for_masks)
+            report = _of_boxes(found, source, replace(request, checks=checks), roles, **for_masks)
+            report = with_checks(report, None, checks)
             return replace(report, warnings=tuple(dict.fromkeys(notes)))
         if isinstance(data, Sequence):
             ids = {"threshold": 0} if request.cutting.instances else {}
@@ -240,6 +245,8 @@ def report_of(
             )
         assert not isinstance(data, pd.DataFrame)
         cast = Cast.of(data.raters, **roles)
+        if isinstance(data, Study) and "item" in getattr(checks, "columns", ()):
+            request = replace(request, wanted=True, checks=checks)
         if isinstance(data, Study):
             if roles.get("epsilon") is not None:
                 raise DissensusError("Epsilon is for the alt-test of a table. For masks, see --delta.")
@@ -252,6 +259,7 @@ def report_of(
         else:
             refuse_resuming()
             report = replace(report_table(data, source, cast), warnings=data.warnings)
+        report = with_checks(report, data if request.checks is None else None, checks)
     return replace(report, warnings=tuple(dict.fromkeys([*report.warnings, *notes])))
 
 
@@ -267,6 +275,7 @@ def make_report(
     radius: float | None = None,
     boundaries: bool | None = None,
     objects: bool | None = None,
+    checks: pd.DataFrame | None = None,
     resume: Location | None = None,
     workers: int | None = None,
     executor: object = None,
@@ -297,6 +306,8 @@ def make_report(
         Whether the masks are boundary maps. By default, whether they hold only thin lines.
     objects : bool, optional
         Whether to match objects. By default, if the input has any, or its masks have many pieces.
+    checks : DataFrame, optional
+        A person's answers to `spot_check`, which then rank the raters.
     resume : path, optional
         A folder that keeps each finished case, for as long as its files and these options stay the same.
     workers, executor : optional
@@ -326,13 +337,16 @@ def make_report(
         "radius": radius,
         "boundaries": boundaries,
         "objects": objects,
+        "checks": checks,
     }
     paths = _paths_in(source)
     arguments = [repr(str(paths[0]) if len(paths) == 1 else list(map(str, paths))) if paths else "data"]
     for name, value in (roles | options | reading).items():
         if value is not None:
             shown = os.fspath(value) if isinstance(value, os.PathLike) else value
-            arguments.append(f"{name}={name if isinstance(value, Mapping | np.ndarray) else repr(shown)}")
+            arguments.append(
+                f"{name}={name if isinstance(value, Mapping | np.ndarray | pd.DataFrame) else repr(shown)}"
+            )
     command = f"dissensus.make_report({', '.join(arguments)})"
     named = (images, *map(reading.get, _PATH_OPTIONS))
     options["places"] = [Path(own) for own in named if isinstance(own, str | os.PathLike)]

@@ -30,6 +30,8 @@ class ObjectRequest:
 
     wanted: bool | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
+    #: A person's answers on some of the objects.
+    checks: pd.DataFrame | None = None
 
     @property
     def cutting(self) -> Cutting:

@@ -31,7 +31,7 @@ def match_for(
     """Candidates, and models where there is one, have no vote."""
     judged = [one for name in cast.candidates for one in samples_of(name, study.raters) or [name]]
     humans = cast.panel.humans if len(cast.panel.humans) > 1 else study.raters
-    return match_study(
+    matched = match_study(
         study,
         request.matching,
         cast.rule.bootstrap,
@@ -40,6 +40,7 @@ def match_for(
         reference=cast.reference,
         candidate=judged or None,
     )
+    return matched if request.checks is None else matched.with_checks(request.checks)
 
 
 def _verdicts(

@@ -58,6 +58,8 @@ class Details:
     pictures_asked: bool = True
     #: For each structure, the mean disagreement of two humans.
     disagreement: Mapping[str, float] = field(default_factory=dict)
+    #: The cases that a reviewer can decide, and the form of the file.
+    decisions: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -155,6 +157,8 @@ class Report:
         }
         for name in ("ranking", "human_range"):
             tables[name] = None if getattr(self, name) is None else getattr(self, name).to_frame()
+        if self.ranking is not None and self.ranking.pairs is not None:
+            tables["settled"] = self.ranking.pairs.set_index(["a", "b"])
         if self.agreement is not None:
             tables["structures"] = self.agreement.to_frame()
         for name in ("ranking", "human_range"):
@@ -225,6 +229,6 @@ class Report:
         return "\n".join([self.summary, *(f"- {finding.text}" for finding in self.findings)])
 
     def _repr_html_(self) -> str:
-        style = "width: 100%; height: 80vh; border: 0"
+        style, allowed = "width: 100%; height: 80vh; border: 0", "allow-scripts allow-downloads"
         page = html.escape(self.to_html())
-        return f'<iframe title="Report" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
+        return f'<iframe title="Report" sandbox="{allowed}" style="{style}" srcdoc="{page}"></iframe>'

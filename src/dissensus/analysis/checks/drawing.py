@@ -12,8 +12,9 @@ from dissensus.analysis.tallies import Floats, normalised
 #: The share of a round that goes at least to units on which all agree, and that which is spread evenly
 #: over those on which they do not.
 _AGREED, _EVEN = 0.08, 0.03
-#: Where an answer mends a fused label, this share goes to the labels likeliest to be wrong.
-_MENDING, _MENDING_POWER = 0.6, 4
+#: Where an answer mends a fused label, one share goes to the labels likeliest to be wrong. Another is spread
+#: over all items, so that no single answer stands for too many.
+_MENDING, _MENDING_POWER, _ALL_ITEMS = 0.55, 4, 0.15
 #: What the scores themselves count for beside their differences, and the pairs with the first rater.
 _LEVELS, _FIRST = 0.1, 3.0
 
@@ -45,7 +46,8 @@ def round_shares(belief: Belief) -> Floats:
     variances = (stakes @ _concerns(outlook)).multiply(stakes).sum(axis=1).clip(0)
     shares = _shares(pool.left * np.sqrt(np.bincount(pool.owner, variances, len(pool.left))))
     if pool.errors is not None and pool.errors.any():
-        shares = (1 - _MENDING) * shares + _MENDING * _shares(pool.left * pool.errors**_MENDING_POWER)
+        mending = _MENDING * _shares(pool.left * pool.errors**_MENDING_POWER)
+        shares = (1 - _MENDING - _ALL_ITEMS) * shares + mending + _ALL_ITEMS * _shares(pool.left)
     shares = _shares(shares + _EVEN * _shares(pool.left * ~pool.agreed))
     # The root keeps an image's vast background from taking all of these.
     floor = _shares(np.sqrt(pool.left) * pool.agreed)

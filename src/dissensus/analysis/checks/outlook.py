@@ -1,5 +1,6 @@
 """What the answers so far say of the raters' scores, whatever was asked."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -92,7 +93,11 @@ class Belief:
             named = named.drop_duplicates(["name", "case"])
         facts = named.groupby("name").agg({"seen": "sum", "case": "first"}).loc[raters]
         leagues = pd.factorize(facts["case"])[0] if self.slots else np.zeros(len(raters), np.intp)
-        return Outlook(self, tuple(raters), leagues, facts["seen"].to_numpy(), sparse.csr_array(weights))
+        asked = Counter(check.case for check in self.answers)
+        backing = np.array([asked[case] if self.slots else len(self.answers) for case in facts["case"]])
+        return Outlook(
+            self, tuple(raters), leagues, facts["seen"].to_numpy(), backing, sparse.csr_array(weights)
+        )
 
 
 def joined(beliefs: Sequence[Belief]) -> Belief:
@@ -127,6 +132,8 @@ class Outlook:
     raters: tuple[str, ...]
     leagues: NDArray[np.intp]
     seen: NDArray[np.int64]
+    #: The answers in each rater's league.
+    backing: NDArray[np.int64]
     weights: sparse.csr_array
 
     @cached_property
@@ -147,7 +154,7 @@ class Outlook:
     @cached_property
     def merit(self) -> Floats:
         """What ranks: the estimate, pulled toward the typical one if it rests on fewer items than others."""
-        if self.belief.unit != "item":
+        if self.belief.unit == "pixel":
             return self.estimate
         return pulled(self.estimate, self.seen.astype(float), self.belief.noise)
 

@@ -98,7 +98,7 @@ class PixelInquiry:
                 yield (
                     ((structure, case), check.pixel),
                     _is_marked(check, structure, labels),
-                    replace(check, part=structure),
+                    replace(check, case=case, part=structure),
                 )
 
     def _stratum(self, sheet: Sheet, pixel: Pixel) -> int:

@@ -44,7 +44,7 @@ def _table(settling: Settling) -> pd.DataFrame:
         "worst_rank": worst,
         "cases" if unit == "pixel" else f"{unit}s": outlook.seen,
     }
-    if unit == "item":
+    if unit != "pixel":
         columns["observed"] = in_units(outlook.estimate, score)
     return pd.DataFrame(columns, pd.Index(outlook.raters, name="rater")).iloc[outlook.order]
 
@@ -116,8 +116,11 @@ def _ranking(outlook: Outlook, part: str | None, unsure: int, bootstrap: Bootstr
     unchosen = sum(np.isnan(check.chance) for check in answers)
     summary = paragraph(
         *opening,
-        not settling.has_enough
-        and Caveat(f"Nothing counts as settled with fewer than {FEWEST_ANSWERS} answers."),
+        not settling.has_enough.all()
+        and Caveat(
+            f"Nothing counts as settled with fewer than {FEWEST_ANSWERS} "
+            f"answers{' on its case' if belief.slots else ''}."
+        ),
         len(pairs) > 1
         and f"Of {len(pairs):,} pairs{among}, {settled:,} {'is' if settled == 1 else 'are'} settled, each "
         "judged by itself.",
@@ -137,8 +140,8 @@ def _ranking(outlook: Outlook, part: str | None, unsure: int, bootstrap: Bootstr
         *belief.caveats,
         "observed" in table
         and not np.allclose(table["observed"], table[score.name])
-        and "A score from few items is pulled toward the typical one. The column 'observed' has it before "
-        "that.",
+        and f"A score from few {belief.unit}s is pulled toward the typical one. The column 'observed' has "
+        "it before that.",
     )
     return replace(
         ranking_of(table, Basis(Scoring(score, False, None), ()), summary, bootstrap),

@@ -71,14 +71,14 @@ class Settling:
         )
 
     @property
-    def has_enough(self) -> bool:
-        """Whether there are enough answers for any verdict, or none is left to get."""
-        belief = self.outlook.belief
-        return len(belief.answers) >= FEWEST_ANSWERS or not belief.pool.left[~belief.pool.agreed].any()
+    def has_enough(self) -> NDArray[np.bool_]:
+        """For each rater, whether there are enough answers for a verdict, or nothing disputed is left."""
+        pool = self.outlook.belief.pool
+        return np.asarray((self.outlook.backing >= FEWEST_ANSWERS) | ~pool.left[~pool.agreed].any())
 
     def are_settled(self, ahead: NDArray[np.intp], behind: NDArray[np.intp]) -> NDArray[np.bool_]:
         """Whether each lead's interval lies above 0."""
-        return np.asarray((self.leads(ahead, behind)[0] > _ROUNDING) & self.has_enough)
+        return np.asarray((self.leads(ahead, behind)[0] > _ROUNDING) & self.has_enough[ahead])
 
     def are_equal(self, ahead: NDArray[np.intp], behind: NDArray[np.intp]) -> NDArray[np.bool_]:
         """Whether two score the same whatever the truth is, as those with the same masks do."""

@@ -31,7 +31,8 @@ def estimate_caveat(kind: str) -> str:
     return (
         "This ranking is an estimate, made without a reference: raters who err alike can mislead it. Where "
         "the truth was known, Kendall's tau between such an order and the true one, which is 1 for the same "
-        f"and 0 for chance, was {_TAU.get(kind, _TAU['pixel'])}. Intervals show only the luck of the draw."
+        f"and 0 for chance, was {_TAU.get(kind, _TAU['pixel'])}. Intervals show only the luck of the draw. "
+        "A few answers from a person do better: see `dissensus check`."
     )
 
 

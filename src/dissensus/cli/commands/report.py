@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from dissensus.cli.checks import Checks, load_checks
 from dissensus.cli.command import AsJson, check_folder, command
 from dissensus.cli.console import note, say
 from dissensus.cli.matching import Matched, matching_options
@@ -92,6 +93,7 @@ def report(
             "--objects/--no-objects", help="Whether to match objects. By default, if there are many."
         ),
     ] = None,
+    checks: Checks = None,
     as_json: AsJson = False,
     csv: Annotated[Path | None, typer.Option(help="A folder to write the tables to.")] = None,
 ) -> None:
@@ -126,6 +128,8 @@ def report(
         radius=radius,
         boundaries=boundaries,
         objects=objects,
+        checks=load_checks(checks, reading),
+        places=checks or (),
     )
     tables = {} if csv is None else {csv / name: text for name, text in result.to_csv().items()}
     deliver(result, output, as_json=as_json, more=tables)

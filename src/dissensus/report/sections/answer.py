@@ -225,6 +225,7 @@ def section(report: Report, details: Details) -> Section | None:
         "more": more,
         "agreed": _topic(report, "Agreement", "Object agreement", "A loose collection"),
         "of_objects": report.agreement is not None and _topic(report, "Object agreement"),
+        "checked": _topic(report, "Spot checks"),
         "cause": _topic(report, *_CAUSES, "Alike masks"),
         "bar": cause_bar(report.explanation),
         "worst": worst,

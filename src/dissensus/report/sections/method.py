@@ -44,12 +44,20 @@ def _methods(report: Report, details: Details) -> Iterator[tuple[str, str]]:
             "those of the main branches of the raters' tree are drawn, or those of the raters who share "
             "the most.",
         )
-    if report.ranking is not None and report.ranking.estimated:
+    if report.ranking is not None and report.ranking.checked:
+        yield "Spot checks", _CHECKS
+    elif report.ranking is not None and report.ranking.estimated:
         yield "Estimate", _ESTIMATES.get(report.kind, _ESTIMATES["masks"])
     if report.kind not in ("case", "collection"):
         yield "Intervals", f"They are 95% intervals over the {unit}, and take the raters as given."
 
 
+_CHECKS = (
+    "A person answered questions that were drawn at random, with known chances. A Bayesian regression on the "
+    "raters' votes carries the answers over to what was not asked. Each interval of the ranking holds both "
+    "that model's interval, and one that weighs the answers by their chances. No other figure uses the "
+    "checks."
+)
 _ESTIMATES = {
     "masks": "With no reference, each pixel's chance of being foreground is estimated from the raters' "
     "votes, in which near copies share one weight, and from the votes beside it. Raters are scored against "

@@ -1,0 +1,32 @@
+"""A report whose ranking rests on a person's answers to spot checks."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from dissensus.analysis.fusion.fuse import fuse
+from dissensus.analysis.fusion.fusion import checks_sentence
+from dissensus.analysis.ranking.rank import rank
+from dissensus.analysis.results import paragraph
+from dissensus.data.study import Study
+from dissensus.data.votes import Votes
+from dissensus.report.findings import Finding
+from dissensus.report.result import Report
+
+
+def with_checks(report: Report, data: Study | Votes | None, checks: pd.DataFrame | None) -> Report:
+    """`data` is what the answers are on, unless that is the report's objects, which hold them already."""
+    if checks is None:
+        return report
+    decided = ""
+    if data is None:
+        ranking = report.objects.rank() if report.objects and report.objects.is_rankable else None
+    else:
+        ranking = rank(data, checks=checks)
+    if isinstance(data, Votes):
+        fusion = fuse(data, checks=checks)
+        decided = checks_sentence("item", fusion.checked, fusion.changed)
+    if ranking is None:
+        return report
+    finding = Finding("Spot checks", paragraph(ranking.summary, decided), section="scores")
+    return replace(report, ranking=ranking, findings=(*report.findings, finding))

@@ -1,0 +1,191 @@
+"""Spot checks of masks, with a known truth standing in for the person."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from oracles.checks import overlap_score
+from PIL import Image
+from scipy import ndimage
+
+import dissensus as ds
+from benchmarks.misled import misled
+
+
+def answered(data, truth, *counts, seed=0):
+    checks = None
+    for count in counts:
+        asked = ds.spot_check(data, count=count, checks=checks, seed=seed)
+        places = asked[[name for name in ("slice", "row", "column") if name in asked]].to_numpy()
+        labels = [
+            truth(row)[tuple(place)] if callable(truth) else truth[tuple(place)]
+            for row, place in zip(asked.itertuples(), places, strict=True)
+        ]
+        checks = pd.concat([checks, asked.assign(label=labels)])
+    return checks
+
+
+@pytest.fixture(scope="module")
+def herd():
+    masks, truth = misled(0)
+    return ds.Masks(masks), truth, answered(masks, truth, 60, 60)
+
+
+def test_answers_find_the_rater_whom_the_votes_rank_last(herd):
+    masks, truth, checks = herd
+    assert ds.rank(masks).scores.index[-1] == "lone"
+    ranking = ds.rank(masks, checks=checks)
+    assert (ranking.scores.index[0], ranking.more_answers, ranking.checked) == ("lone", 0, 120)
+    assert "The first place is settled." in ranking.summary
+    assert ranking.pairs.query("a == 'lone'")["settled"].tolist() == [True] * 4
+    plain, informed = (overlap_score("f", ds.fuse(masks, checks=own).labels, truth) for own in (None, checks))
+    assert informed > plain + 0.08
+    majority, overturned = (ds.fuse(masks, method="majority", checks=own) for own in (None, checks))
+    assert overturned.changed == (overturned.labels != majority.labels).sum() > 0
+    assert overlap_score("f", overturned.labels, truth) > overlap_score("f", majority.labels, truth)
+
+
+def test_rounds_repeat_no_pixel_and_ask_about_agreement_too(herd):
+    masks, _, checks = herd
+    assert not checks.duplicated(["row", "column"]).any()
+    assert checks["round"].tolist() == [1] * 60 + [2] * 60
+    votes = np.array([masks[name] for name in masks.names]).sum(axis=0)[checks["row"], checks["column"]]
+    assert 6 <= np.isin(votes, [0, 5]).sum() < 60
+    again = ds.spot_check(masks.select(masks.names[::-1]), count=60)
+    assert again.drop(columns="label").equals(checks[:60].drop(columns="label"))
+    assert not ds.spot_check(masks, count=60, seed=1)["row"].equals(again["row"])
+
+
+def test_intervals_cover_and_verdicts_hold_where_most_raters_share_a_mistake():
+    covered, right = [], []
+    for seed in range(1, 11):
+        masks, truth = misled(seed, 40)
+        ranking = ds.rank(masks, checks=answered(masks, truth, 50, seed=seed))
+        table = ranking.to_frame()
+        true = pd.Series({name: overlap_score("f", masks[name], truth) for name in table.index})
+        covered += [*true.between(table["low"], table["high"])]
+        right += [true[a] > true[b] for a, b in ranking.pairs.query("settled")[["a", "b"]].to_numpy()]
+        assert (table["high"] - table["low"]).median() < 0.4
+    # The raters of one study miss together, so ten studies allow no finer test. The benchmark runs more.
+    assert np.mean(covered) >= 0.8
+    assert len(right) > 15
+    assert np.mean(right) >= 0.95
+
+
+def test_a_handful_of_answers_settles_nothing(herd):
+    ranking = ds.rank(herd[0], checks=herd[2][:5])
+    assert not ranking.pairs["settled"].any()
+    assert ranking.more_answers >= 15
+    assert "fewer than 20 answers" in ranking.summary
+
+
+@pytest.mark.parametrize("score", ["f", "precision", "recall"])
+def test_with_every_pixel_answered_the_scores_are_exact(score):
+    rng = np.random.default_rng(2)
+    truths, region = rng.random((2, 2, 3, 4)) < 0.5, np.arange(24).reshape(2, 3, 4) > 2
+    marks = truths[:, None] ^ (rng.random((2, 3, 2, 3, 4)) < 0.25)
+    study = ds.Study({f"c{n}": ds.Masks(own, names=[*"abc"], roi=region) for n, own in enumerate(marks)})
+    checks = answered(study, lambda row: truths[int(row.case[1])], 30, 12)
+    table = ds.rank(study, checks=checks, score=score).to_frame().sort_index()
+    wanted = [
+        [overlap_score(score, m & region, t & region) for m in own]
+        for own, t in zip(marks, truths, strict=True)
+    ]
+    for column in (score, "low", "high"):
+        assert table[column].tolist() == pytest.approx(np.mean(wanted, axis=0))
+    with pytest.raises(ds.DissensusError, match="Every pixel has been checked"):
+        ds.spot_check(study, checks=checks)
+
+
+def test_structures_are_asked_about_ranked_and_fused_each_by_itself():
+    truth = np.zeros((40, 40), int)
+    truth[4:20, 4:36], truth[26:36, 10:30] = 1, 2
+    swollen = np.where(ndimage.binary_dilation(truth == 2, iterations=3), 2, truth)
+    maps = {"a": swollen, "b": swollen, "c": np.where(np.arange(40) > 27, truth * (truth == 2), truth)}
+    masks = ds.Masks.from_labels(maps)
+    checks = answered(masks, lambda row: truth == int(row.structure), 40, 40)
+    parts = ds.rank(masks, checks=checks).by_structure
+    assert (parts["1"].scores.index[-1], parts["2"].scores.index[0]) == ("c", "c")
+    assert "It is tied with b, and no answer can part them." in parts["1"].summary
+    assert parts["1"].checked + parts["2"].checked == 80
+    assert (ds.fuse(masks, checks=checks).labels == truth).all()
+    # A person may say what is there, in place of yes or no.
+    named = checks.assign(label=truth[checks["row"], checks["column"]])
+    assert ds.rank(masks, checks=named).by_structure["2"].scores.equals(parts["2"].scores)
+
+
+def test_slots_are_ranked_only_within_their_case(herd):
+    masks, truth, _ = herd
+    study = ds.Study({"x": masks, "y": masks.select([0, 4])}, slots=True)
+    ranking = ds.rank(study, checks=answered(study, truth, 40))
+    assert len(ranking.pairs) == 11
+    assert (ranking.pairs["a"].str[0] == ranking.pairs["b"].str[0]).all()
+    assert ranking.more_answers is None
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"case": "other"}, "Row 1 of the checks: the case 'other' is unknown"),
+        ({"label": "maybe"}, "the label 'maybe' is unknown. Write one of: yes, no"),
+        ({"checksum": "c0"}, "are not those that this question was drawn from"),
+        ({"row": 64}, "lies outside case"),
+        ({"row": -1}, "the row is '-1'"),
+        ({"chance": 7}, "the chance is '7'"),
+        ({"format": 2}, "is in format 2"),
+        ({"label": None}, "hold no answer"),
+        ({"label": "cannot tell"}, "hold no answer"),
+    ],
+)
+def test_checks_that_do_not_fit_are_refused(herd, change, message):
+    for analysis in (ds.rank, ds.fuse):
+        with pytest.raises(ds.DissensusError, match=message):
+            analysis(herd[0], checks=herd[2].assign(**change))
+
+
+def test_one_changed_pixel_or_two_answers_to_one_question_are_refused(herd):
+    masks, _, checks = herd
+    edited = {name: masks[name].copy() for name in masks.names}
+    edited["lone"][0, 0] ^= True
+    with pytest.raises(ds.DissensusError, match="They have changed"):
+        ds.rank(edited, checks=checks)
+    with pytest.raises(ds.DissensusError, match="answer one question with"):
+        ds.rank(masks, checks=pd.concat([checks, checks[:1].assign(label=not checks["label"].iloc[0])]))
+    with pytest.raises(ds.DissensusError, match="take the place of a reference"):
+        ds.rank(masks, checks=checks, reference="lone")
+    assert ds.rank(masks, checks=pd.concat([checks, checks])).checked == 120
+
+
+def test_what_the_person_could_not_tell_is_counted_and_not_asked_again(herd):
+    masks, _, checks = herd
+    unsure = checks.assign(label=["cannot tell"] * 30 + [*checks["label"][30:]])
+    assert "could not tell in 30 questions" in ds.rank(masks, checks=unsure).summary
+    assert (
+        not pd.concat([unsure, ds.spot_check(masks, count=300, checks=unsure)])
+        .duplicated(["row", "column"])
+        .any()
+    )
+
+
+def test_the_commands_take_the_answers(herd, cli, tmp_path):
+    masks, truth, _ = herd
+    for name in masks.names:
+        for case, turn in (("007", 0), ("008", 1)):
+            (tmp_path / "study" / name).mkdir(parents=True, exist_ok=True)
+            Image.fromarray(np.rot90(masks[name], turn)).save(tmp_path / "study" / name / f"{case}.png")
+    study, sheet = ds.read_study(tmp_path / "study"), tmp_path / "checks.csv"
+    checks = answered(study, lambda row: np.rot90(truth, row.case == "008"), 100)
+    # A spreadsheet makes 7 of 007.
+    checks.assign(case=checks["case"].astype(int)).to_csv(sheet, index=False, sep=";", decimal=",")
+    wanted, given = ds.rank(study, checks=checks), (tmp_path / "study", "--checks", sheet)
+    ranked = cli.json("rank", *given, "-o", tmp_path / "ranked")
+    assert (ranked["scores"], ranked["more_answers"]) == (wanted.scores.to_dict(), wanted.more_answers)
+    assert pd.read_csv(tmp_path / "ranked" / "settled.csv")["settled"].tolist() == [*wanted.pairs["settled"]]
+    kept = "--resume", tmp_path / "kept"
+    cli("fuse", tmp_path / "study", *kept)
+    assert "by spot checks" in cli("fuse", *given, *kept, "-o", tmp_path / "final").stdout
+    fused = np.array(Image.open(tmp_path / "final" / "fused" / "007.png")) > 0
+    assert (fused == ds.fuse(study, checks=checks)["007"].labels).all()
+    report = cli.json("report", *given, "-o", tmp_path / "report.html")
+    assert [row["rater"] for row in report["ranking"]] == [*wanted.scores.index]
+    assert len(report["settled"]) == 10
+    assert "The first place is settled" in (tmp_path / "report.html").read_text()
