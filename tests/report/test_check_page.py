@@ -110,7 +110,7 @@ def test_answers_survive_a_reload_and_reach_the_ranking(discs, scans, visit):
     assert ds.read_checks("checks.csv")["note"][1] == "=1+1, yn"
     assert saved.drop(columns=["label", "note"]).equals(blank.drop(columns=["label", "note"]))
     assert next_command(said) == ["rank", "study", "--images", "scans", "--checks", "checks.csv"]
-    assert run(*next_command(said)) != run("rank", "study", "--images", "scans")
+    assert "From 7 checked pixels" in " ".join(run(*next_command(said)).split())
 
     # The next round starts afresh, and its file holds both.
     said = run("check", "study", "--images", "scans", "--count", 3, "--checks", "checks.csv")
@@ -160,6 +160,16 @@ def test_the_marker_is_on_the_asked_pixel(kind, visit):
         else:
             assert marked_colours(page, "#wide")[0].min() > 120
         press(page, "y", n + 1)
+
+
+def test_a_dim_picture_is_stretched(discs):
+    asked = pd.DataFrame({"case": ["c1", "c2"], "row": 20, "column": 20})
+    images = {case: masks["up"] * np.uint8(30 if case == "c1" else 200) for case, masks in discs.items()}
+    ds.write_check_page(ds.Study(discs), asked, "check.html", images=images)
+    assert [own["windows"]["Usual"] for own in page_data("check.html")["questions"]] == [
+        [15, 30],
+        [127.5, 255],
+    ]
 
 
 def test_the_page_names_no_rater_and_holds_no_vote(discs):

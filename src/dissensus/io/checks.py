@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from dissensus.data.cells import Table, heading_key
+from dissensus.data.table_layouts import without_summary
 from dissensus.io.options import Location
 from dissensus.io.tables.reading import read_table
 from dissensus.runtime.errors import DissensusError, listed
@@ -97,7 +98,7 @@ def read_checks(paths: Location | Iterable[Location], *, encoding: str | None = 
     files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     if not files:
         raise DissensusError(f"No file of checks was named. {_CURE}")
-    tables = [read_table(path, encoding=encoding) for path in files]
+    tables = [without_summary(read_table(path, encoding=encoding)) for path in files]
     positions = [_positions(table) for table in tables]
     for table, own in zip(tables, positions, strict=True):
         if ("item" in own) != ("item" in positions[0]):

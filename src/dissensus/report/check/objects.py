@@ -20,7 +20,6 @@ from dissensus.report.make import _images_for
 from dissensus.report.views.picture import Image, picture_under
 from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.execution import run_tasks
-from dissensus.runtime.wording import called
 
 
 def _scan(case: ObjectCase, objects: Objects, image: Image) -> Scan:
@@ -46,9 +45,9 @@ def _spots(case: ObjectCase, objects: Objects, image: Image, boxes: Sequence[Box
 def _wording(classes: Sequence[str]) -> str:
     if len(classes) > 1:
         return "What is marked here?"
-    return (
-        "Is this a real object?" if classes[0] == OBJECT else f"Is this a real object ({called(classes[0])})?"
-    )
+    if classes[0] == OBJECT or classes[0].isdecimal():
+        return "Is this a real object?"
+    return f"Is this a real object ({classes[0]})?"
 
 
 def located(matched: ObjectMatching, rows: Sequence[Row]) -> Iterator[tuple[str, Box, str]]:
