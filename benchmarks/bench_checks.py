@@ -170,6 +170,22 @@ def table_rows(path, seeds=5):
     yield from verdict_rows(job, runs)
 
 
+def study_rows(name, images, seeds=20):
+    """All the images as one study, whose scores are means over them."""
+    study = ds.Study({str(n): own.masks for n, own in enumerate(images)})
+    true, runs = pd.concat([own.true for own in images], axis=1).mean(axis=1), []
+    for seed in range(seeds):
+        checks = None
+        for _ in range(2):
+            asked = ds.spot_check(study, count=100, checks=checks, seed=seed)
+            labels = [images[int(own.case)].truth[own.row, own.column] for own in asked.itertuples()]
+            checks = pd.concat([checks, asked.assign(label=labels)])
+        runs.append(judged(ds.rank(study, checks=checks), true))
+    job = f"{name} as one study, 200 answers in all"
+    yield Row(f"{job}: tau", f"{np.mean([run['tau'] for run in runs]):.3f}")
+    yield from verdict_rows(job, runs)
+
+
 def misled_rows(studies=100):
     of_masks, of_tables = [], []
     for seed in range(studies):
@@ -199,6 +215,8 @@ def run():
     for name, (_, seeds) in SOURCES.items():
         yield from mask_rows(name, images[name], seeds)
     yield forecast_row(images["DIBCO pages"] + images["DRIVE"])
+    for name in ("DIBCO pages", "DRIVE"):
+        yield from study_rows(name, images[name])
     yield from misled_rows()
     for path in sorted((DATA / "crowd_tables").glob("*_gold.csv")):
         yield from table_rows(path.with_stem(path.stem.removesuffix("_gold")))

@@ -79,13 +79,14 @@ def _first_place(settling: Settling) -> list[object]:
     rivals = some_of([outlook.raters[n] for n in settling.rivals], 3)
     if more is not None:
         outlook_text = f"About {counted(more, 'more answer')} would give an even chance to settle it."
-    elif outlook.belief.pool.left.sum() > MOST_MORE and outlook.belief.unit == "pixel":
+    elif outlook.belief.unit == "pixel":
         outlook_text = (
             f"The leaders are so close that {MOST_MORE:,} more answers would probably not settle it."
         )
     else:
         outlook_text = (
-            "More answers would probably not settle it, since they are close or answered few items."
+            "More answers would probably not settle it: the leaders are too close, or saw too few "
+            f"{outlook.belief.unit}s."
         )
     return [tie, Caveat(f"The first place is not settled: {rivals} may be as good."), outlook_text]
 
