@@ -6,7 +6,7 @@ from pathlib import Path
 import typer.main
 
 import dissensus
-from dissensus.cli.app import app
+from dissensus.cli.app import build_app
 
 NOTICE = "<!-- Written by docs/reference.py. Change the code, and run that. -->"
 SHARED = ("Reading", "Label tables", "Objects", "Running")
@@ -34,7 +34,7 @@ WIRING = {
 
 def commands(group=None, prefix="dissensus"):
     """Every command that runs, by its full name."""
-    for name, command in (group or typer.main.get_command(app)).commands.items():
+    for name, command in (group or typer.main.get_command(build_app())).commands.items():
         if hasattr(command, "commands"):
             yield from commands(command, f"{prefix} {name}")
         else:

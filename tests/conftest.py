@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 import dissensus as ds
-from dissensus.cli.app import app
+from dissensus.cli.app import build_app
 
 DATA = Path(os.environ.get("DISSENSUS_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
 
@@ -29,7 +29,8 @@ def bsds(data):
 
 class Cli:
     def __call__(self, *arguments, code=0):
-        result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+        words = [str(argument) for argument in arguments]
+        result = CliRunner().invoke(build_app(only=words[0]), words, catch_exceptions=False)
         assert result.exit_code == code, result.output
         return result
 

@@ -14,13 +14,13 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import dissensus as ds
-from dissensus.cli.app import app
+from dissensus.cli.app import build_app
 
 HOSTILE = '</script><img src=x onerror="document.title=1">'
 
 
 def run(*words, status=0):
-    result = CliRunner().invoke(app, list(map(str, words)))
+    result = CliRunner().invoke(build_app(), list(map(str, words)))
     assert result.exit_code == status, (result.output, result.exception)
     return result.output
 

@@ -1,12 +1,10 @@
-"""The ``dissensus`` command."""
+"""The ``dissensus`` command. Its imports wait until `main` can catch Ctrl-C."""
 
-from typing import Annotated
+import sys
 
-import typer
-
-from dissensus.cli.command import register_modules
-from dissensus.cli.interrupt import watch_for_interrupt
-from dissensus.runtime.version import __version__
+TYPE_CHECKING = False  # Even typing takes some milliseconds to import.
+if TYPE_CHECKING:
+    import typer
 
 _FIRST = (
     "report",
@@ -24,28 +22,24 @@ _FIRST = (
     "check",
 )
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
+def build_app(only: str | None = None) -> "typer.Typer":
+    """The command line. If `only` names a command, the others are left out, which is quicker."""
+    from dissensus.cli.command import register_modules
+    from dissensus.cli.root import new_root
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        typer.echo(f"dissensus {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def dissensus(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Who agrees with whom, where and why. Start with: dissensus report FOLDER"""
-
-
-register_modules("dissensus.cli.commands", app, first=_FIRST)
+    app = new_root()
+    register_modules("dissensus.cli.commands", app, first=_FIRST, only=only)
+    return app
 
 
 def main() -> None:
-    """Run the command line."""
-    watch_for_interrupt()
-    app(prog_name="dissensus")
+    """Run the command line, and end the process."""
+    try:
+        from dissensus.cli.collector import collecting_late
+        from dissensus.cli.interrupt import interruptible
+
+        with interruptible(), collecting_late():
+            build_app(only=sys.argv[1] if sys.argv[1:] else None)(prog_name="dissensus")
+    except KeyboardInterrupt:
+        sys.exit(130)

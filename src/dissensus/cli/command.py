@@ -101,9 +101,16 @@ def command(*, resumes: bool = False, **groups: Callable[..., Any]) -> Callable[
     return decorate
 
 
-def register_modules(package: str, app: typer.Typer, *, first: tuple[str, ...] = ()) -> None:
-    """Call ``register(app)`` of each module of `package`, those named in `first` before the rest."""
+def register_modules(
+    package: str, app: typer.Typer, *, first: tuple[str, ...] = (), only: str | None = None
+) -> None:
+    """Call ``register(app)`` of each module of `package`, those named in `first` before the rest.
+
+    If `only` is the name of one, the others are not even imported.
+    """
     names = [module.name for module in pkgutil.iter_modules(importlib.import_module(package).__path__)]
+    if only in names:
+        names = [only]
     for name in sorted(names, key=lambda name: first.index(name) if name in first else len(first)):
         importlib.import_module(f"{package}.{name}").register(app)
 

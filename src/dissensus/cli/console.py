@@ -10,8 +10,6 @@ from contextvars import ContextVar
 from typing import Any
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from dissensus.runtime.errors import DissensusWarning
 from dissensus.runtime.progress import Advance, showing_progress
@@ -68,6 +66,9 @@ class _Bars:
     """Progress for a terminal: one bar for each step under way."""
 
     def __init__(self) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
         columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
         self.bars = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
 
@@ -99,17 +100,19 @@ def talking(*, quiet: bool) -> Iterator[None]:
             shown.append(str(message))
             note(f"Warning: {message}")
 
-    logger, handler, bars = logging.getLogger("dissensus"), _Notes(), _Bars()
+    logger, handler = logging.getLogger("dissensus"), _Notes()
+    bars = _Bars() if sys.stderr.isatty() and not quiet else None
     logger.setLevel(logging.WARNING if quiet else logging.INFO)
     logger.addHandler(handler)
     try:
         with (
             warnings.catch_warnings(),
-            showing_progress(None if quiet else bars if sys.stderr.isatty() else _lines),
+            showing_progress(None if quiet else bars or _lines),
         ):
             warnings.simplefilter("always", DissensusWarning)
             warnings.showwarning = show_warning
             yield
     finally:
-        bars.bars.live.stop()
+        if bars:
+            bars.bars.live.stop()
         logger.removeHandler(handler)

@@ -1,4 +1,4 @@
-"""Makes Ctrl-C stop a command promptly, even inside compiled code."""
+"""Makes Ctrl-C stop a command promptly, even inside compiled code, and with no traceback."""
 
 import os
 import signal
@@ -6,6 +6,8 @@ import socket
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _GRACE_SECONDS = 1.0
 _SHOW_CURSOR = "\x1b[?25h"
@@ -30,3 +32,34 @@ def watch_for_interrupt() -> None:
         sender.setblocking(False)
         signal.set_wakeup_fd(sender.detach())
         threading.Thread(target=_stop_after_interrupt, args=(listener,), daemon=True).start()
+
+
+def _say_nothing(*details: object) -> None:
+    return None
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """For a block with which the process ends: after Ctrl-C it raises KeyboardInterrupt and nothing else.
+
+    An import that is interrupted may raise any error in its place, and a callback from C prints it and
+    carries on.
+    """
+    pressed = False
+
+    def interrupt(*details: object) -> None:
+        nonlocal pressed
+        pressed = True
+        sys.excepthook = sys.unraisablehook = threading.excepthook = _say_nothing
+        raise KeyboardInterrupt
+
+    # A shell starts a background job with the signal ignored, and it stays so.
+    ignored = signal.getsignal(signal.SIGINT) is signal.SIG_IGN
+    if not ignored and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, interrupt)
+    watch_for_interrupt()
+    try:
+        yield
+    finally:
+        if pressed:
+            raise KeyboardInterrupt
