@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from dissensus.kernels.intrinsics import lowest_bit, popcount
 from dissensus.kernels.jit import kernel
 from dissensus.kernels.pieces import join_pieces
+from dissensus.kernels.tiny import kernel_unless_tiny
 
 Words = NDArray[np.uint64]
 Ints = NDArray[np.int64]
@@ -37,7 +38,7 @@ def _words_beside(words: Words, where: Ints, move: Ints, out: Words) -> None:
         out[run] = found
 
 
-@kernel
+@kernel_unless_tiny
 def find_runs(words: Words) -> tuple[Ints, Ints, Words, Ints]:
     """The runs of masks (mask, z, y, word): where each mask's start, and their (z, y, word), bits and pieces.
 
@@ -85,7 +86,7 @@ def find_runs(words: Words) -> tuple[Ints, Ints, Words, Ints]:
     return starts, where, bits, parent
 
 
-@kernel
+@kernel_unless_tiny
 def find_edges(words: Words, starts: Ints, where: Ints, bits: Words, steps: Ints) -> tuple[Words, int]:
     """The pixels of each run from which each of `steps` (dz, dy, dx) leaves its mask.
 
@@ -145,7 +146,7 @@ def _covered_slices(where: Ints, own: Words, missed: Words, axis: int, covered: 
     return lone
 
 
-@kernel
+@kernel_unless_tiny
 def split_differences(
     words: Words,
     near: Words,
@@ -232,7 +233,7 @@ def _overlap(where: Ints, bits: Words, other: Words, move: Ints) -> int:
     return shared
 
 
-@kernel
+@kernel_unless_tiny
 def best_moves(words: Words, runs: tuple[Ints, Ints, Words, Ints], pairs: Ints) -> tuple[Ints, Ints, Ints]:
     """For each of `pairs` (a, b), the move (dz, dy, dx) of a onto b, and the pixels shared before and after.
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from dissensus.kernels.intrinsics import popcount
 from dissensus.kernels.jit import kernel
+from dissensus.kernels.tiny import kernel_unless_tiny
 
 
 @kernel
@@ -50,7 +51,7 @@ def _sketched_cost(sketches: NDArray[np.uint8], both_strong: bool, a: int, b: in
     return (union - shared) / max(union, 1) if relative else float(union - shared)
 
 
-@kernel
+@kernel_unless_tiny
 def merge_some(
     weak: NDArray[np.uint64],
     strong: NDArray[np.uint64],

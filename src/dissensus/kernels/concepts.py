@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from dissensus.kernels.intrinsics import lowest_bit, popcount
 from dissensus.kernels.jit import kernel
+from dissensus.kernels.tiny import kernel_unless_tiny
 
 Array = NDArray[Any]
 Table = tuple[Array, Array, Array, Array]
@@ -172,7 +173,7 @@ def _deduce(
     return -1, steps
 
 
-@kernel
+@kernel_unless_tiny
 def walk(
     table: Table,
     stack: tuple[Array, Array, Array, Array, Array, Array, Array],
@@ -284,7 +285,7 @@ def _select(columns: Array, intent: Array, places: Array, words: Array) -> int:
     return int(size)
 
 
-@kernel
+@kernel_unless_tiny
 def joint_supports(table: Table, sets: Array, places: Array, words: Array, out: Array) -> None:
     """``out[s, a]`` becomes the support of ``sets[s]`` with the attribute a added."""
     _, columns, planes, heights = table

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dissensus.kernels.jit import kernel
+from dissensus.kernels.tiny import kernel_unless_tiny
 
 
 @kernel
@@ -33,7 +34,7 @@ def _extend(line: NDArray[np.uint64], pixels: int, direction: int) -> None:
         covered += step
 
 
-@kernel
+@kernel_unless_tiny
 def dilate(source: NDArray[np.uint64], runs: NDArray[np.int64], out: NDArray[np.uint64]) -> None:
     """OR the dilation of each volume of `source` (volume, z, y, word) into `out`.
 

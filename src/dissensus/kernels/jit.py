@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
 import numba
@@ -10,11 +11,43 @@ from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+#: The last Numba with which cached code was seen to need only the memory runtime. A symbol that is missing
+#: would abort the process, so a later one loads in its own way until tests/kernels/test_jit.py passes on it.
+QUICK_LOADING_UNTIL = (0, 68)
+
+_cached_only: ContextVar[bool] = ContextVar("dissensus_cached_only", default=False)
+
+
+class NotCompiledError(Exception):
+    """The cache has no code for these arguments."""
+
+
+class _LoadingContext:
+    """Numba's target context, less the refresh that imports all that a compilation could need.
+
+    That takes longer than a small job does, and a compilation still makes it for itself.
+    """
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def refresh(self) -> None:
+        from numba.core.runtime import rtsys
+
+        rtsys.initialize(self._context)
+
 
 class _BestEffortCache(caching.FunctionCache):  # type: ignore[misc]
     """A cache whose faults, such as a full disk or a cut-off file, cost only a compilation."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        if numba.version_info.short <= QUICK_LOADING_UNTIL:
+            with suppress(Exception):
+                loaded = super().load_overload(sig, _LoadingContext(target_context))
+                return loaded and loaded._replace(target_context=target_context)
         try:
             return super().load_overload(sig, target_context)
         except Exception:
@@ -30,11 +63,13 @@ class _BestEffortCache(caching.FunctionCache):  # type: ignore[misc]
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Logs once that a compilation has begun, so that the pause is explained."""
+    """Logs once that a compilation has begun, so that the pause is explained. Or calls it off."""
 
     announced = False
 
     def on_start(self, compilation: Any) -> None:
+        if _cached_only.get():
+            raise NotCompiledError
         if not self.announced and compilation.data["dispatcher"].py_func.__module__.startswith("dissensus."):
             self.announced = True
             logging.getLogger("dissensus").info("Compiling for this processor; later runs reuse the result.")
@@ -49,7 +84,7 @@ event.register("numba:compile", _CompileNotice())
 def kernel(function: Function, *, reorder_sums: bool = False) -> Function:
     """Compile on first call, without the GIL, and cache the code wherever a folder can be written."""
     fastmath = {"reassoc", "contract"} if reorder_sums else False
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True)(function)
     try:
         compiled._cache = _BestEffortCache(function)
     except RuntimeError:
@@ -60,3 +95,12 @@ def kernel(function: Function, *, reorder_sums: bool = False) -> Function:
 def summing_kernel(function: Function) -> Function:
     """A kernel whose floating-point sums may be regrouped, which lets them vectorise."""
     return kernel(function, reorder_sums=True)
+
+
+def call_if_cached(compiled: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    """Call a kernel, or raise NotCompiledError if it would have to be compiled first."""
+    token = _cached_only.set(True)
+    try:
+        return compiled(*arguments)
+    finally:
+        _cached_only.reset(token)

@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from dissensus.kernels.intrinsics import lowest_bit, popcount
 from dissensus.kernels.jit import kernel
+from dissensus.kernels.tiny import kernel_unless_tiny
 
 Array = NDArray[Any]
 
 
-@kernel
+@kernel_unless_tiny
 def runs_of_words(places: Array, words: Array, across: int, width: int) -> Array:
     """The (start, stop) of each run in the flat grid, from the words at rising `places`."""
     one, count = np.uint64(1), 0
@@ -52,7 +53,7 @@ def join_pieces(parent: Array, first: int, second: int) -> None:
     parent[max(first, second)] = min(first, second)
 
 
-@kernel
+@kernel_unless_tiny
 def connect_runs(runs: Array, height: int, width: int, connectivity: int) -> Array:
     """For each of the sorted runs, the first run of its piece. A slice has `height` lines."""
     parent, lines = np.arange(len(runs)), runs[:, 0] // width
