@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.kernels.jit import kernel
+from dissensus.kernels.jit import helper, kernel
 
 Array = NDArray[Any]
 
 
-@kernel
+@helper
 def _by_key(order: Array, keys: Array, size: int) -> Array:
     """`order`, sorted stably by ``keys[order]``, which are below `size`."""
     places, result = np.zeros(size + 1, np.int64), np.empty_like(order)
@@ -25,7 +25,7 @@ def _by_key(order: Array, keys: Array, size: int) -> Array:
     return result
 
 
-@kernel
+@helper
 def _numbered(links: Array, own: Array, other: Array, rater: Array) -> tuple[Array, Array, int]:
     """The links by their own object and the other's rater, a number for each such two, and how many."""
     theirs, number, count = np.empty(len(own), np.int64), np.empty(len(own), np.int64), 0

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dissensus.kernels.intrinsics import lowest_bit, popcount
-from dissensus.kernels.jit import kernel
+from dissensus.kernels.jit import helper
 from dissensus.kernels.pieces import join_pieces
 from dissensus.kernels.tiny import kernel_unless_tiny
 
@@ -23,7 +23,7 @@ SMALLEST_PIECE = 4
 _MOST_MOVES = 24
 
 
-@kernel
+@helper
 def _words_beside(words: Words, where: Ints, move: Ints, out: Words) -> None:
     """The 64 pixels that start a `move` (dz, dy, dx) past each word `where`. Outside they are clear."""
     depth, height, size = words.shape
@@ -96,10 +96,12 @@ def find_edges(words: Words, starts: Ints, where: Ints, bits: Words, steps: Ints
         np.empty((len(steps) + 2, len(bits)), np.uint64),
         np.empty((len(bits), len(steps)), np.uint64),
     )
+    step = np.empty(3, np.int64)
     for mask in range(len(words)):
         first, last = starts[mask], starts[mask + 1]
         for k in range(len(beside)):
-            step = steps[k] if k < len(steps) else -steps[k - len(steps)]
+            for axis in range(3):
+                step[axis] = steps[k, axis] if k < len(steps) else -steps[k - len(steps), axis]
             _words_beside(words[mask], where[first:last], step, beside[k, first:last])
     inner = 0
     for run in range(len(bits)):
@@ -109,7 +111,7 @@ def find_edges(words: Words, starts: Ints, where: Ints, bits: Words, steps: Ints
     return edges, inner
 
 
-@kernel
+@helper
 def _slices_marked(starts: Ints, where: Ints, bits: Words, axis: int, size: int) -> Words:
     """For each mask and index along `axis`, the bits of a word there that lie in a slice that it marks."""
     marked = np.zeros((len(starts) - 1, size), np.uint64)
@@ -119,7 +121,7 @@ def _slices_marked(starts: Ints, where: Ints, bits: Words, axis: int, size: int)
     return marked
 
 
-@kernel
+@helper
 def _covered_slices(where: Ints, own: Words, missed: Words, axis: int, covered: Words) -> int:
     """Fill `covered` as `_slices_marked` does, with the slices in which a fair part of `own` is not `missed`.
 
@@ -136,7 +138,9 @@ def _covered_slices(where: Ints, own: Words, missed: Words, axis: int, covered: 
             while word and axis == 2:
                 areas[k, 64 * where[run, 2] + lowest_bit(word)] += 1
                 word &= word - np.uint64(1)
-    largest, best, lone = areas[0].max(), areas[1].max(), 0
+    largest = best = lone = 0
+    for at in range(areas.shape[1]):
+        largest, best = max(largest, areas[0, at]), max(best, areas[1, at])
     covered[:] = 0
     for at in range(areas.shape[1]):
         if 3 * areas[1, at] * largest >= areas[0, at] * best:
@@ -168,7 +172,8 @@ def split_differences(
     counts, outline = np.zeros((len(pairs), COLUMNS), np.int64), np.zeros((len(pairs), 4), np.int64)
     across, none = max(axis, 0), np.uint64(0)
     marked = _slices_marked(starts, where, bits, across, words.shape[1 + across])
-    covered, causes = np.full(marked.shape[1], ~none), np.empty(5, np.uint64)
+    covered, causes = np.empty(marked.shape[1], np.uint64), np.empty(5, np.uint64)
+    covered[:] = ~none
     touches = np.empty(len(bits), np.bool_)
     found, missed = np.empty(len(bits), np.uint64), np.empty(len(bits), np.uint64)
     sizes, relabelled = np.zeros(len(bits), np.int64), np.empty(len(bits), np.int64)
@@ -224,7 +229,7 @@ def split_differences(
     return counts, outline
 
 
-@kernel
+@helper
 def _overlap(where: Ints, bits: Words, other: Words, move: Ints) -> int:
     moved, shared = np.empty(len(bits), np.uint64), 0
     _words_beside(other, where, move, moved)
@@ -258,7 +263,7 @@ def best_moves(words: Words, runs: tuple[Ints, Ints, Words, Ints], pairs: Ints) 
         best = before[pair] = _overlap(places, own, other, move)
         for axis in range(3):
             trial[axis] = round(centres[b, axis] / areas[b] - centres[a, axis] / areas[a])
-        shared = _overlap(places, own, other, trial) if trial.any() else best
+        shared = _overlap(places, own, other, trial) if trial[0] | trial[1] | trial[2] else best
         if shared > best:
             best = shared
             move[0], move[1], move[2] = trial[0], trial[1], trial[2]

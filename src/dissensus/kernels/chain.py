@@ -12,17 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dissensus.kernels.intrinsics import popcount
-from dissensus.kernels.jit import kernel
+from dissensus.kernels.jit import helper
 from dissensus.kernels.tiny import kernel_unless_tiny
 
 
-@kernel
+@helper
 def _condensed(count: int, a: int, b: int) -> int:
     low, high = min(a, b), max(a, b)
     return low * (2 * count - low - 3) // 2 + high - 1
 
 
-@kernel
+@helper
 def _cost(
     weak: NDArray[np.uint64], strong: NDArray[np.uint64], both_strong: bool, a: int, b: int, relative: bool
 ) -> float:
@@ -34,7 +34,7 @@ def _cost(
     return (union - shared) / max(union, 1) if relative else float(union - shared)
 
 
-@kernel
+@helper
 def _sketched_cost(sketches: NDArray[np.uint8], both_strong: bool, a: int, b: int, relative: bool) -> float:
     """A lower bound on `_cost`: within a word, a union is at least the larger set, and so on."""
     size = sketches.shape[2]

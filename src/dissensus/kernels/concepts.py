@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dissensus.kernels.intrinsics import lowest_bit, popcount
-from dissensus.kernels.jit import kernel
+from dissensus.kernels.jit import helper, kernel
 from dissensus.kernels.tiny import kernel_unless_tiny
 
 Array = NDArray[Any]
@@ -29,12 +29,12 @@ _NEXT: Any = np.int64(1)
 LEVEL, FOUND, STEPS, SPARE, VISITS, SCANNED = range(6)
 
 
-@kernel
+@helper
 def _bit(position: int) -> Any:
     return _ONE << np.uint64(position & 63)
 
 
-@kernel
+@helper
 def _above(word: int, attribute: int) -> Any:
     """The bits of this word that lie above `attribute`."""
     if word == attribute >> 6:
@@ -42,7 +42,7 @@ def _above(word: int, attribute: int) -> Any:
     return _ALL if word > attribute >> 6 else _NONE
 
 
-@kernel
+@helper
 def _narrow(
     columns: Array, attribute: int, places: Array, words: Array, source: int, size: int, to: int
 ) -> int:
@@ -56,7 +56,7 @@ def _narrow(
     return kept
 
 
-@kernel
+@helper
 def _weigh(planes: Array, heights: Array, places: Array, words: Array, level: int, size: int) -> int:
     total = 0
     for n in range(size):
@@ -67,7 +67,7 @@ def _weigh(planes: Array, heights: Array, places: Array, words: Array, level: in
     return total
 
 
-@kernel
+@helper
 def _drop_absent(
     rows: Array, places: Array, words: Array, level: int, size: int, candidates: Array, seen: Array
 ) -> int:
@@ -93,7 +93,7 @@ def _drop_absent(
     return members * width
 
 
-@kernel
+@helper
 def _close(
     rows: Array,
     columns: Array,
@@ -135,7 +135,7 @@ def _close(
     return -1
 
 
-@kernel
+@helper
 def _deduce(
     premises: Array, conclusions: Array, uses: Array, count: int, known: Array, pending: Array, last: int
 ) -> tuple[int, int]:
@@ -271,7 +271,7 @@ def walk(
     state[LEVEL], state[FOUND], state[STEPS] = level, count, steps
 
 
-@kernel
+@helper
 def _select(columns: Array, intent: Array, places: Array, words: Array) -> int:
     """Store the extent of `intent` in level 0, and return its size. Padding weighs nothing."""
     size = columns.shape[1]
@@ -296,7 +296,7 @@ def joint_supports(table: Table, sets: Array, places: Array, words: Array, out: 
             out[s, attribute] = _weigh(planes, heights, places, words, _NEXT, kept)
 
 
-@kernel
+@helper
 def _slot(slots: Array, intents: Array, intent: Array) -> int:
     """The slot of the hash table that holds `intent`, or the free one where it belongs."""
     code = _NONE

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.kernels.jit import kernel
+from dissensus.kernels.jit import helper
 from dissensus.kernels.tiny import kernel_unless_tiny
 
 
-@kernel
+@helper
 def _or_shifted(line: NDArray[np.uint64], shift: int, keep: bool) -> None:
     """Move the pixels of `line` by `shift` in place; with `keep`, the old ones stay too."""
     size = line.size
@@ -25,7 +25,7 @@ def _or_shifted(line: NDArray[np.uint64], shift: int, keep: bool) -> None:
         line[w] = line[w] | moved if keep else moved
 
 
-@kernel
+@helper
 def _extend(line: NDArray[np.uint64], pixels: int, direction: int) -> None:
     covered = 0
     while covered < pixels:

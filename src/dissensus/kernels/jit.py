@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching, event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -90,6 +91,11 @@ def kernel(function: Function, *, reorder_sums: bool = False) -> Function:
     except RuntimeError:
         logging.getLogger("dissensus").debug("No folder can hold compiled code.")
     return cast(Function, compiled)
+
+
+def helper(function: Function) -> Function:
+    """A function that only kernels call. It has no entry for Python, so it compiles sooner than a kernel."""
+    return cast(Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function))
 
 
 def summing_kernel(function: Function) -> Function:

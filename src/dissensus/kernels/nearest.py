@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dissensus.kernels.intrinsics import lowest_bit, popcount
-from dissensus.kernels.jit import kernel
+from dissensus.kernels.jit import helper, kernel
 
 _FAR = 1 << 40
 
 
-@kernel
+@helper
 def _gap_in_line(words: NDArray[np.uint64], z: int, y: int, x: int) -> int:
     """The number of pixels from `x` to the nearest set bit of one line."""
     home, bit = x >> 6, np.uint64(x & 63)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dissensus.kernels.intrinsics import lowest_bit, popcount
-from dissensus.kernels.jit import kernel
+from dissensus.kernels.jit import helper
 from dissensus.kernels.tiny import kernel_unless_tiny
 
 Array = NDArray[Any]
@@ -38,7 +38,7 @@ def runs_of_words(places: Array, words: Array, across: int, width: int) -> Array
     return runs[:count]
 
 
-@kernel
+@helper
 def _root(parent: Array, n: int) -> int:
     while parent[n] != n:
         parent[n] = parent[parent[n]]
@@ -46,7 +46,7 @@ def _root(parent: Array, n: int) -> int:
     return n
 
 
-@kernel
+@helper
 def join_pieces(parent: Array, first: int, second: int) -> None:
     """Make one piece of those of two runs. A run's `parent` is never a later run."""
     first, second = _root(parent, first), _root(parent, second)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.kernels.jit import kernel
+from dissensus.kernels.jit import helper, kernel
 
 Array = NDArray[Any]
 
@@ -82,12 +82,12 @@ def shared_pixels(runs: Array, ends: Array, first: Array, second: Array) -> Arra
     return shared
 
 
-@kernel
+@helper
 def _x_at(edges: Array, n: int, y: float) -> float:
     return float(edges[n, 0] + (y - edges[n, 1]) * (edges[n, 2] - edges[n, 0]) / (edges[n, 3] - edges[n, 1]))
 
 
-@kernel
+@helper
 def _insert(keys: Array, items: Array, count: int, key: float, item: int) -> None:
     """Add to the first `count` sorted keys."""
     while count and keys[count - 1] > key:

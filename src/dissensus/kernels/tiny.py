@@ -7,10 +7,8 @@ from types import FunctionType
 from typing import Any, cast
 
 import numpy as np
-from numba.extending import is_jitted
 from numpy.typing import NDArray
 
-from dissensus.kernels import intrinsics
 from dissensus.kernels.jit import Function, NotCompiledError, call_if_cached, kernel
 
 #: The turns of loops that each kernel may take uncompiled in one process: about a tenth of a second.
@@ -18,10 +16,10 @@ STEPS = 60_000
 #: A call is charged for the copy of its arrays too.
 _STEPS_PER_CALL, _BYTES_PER_STEP = 30, 1024
 
-_INSTRUCTIONS = (
-    (intrinsics.popcount, lambda word: int(word).bit_count()),
-    (intrinsics.lowest_bit, lambda word: (int(word) & -int(word)).bit_length() - 1 if word else 64),
-)
+_INSTRUCTIONS: dict[str, Callable[[Any], int]] = {
+    "popcount": lambda word: int(word).bit_count(),
+    "lowest_bit": lambda word: (int(word) & -int(word)).bit_length() - 1 if word else 64,
+}
 
 
 class OutOfStepsError(Exception):
@@ -43,16 +41,14 @@ def _as_numba_returns(value: Any) -> Any:
 
 
 def _in_python(function: Any, counted_range: Callable[..., range]) -> Callable[..., Any]:
-    """A copy of `function` that calls its helpers uncompiled too."""
-    names = {
-        name: function.__globals__[name] for name in function.__code__.co_names & function.__globals__.keys()
-    }
-    for name, value in names.items():
-        if is_jitted(value):
-            names[name] = _in_python(value.py_func, counted_range)
-        else:
-            names[name] = next((plain for own, plain in _INSTRUCTIONS if own is value), value)
-    return FunctionType(function.__code__, function.__globals__ | names | {"range": counted_range})
+    """A copy of `function`, and of its helpers, with the instructions in Python and the loops counted."""
+    names = function.__globals__ | {"range": counted_range}
+    for name in function.__code__.co_names:
+        if isinstance(value := names.get(name), FunctionType):
+            names[name] = _in_python(value, counted_range)
+        elif name in _INSTRUCTIONS:
+            names[name] = _INSTRUCTIONS[name]
+    return FunctionType(function.__code__, names)
 
 
 class TinyOrCompiled:
