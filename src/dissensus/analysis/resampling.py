@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import betaincinv, ndtri, stdtrit
 
 from dissensus.runtime.errors import DissensusError, check_integer, check_number
 
@@ -52,7 +52,9 @@ class Bootstrap:
         """The factor by which the spread of resamples falls short. NaN for one case."""
         freedom = np.where(np.less(cases, 2), np.nan, np.subtract(cases, 1.0))
         upper = (1 + self.confidence) / 2
-        return np.asarray(stdtrit(freedom, upper) / ndtri(upper) * np.sqrt(1 + 1 / freedom))
+        return np.asarray(
+            scipy.special.stdtrit(freedom, upper) / scipy.special.ndtri(upper) * np.sqrt(1 + 1 / freedom)
+        )
 
     def long_tail(self, cases: ArrayLike, skewness: float = _SKEWNESS) -> Floats:
         """The factor by which an interval must reach further on the side of a long tail.
@@ -60,7 +62,7 @@ class Bootstrap:
         A few cases seldom hold one from the tail, and then seem both better and more alike than they are.
         This is the first term of Cornish and Fisher's expansion for Student's t.
         """
-        t = stdtrit(np.maximum(cases, 2) - 1, (1 + self.confidence) / 2)
+        t = scipy.special.stdtrit(np.maximum(cases, 2) - 1, (1 + self.confidence) / 2)
         return np.asarray(1 + skewness * (2 * t**2 + 1) / (6 * t * np.sqrt(np.maximum(cases, 1))))
 
     def tails(self, resamples: NDArray[np.number]) -> Floats:
@@ -111,8 +113,8 @@ class Bootstrap:
     def share_interval(self, values: Floats) -> tuple[float, float]:
         """Clopper and Pearson's interval of a mean of shares, which allows for events not yet seen."""
         hits, misses, tail = values.sum(), (1 - values).sum(), (1 - self.confidence) / 2
-        low = betaincinv(hits, misses + 1, tail) if hits else 0
-        return float(low), float(betaincinv(hits + 1, misses, 1 - tail) if misses else 1)
+        low = scipy.special.betaincinv(hits, misses + 1, tail) if hits else 0
+        return float(low), float(scipy.special.betaincinv(hits + 1, misses, 1 - tail) if misses else 1)
 
     def bounded(
         self, value: float, error: float, count: float, limits: tuple[float, float], telling: float = 1
@@ -133,7 +135,7 @@ class Bootstrap:
 
     def student(self, cases: float) -> float:
         """The standard errors from the middle of an interval to its ends."""
-        return float(stdtrit(cases - 1, (1 + self.confidence) / 2))
+        return float(scipy.special.stdtrit(cases - 1, (1 + self.confidence) / 2))
 
 
 def mean_of(values: ArrayLike) -> float:

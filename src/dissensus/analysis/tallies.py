@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
 
 from dissensus.data.patterns import Matrix
 from dissensus.data.votes import Votes
@@ -23,7 +23,9 @@ def check_several(votes: Votes, job: str) -> None:
 
 
 def _regrouped(matrix: Matrix, columns: NDArray[np.integer], width: int) -> Matrix:
-    grouped = csr_array((matrix.data, columns, matrix.indptr), (matrix.shape[0], width), copy=True)
+    grouped = scipy.sparse.csr_array(
+        (matrix.data, columns, matrix.indptr), (matrix.shape[0], width), copy=True
+    )
     grouped.sum_duplicates()
     return grouped
 

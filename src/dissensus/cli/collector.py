@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 #: Long enough for the imports, and short enough that cycles which hold arrays cannot pile up.
-_PAUSE_SECONDS = 3.0
+_PAUSE_SECONDS = 5.0
 
 
 @contextmanager

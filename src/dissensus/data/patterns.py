@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from dissensus.data import bits
 from dissensus.runtime.memory import require_memory
@@ -90,7 +90,7 @@ def one_hot(codes: NDArray[Any], labels: int) -> Matrix:
     given = codes < labels
     columns = (codes + labels * np.arange(codes.shape[1]))[given]
     starts = np.concatenate([[0], np.cumsum(given.sum(axis=1))])
-    return csr_array(
+    return scipy.sparse.csr_array(
         (np.ones(len(columns), np.int64), columns, starts), (len(codes), codes.shape[1] * labels)
     )
 

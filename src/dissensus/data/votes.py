@@ -9,8 +9,8 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
 
 from dissensus.data import bits, label_codes
 from dissensus.data.answers import Answers, Question, frame_answers, with_questions
@@ -147,7 +147,7 @@ class Votes:
             raters=masks.names,
             labels=(structures.background, *structures.names),
             structures=structures,
-            patterns=csr_array(given.reshape(len(counts), -1)).astype(np.int64),
+            patterns=scipy.sparse.csr_array(given.reshape(len(counts), -1)).astype(np.int64),
             counts=counts,
             shape=masks.shape,
             masks=masks,
@@ -279,7 +279,9 @@ class Votes:
             return votes
         item, rater, label = answers.triples.T
         size = len(answers.items), len(answers.raters) * len(answers.labels)
-        rows = csr_array((np.ones(len(item), np.int64), (item, rater * len(answers.labels) + label)), size)
+        rows = scipy.sparse.csr_array(
+            (np.ones(len(item), np.int64), (item, rater * len(answers.labels) + label)), size
+        )
         patterns, index = distinct_rows(rows)
         return cls._of(
             raters=answers.raters,
@@ -436,7 +438,7 @@ class Votes:
         cells = given.data[kept], (given.row[kept], (rater * size + given.col % size)[kept])
         masks = None if self.masks is None else self.masks.select(positions)
         return self._merged(
-            csr_array(cells, (len(self.counts), len(positions) * size)),
+            scipy.sparse.csr_array(cells, (len(self.counts), len(positions) * size)),
             raters=names,
             labels=self.labels,
             masks=masks,
@@ -465,7 +467,9 @@ class Votes:
         coded = label_codes.from_scores([_label_scores(self.labels)], None, None, thresholds, bins)
         rater, label = np.divmod(self.patterns.indices, len(self.labels))
         cells = self.patterns.data, rater * len(coded.labels) + coded.codes[0][label], self.patterns.indptr
-        rows = csr_array(cells, (len(self.counts), len(self.raters) * len(coded.labels)), copy=True)
+        rows = scipy.sparse.csr_array(
+            cells, (len(self.counts), len(self.raters) * len(coded.labels)), copy=True
+        )
         parts = {name: own.binned(thresholds, bins) for name, own in self.by_question.items()}
         return self._merged(rows, raters=self.raters, labels=coded.labels, ordered=True, by_question=parts)
 

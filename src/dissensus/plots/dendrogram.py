@@ -1,17 +1,21 @@
 """A tree as a dendrogram that can be read at any size."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from dissensus.hierarchy.tree import Tree
+from dissensus.plots.row_labels import RowLabels
 from dissensus.plots.style import FAINT, INK, MUTED, PALETTE, literal, new_figure
 from dissensus.runtime.errors import DissensusError, check_integer
 
 _ROWS_IN_ONE_COLUMN = 70
+_MOST_ROWS = 1200
 
 
 def _height_label(tree: Tree) -> str:
@@ -26,7 +30,7 @@ def _row_label(tree: Tree, node: int) -> str:
     return literal(members[0], 36) + (f" and {len(members) - 1:,} more" if len(members) > 1 else "")
 
 
-def plot_tree(tree: Tree, *, groups: Sequence[object] | None = None, max_rows: int = 1200) -> Figure:
+def plot_tree(tree: Tree, *, groups: Sequence[object] | None = None, max_rows: int = _MOST_ROWS) -> Figure:
     """Draw a dendrogram with a named row for each leaf. A long one continues in further columns.
 
     Parameters
@@ -42,6 +46,13 @@ def plot_tree(tree: Tree, *, groups: Sequence[object] | None = None, max_rows: i
     -------
     matplotlib.figure.Figure
     """
+    return tree_figure(tree, groups, max_rows, editable=True)
+
+
+def tree_figure(
+    tree: Tree, groups: Sequence[object] | None, max_rows: int = _MOST_ROWS, *, editable: bool = False
+) -> Figure:
+    """`plot_tree`. Unless `editable`, a long tree's labels are not Text objects, and draw much sooner."""
     count = len(tree)
     if groups is None and tree.masks is not None:
         groups = tree.masks.cases
@@ -100,8 +111,18 @@ def plot_tree(tree: Tree, *, groups: Sequence[object] | None = None, max_rows: i
         axes.set_axisbelow(True)
         axes.spines[["top", "right", "left"]].set_visible(False)
         beside = axes.get_yaxis_transform()
-        for row, label in enumerate(labels[first:last], first):
-            axes.text(-0.015, row, label, transform=beside, ha="right", va="center", size=font, color=INK)
+        looks: dict[str, Any] = {
+            "transform": beside,
+            "ha": "right",
+            "va": "center",
+            "size": font,
+            "color": INK,
+        }
+        if editable or columns == 1:
+            for row, label in enumerate(labels[first:last], first):
+                axes.text(-0.015, row, label, **looks)
+        else:
+            axes.add_artist(RowLabels(Text(-0.015, first, figure=figure, **looks), labels[first:last]))
     title = f"{count:,} leaves; those that join further left are more alike."
     title += f" Folded into {shown:,} rows." if shown < count else ""
     title += " Each column continues the one before." if columns > 1 else ""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+import scipy
 
 from dissensus.analysis.candidate.soft import SoftScores
 from dissensus.analysis.resampling import Bootstrap
@@ -132,7 +132,7 @@ class Rule:
         gap, reach = (mean + slack, mean - low) if mean + slack > -mean else (-mean, high - mean)
         if count < 2 or not (gap > 0 and math.isfinite(reach + gap)):
             return None
-        errors = ndtri((1 + self.bootstrap.confidence) / 2) + ndtri(_POWER)
+        errors = scipy.special.ndtri((1 + self.bootstrap.confidence) / 2) + scipy.special.ndtri(_POWER)
         # Student's interval needs about two cases more than the normal one.
         total = count * (errors * reach / self.bootstrap.student(count) / gap) ** 2 + 2
         return None if total > _MOST_TIMES * count else int(float(f"{max(math.ceil(total) - count, 1):.2g}"))

@@ -66,10 +66,11 @@ class _Grown:
         return json_text("tree", self.tree.parameters, self.body() | more)
 
     def files(self, more: dict[str, Any], *, distances: bool) -> dict[str, Any]:
+        from dissensus.plots.dendrogram import tree_figure
         from dissensus.plots.style import render
 
         result, cut = self.tree, self.body().get("groups")
-        figure = ds.plot_tree(result, groups=cut)
+        figure = tree_figure(result, cut)
         files: dict[str, Any] = {"tree.json": self.document(more), "tree.csv": result.to_csv()}
         files["tree.nwk"] = result.to_newick() + "\n"
         files |= {f"tree.{kind}": render(figure, kind) for kind in ("svg", "png")}

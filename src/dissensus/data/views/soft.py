@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from dissensus.data.sources import Array
 from dissensus.data.views.pixel_values import full_scale
@@ -19,7 +19,7 @@ def soft_view(values: Array, levels: Array, *, dark: bool) -> Callable[[], Array
 
     def view() -> Array:
         floats = np.nan_to_num(values.astype(np.float32))
-        chances = expit(floats) if scale is None else np.clip(floats / np.float32(scale), 0, 1)
+        chances = scipy.special.expit(floats) if scale is None else np.clip(floats / np.float32(scale), 0, 1)
         return np.asarray(1 - chances if dark else chances)
 
     return view
