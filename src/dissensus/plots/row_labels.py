@@ -25,29 +25,25 @@ class _Letters:
     """The hinted outlines of a font, in pixels. Each letter and each pair is loaded once."""
 
     def __init__(self, properties: FontProperties, dpi: float) -> None:
-        self._font, self._size = get_font(findfont(properties)), (properties.get_size_in_points(), dpi)
-        self.outline, self.advance = cache(self._outline), cache(self._advance)
-
-    def _ready_font(self) -> Any:
-        # Matplotlib shares the font, and leaves it at the size of whatever it drew last.
+        # Matplotlib shares the font, so no text of another size may be drawn while this is in use.
+        self._font: Any = get_font(findfont(properties))
         self._font.clear()
-        self._font.set_size(*self._size)
-        return self._font
+        self._font.set_size(properties.get_size_in_points(), dpi)
+        self.outline, self._advance = cache(self._load_outline), cache(self._measure_advance)
 
-    def _outline(self, letter: str) -> Any:
+    def _load_outline(self, letter: str) -> Any:
         """Its vertices and their codes."""
-        font = self._ready_font()
-        font.load_char(ord(letter), flags=get_hinting_flag())
-        return font.get_path()
+        self._font.load_char(ord(letter), flags=get_hinting_flag())
+        return self._font.get_path()
 
-    def _advance(self, pair: tuple[str, str]) -> float:
+    def _measure_advance(self, pair: tuple[str, str]) -> float:
         """How far the second lies from the first; NaN if they make a ligature."""
-        places = self._ready_font().set_text("".join(pair), 0.0, flags=get_hinting_flag())
+        places = self._font.set_text("".join(pair), 0.0, flags=get_hinting_flag())
         return float(places[1][0]) / 64 if len(places) == 2 else np.nan
 
     def places(self, label: str) -> list[float]:
         """Where each letter starts."""
-        return [0.0, *accumulate(map(self.advance, pairwise(label)))]
+        return [0.0, *accumulate(map(self._advance, pairwise(label)))]
 
 
 class RowLabels(Artist):

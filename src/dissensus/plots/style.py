@@ -2,11 +2,14 @@
 
 import io
 import warnings
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import matplotlib
+import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.image import imsave
 
 from dissensus.runtime.serialize import printable
 
@@ -16,6 +19,7 @@ FAINT = "#dde2e8"
 #: Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
 PALETTE = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY)
+_DPI = 130
 
 
 class NotebookFigure(Figure):
@@ -37,7 +41,7 @@ def literal(name: str, most: int | None = None) -> str:
     return printable(name, most).replace("$", r"\$")
 
 
-def render(figure: Figure, kind: str, *, dpi: float = 130, outlines: bool = False) -> bytes:
+def render(figure: Figure, kind: str, *, dpi: float = _DPI, outlines: bool = False) -> bytes:
     """The figure as "png", "svg" or "pdf" bytes, the same on every run.
 
     With `outlines`, an SVG's letters are shapes, which no wider font of the viewer can push off its edge.
@@ -53,3 +57,17 @@ def render(figure: Figure, kind: str, *, dpi: float = 130, outlines: bool = Fals
             warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(out, format=kind, dpi=dpi, metadata=undated.get(kind))
     return out.getvalue()
+
+
+def drawn_png(figure: Figure) -> Callable[[], bytes]:
+    """Draw the figure now. The result gives ``render(figure, "png")``, and other threads run meanwhile."""
+    render(figure, "rgba")
+    # The canvas keeps what it drew last, and knows its size, which the user's settings may change.
+    pixels = np.array(cast(FigureCanvasAgg, figure.canvas).buffer_rgba())
+
+    def compress() -> bytes:
+        out = io.BytesIO()
+        imsave(out, pixels, format="png", origin="upper", dpi=_DPI)
+        return out.getvalue()
+
+    return compress

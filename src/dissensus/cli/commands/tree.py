@@ -1,5 +1,6 @@
 """``dissensus tree``."""
 
+import operator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +14,7 @@ from dissensus.cli.measuring import Measuring, measure_options
 from dissensus.cli.reading import Reading, reading_options, reading_record
 from dissensus.io.output import file_stems
 from dissensus.runtime.errors import listed
+from dissensus.runtime.execution import run_tasks
 from dissensus.runtime.serialize import csv_text, json_text
 from dissensus.runtime.wording import called, counted
 
@@ -65,21 +67,31 @@ class _Grown:
     def document(self, more: dict[str, Any]) -> str:
         return json_text("tree", self.tree.parameters, self.body() | more)
 
-    def files(self, more: dict[str, Any], *, distances: bool) -> dict[str, Any]:
+    def _pictures(self, cut: list[int] | None) -> dict[str, bytes]:
         from dissensus.plots.dendrogram import tree_figure
-        from dissensus.plots.style import render
+        from dissensus.plots.style import drawn_png, render
 
+        figure = tree_figure(self.tree, cut)
+        compress = drawn_png(figure)
+
+        def draw_others() -> dict[str, bytes]:
+            figures = {"tree.svg": figure}
+            if self.by_case is not None:
+                figures["separability.png"] = ds.plot_separability(self.by_case[0], title="Tree distances")
+            return {name: render(own, name[-3:]) for name, own in figures.items()}
+
+        # Matplotlib draws on one thread at a time, but a large picture can be compressed beside it.
+        tasks = [(lambda: {"tree.png": compress()},), (draw_others,)]
+        png, others = run_tasks(operator.call, tasks, "Drawing", local=True)
+        return {"tree.svg": others.pop("tree.svg"), **png, **others}
+
+    def files(self, more: dict[str, Any], *, distances: bool) -> dict[str, Any]:
         result, cut = self.tree, self.body().get("groups")
-        figure = tree_figure(result, cut)
         files: dict[str, Any] = {"tree.json": self.document(more), "tree.csv": result.to_csv()}
         files["tree.nwk"] = result.to_newick() + "\n"
-        files |= {f"tree.{kind}": render(figure, kind) for kind in ("svg", "png")}
+        files |= self._pictures(cut)
         if cut is not None:
             files["groups.csv"] = csv_text(["name", "group"], zip(result.names, cut, strict=True))
-        if self.by_case is not None:
-            files["separability.png"] = render(
-                ds.plot_separability(self.by_case[0], title="Tree distances"), "png"
-            )
         if distances:
             rows = ([name, *row.tolist()] for name, row in zip(result.names, result.distances(), strict=True))
             files["distances.csv"] = csv_text(["name", *result.names], rows)
