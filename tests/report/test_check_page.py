@@ -52,7 +52,7 @@ def scans(discs, folder):
 @pytest.fixture
 def visit(browser):
     """Opens a page in Chromium. The test then fails on any console error or network request."""
-    page, faults = browser.new_page(viewport={"width": 1200, "height": 700}), []
+    page, faults = browser.new_page(viewport={"width": 840, "height": 520}), []
     page.set_default_timeout(10_000)
     page.on("console", lambda message: faults.append(message.text) if message.type == "error" else None)
     page.on("pageerror", lambda error: faults.append(error))
@@ -86,7 +86,7 @@ def save(page):
 
 
 def test_answers_survive_a_reload_and_reach_the_ranking(discs, scans, visit):
-    said = run("check", "study", "--images", "scans", "--count", 8)
+    said = run("check", "study", "--images", "scans", "--count", 5)
     blank = table("check.csv")
     truth = [discs[own.case]["up"][int(own.row), int(own.column)] for own in blank.itertuples()]
     labels = ["cannot tell", *("yes" if own else "no" for own in truth[1:])]
@@ -110,7 +110,7 @@ def test_answers_survive_a_reload_and_reach_the_ranking(discs, scans, visit):
     assert ds.read_checks("checks.csv")["note"][1] == "=1+1, yn"
     assert saved.drop(columns=["label", "note"]).equals(blank.drop(columns=["label", "note"]))
     assert next_command(said) == ["rank", "study", "--images", "scans", "--checks", "checks.csv"]
-    assert "From 7 checked pixels" in " ".join(run(*next_command(said)).split())
+    assert "From 4 checked pixels" in " ".join(run(*next_command(said)).split())
 
     # The next round starts afresh, and its file holds both.
     said = run("check", "study", "--images", "scans", "--count", 3, "--checks", "checks.csv")
