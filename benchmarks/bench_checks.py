@@ -83,9 +83,9 @@ def verdict_rows(job, runs):
 def mask_rows(name, images, seeds):
     trials = [(image, seed) for image in images for seed in range(seeds)]
     for wrong in (0.0, 0.1):
-        runs, fused = {20: [], 100: [], 200: []}, []
+        runs, fused = {30: [], 100: [], 200: []}, []
         for image, seed in trials:
-            for checks in image.rounds([20, 30, ROUND, ROUND, ROUND], seed, wrong):
+            for checks in image.rounds([30, 20, ROUND, ROUND, ROUND], seed, wrong):
                 if len(checks) in runs:
                     runs[len(checks)].append(judged(ds.rank(image.masks, checks=checks), image.true))
             fused.append(image.f(ds.fuse(image.masks, checks=checks).labels))
@@ -94,12 +94,12 @@ def mask_rows(name, images, seeds):
         goal = name == "DIBCO pages" and not wrong
         figures = ", ".join(f"{tau:.3f}" for tau in taus.values())
         yield Row(
-            f"{job}: tau at 20, 100, 200",
+            f"{job}: tau at 30, 100, 200",
             figures,
             goal="0.85" * goal,
             met=taus[200] >= 0.85 if goal else None,
         )
-        for count in (20, 200):
+        for count in (30, 200):
             yield from verdict_rows(f"{job}, {count} answers", runs[count])
         plain = ", ".join(
             f"{method} {np.mean([own.f(ds.fuse(own.masks, method=method).labels) for own in images]):.3f}"
@@ -131,7 +131,7 @@ def uniform_rows(name, trials, ours, goal):
         )
 
 
-def forecast_row(images):
+def forecast_row(name, images):
     """Whether the first place is settled about half the time after the answers that were asked for."""
     outcomes = []
     for image, seed in ((image, seed) for image in images for seed in range(3)):
@@ -139,7 +139,10 @@ def forecast_row(images):
         if 0 < (more := ds.rank(image.masks, checks=checks).more_answers or 0) <= 700:
             *_, checks = image.rounds([more // 2, more - more // 2], seed, checks=checks)
             outcomes.append(ds.rank(image.masks, checks=checks).more_answers == 0)
-    return Row("first places settled after the answers forecast at 50", f"{sum(outcomes)} of {len(outcomes)}")
+    return Row(
+        f"{name}: first places settled after the answers forecast at 50",
+        f"{sum(outcomes)} of {len(outcomes)}",
+    )
 
 
 def table_rows(path, seeds=5):
@@ -214,7 +217,9 @@ def run():
     yield speed_row(images["DIBCO pages"])
     for name, (_, seeds) in SOURCES.items():
         yield from mask_rows(name, images[name], seeds)
-    yield forecast_row(images["DIBCO pages"] + images["DRIVE"])
+    yield forecast_row("DIBCO pages and DRIVE", images["DIBCO pages"] + images["DRIVE"])
+    herds = [(dict([*masks.items()][:-1]), truth) for masks, truth in map(misled, range(20))]
+    yield forecast_row("simulated raters", [Image(*own, None) for own in herds])
     for name in ("DIBCO pages", "DRIVE"):
         yield from study_rows(name, images[name])
     yield from misled_rows()

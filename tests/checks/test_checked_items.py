@@ -82,6 +82,21 @@ def test_checks_that_do_not_fit_a_table_are_refused(change, message):
         ds.fuse(table, checks=answered(table, truth, 3).assign(**change))
 
 
+def test_what_the_person_could_not_tell_settles_nothing():
+    table = pd.DataFrame({"odd": ["no"] * 40 + ["yes"] * 20} | {f"r{n}": "yes" for n in range(6)})
+    asked = ds.spot_check(table, count=60)
+    checks = asked.assign(label=["cannot tell" if int(item) <= 40 else True for item in asked["item"]])
+    ranking = ds.rank(table, checks=checks)
+    assert ranking.checked >= 19
+    assert not ranking.pairs["settled"].any()
+
+
+def test_a_table_with_one_label_can_be_checked():
+    table = pd.DataFrame({"a": ["no"] * 3, "b": "no"})
+    checks = ds.spot_check(table, count=2, checks=pd.DataFrame()).assign(label="no")
+    assert ds.rank(table, checks=checks).scores.tolist() == [1, 1]
+
+
 def test_a_table_of_answers_goes_through_the_commands(cli, tmp_path):
     table, truth = crowd(0)
     table.rename_axis("item").to_csv(tmp_path / "labels.csv")
@@ -106,7 +121,7 @@ def boxes(classes):
 @pytest.mark.parametrize(
     ("classes", "answers", "labels"),
     [
-        (("cell", "cell"), [True, True, False, True], ["cell"] * 3),
+        (("cell", "cell"), [True, "yes", False, 1], ["cell"] * 3),
         (("cup", "pan"), ["pan", "cannot tell", "not an object", "cup"], ["pan", "pan", "cup"]),
     ],
 )
@@ -124,7 +139,10 @@ def test_a_person_decides_objects(classes, answers, labels, cli, tmp_path):
     assert ds.rank(matched, checks=checks).scores.to_dict() == pytest.approx(
         {"c": 1, "a": 2 / 3, "b": 2 / 3}, abs=0.1
     )
-    assert ds.fuse(matched.votes, checks=checks).labels.tolist().count("missed") == 1
+    rejected = checks["item"][checks["label"].isin([False, "not an object"])].tolist()
+    for votes in (matched, matched.vote_frame()):
+        fusion = ds.fuse(votes, checks=checks)
+        assert fusion.labels.index[fusion.labels == "missed"].tolist() == rejected
     checks.to_csv(sheet := tmp_path / "checks.csv", index=False)
     assert "and rejected 1" in cli("objects", path, "--checks", sheet, "-o", tmp_path / "out").stdout
     assert len(pd.read_csv(tmp_path / "out" / "checked.csv")) == len(decided.checked)

@@ -71,11 +71,17 @@ def test_intervals_cover_and_verdicts_hold_where_most_raters_share_a_mistake():
     assert np.mean(right) >= 0.95
 
 
+def test_swapped_answers_are_pointed_out(herd):
+    masks, _, checks = herd
+    assert "See that yes means" not in ds.rank(masks, checks=checks.astype({"label": int})).summary
+    assert "See that yes means" in ds.rank(masks, checks=checks.assign(label=~checks["label"])).summary
+
+
 def test_a_handful_of_answers_settles_nothing(herd):
     ranking = ds.rank(herd[0], checks=herd[2][:5])
     assert not ranking.pairs["settled"].any()
-    assert ranking.more_answers >= 15
-    assert "fewer than 20 answers" in ranking.summary
+    assert ranking.more_answers >= 25
+    assert "fewer than 30 answers" in ranking.summary
 
 
 @pytest.mark.parametrize("score", ["f", "precision", "recall"])
@@ -108,6 +114,11 @@ def test_structures_are_asked_about_ranked_and_fused_each_by_itself():
     assert "It is tied with b, and no answer can part them." in parts["1"].summary
     assert parts["1"].checked + parts["2"].checked == 80
     assert (ds.fuse(masks, checks=checks).labels == truth).all()
+    with pytest.raises(ds.DissensusError, match="for label 2, the answer 1 could mean yes"):
+        ds.fuse(masks, checks=checks.astype({"label": int}))
+    one_sided = ds.rank(masks, checks=checks.query("structure == '2'"))
+    assert "until there are more answers on label 1" in one_sided.summary
+    assert not one_sided.pairs["settled"].any()
     # A person may say what is there, in place of yes or no.
     named = checks.assign(label=truth[checks["row"], checks["column"]])
     assert ds.rank(masks, checks=named).by_structure["2"].scores.equals(parts["2"].scores)
@@ -128,7 +139,7 @@ def test_slots_are_ranked_only_within_their_case(herd):
         ({"case": "other"}, "Row 1 of the checks: the case 'other' is unknown"),
         ({"label": "maybe"}, "the label 'maybe' is unknown. Write one of: yes, no"),
         ({"checksum": "c0"}, "are not those that this question was drawn from"),
-        ({"row": 64}, "lies outside case"),
+        ({"row": 64}, "is no pixel of the masks"),
         ({"row": -1}, "the row is '-1'"),
         ({"chance": 7}, "the chance is '7'"),
         ({"format": 2}, "is in format 2"),
@@ -152,7 +163,8 @@ def test_one_changed_pixel_or_two_answers_to_one_question_are_refused(herd):
         ds.rank(masks, checks=pd.concat([checks, checks[:1].assign(label=not checks["label"].iloc[0])]))
     with pytest.raises(ds.DissensusError, match="take the place of a reference"):
         ds.rank(masks, checks=checks, reference="lone")
-    assert ds.rank(masks, checks=pd.concat([checks, checks])).checked == 120
+    twice = pd.concat([checks[::-1], checks])
+    assert ds.rank(masks, checks=twice).to_frame().equals(ds.rank(masks, checks=checks).to_frame())
 
 
 def test_what_the_person_could_not_tell_is_counted_and_not_asked_again(herd):

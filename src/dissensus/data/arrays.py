@@ -102,7 +102,9 @@ def named_arrays(arrays: Arrays, names: Iterable[object] | None) -> tuple[list[A
     if isinstance(arrays, Mapping):
         names, arrays = arrays if names is None else names, arrays.values()
     if hasattr(arrays, "fused_objects"):
-        raise DissensusError("Matched objects are no masks. Use their .rank(), .human_range() or .votes.")
+        raise DissensusError(
+            "Matched objects are no masks. Use their .rank(), .human_range(), .fused or .votes."
+        )
     if isinstance(arrays, str) or not isinstance(arrays, Iterable) or getattr(arrays, "ndim", 1) == 0:
         raise DissensusError(f"Expected a list of arrays, not {arrays!r}. To read files, use read_masks.")
     members = list(arrays)

@@ -18,7 +18,7 @@ def with_checks(report: Report, data: Study | Votes | None, checks: pd.DataFrame
     """`data` is what the answers are on, unless that is the report's objects, which hold them already."""
     if checks is None:
         return report
-    decided = ""
+    decided, reference = "", data is not None and report.parameters.get("reference")
     if data is None:
         ranking = report.objects.rank() if report.objects and report.objects.is_rankable else None
     else:
@@ -28,5 +28,13 @@ def with_checks(report: Report, data: Study | Votes | None, checks: pd.DataFrame
         decided = checks_sentence("item", fusion.checked, fusion.changed)
     if ranking is None:
         return report
-    finding = Finding("Spot checks", paragraph(ranking.summary, decided), section="scores")
+    finding = Finding(
+        "Spot checks",
+        paragraph(
+            ranking.summary,
+            decided,
+            reference and f"The reference, {reference}, is ranked like any other rater.",
+        ),
+        section="scores",
+    )
     return replace(report, ranking=ranking, findings=(*report.findings, finding))

@@ -20,6 +20,12 @@ _UNSURE = {"cannottell", "can'ttell", "?"}
 _AGAIN = "Use the input that the questions were drawn from, or draw new ones."
 
 
+def as_flag(label: str) -> bool | None:
+    """Whether a label is a word for yes or 1, or for no or 0. None for any other."""
+    number = label_number(label)
+    return bool(number) if number in (0, 1) else _MEANINGS.get(label_key(label))
+
+
 @dataclass(frozen=True)
 class Check:
     """One row. `part` is a structure or a table's question, and `chance` that of one draw hitting it."""
@@ -44,6 +50,11 @@ class Check:
     def meaning(self) -> bool | None:
         """Whether the label is a word for yes, or for no. None for any other."""
         return _MEANINGS.get(label_key(self.label))
+
+    @property
+    def flag(self) -> bool | None:
+        """As `meaning`, with 1 and 0 for yes and no too."""
+        return as_flag(self.label)
 
     def unknown_label(self, known: Sequence[str]) -> DissensusError:
         """The error for a label that is none of the `known` ones."""
@@ -89,7 +100,9 @@ class Names:
         if (found := self.find(name)) is None:
             problem = f"the {self.kind} {name!r} is unknown" if name else f"the {self.kind} is missing"
             raise DissensusError(
-                f"{check.where}: {problem}. The input has: {listed(self.places, 6)}. {_AGAIN}"
+                f"{check.where}: {problem}. The input has: {listed(self.places, 6)}. Correct the name, "
+                "or give all the input that the questions were drawn from. For a part of it, keep only its "
+                "rows."
             )
         return found
 
@@ -100,7 +113,7 @@ def _number(cells: dict[str, str], column: str, where: str, most: float = math.i
         return math.nan
     number = label_number(text)
     if number is None or not (0 < number <= most if column == "chance" else number >= 0 and number % 1 == 0):
-        wanted = "a share above 0" if column == "chance" else "a whole number"
+        wanted = "a share above 0" if column == "chance" else "a whole number from 0"
         raise DissensusError(f"{where}: the {column} is {text!r}, and should be {wanted}. Restore that cell.")
     return number
 
@@ -131,11 +144,14 @@ def parse_checks(frame: pd.DataFrame | None, needed: Collection[str]) -> list[Ch
             f"The checks must be a DataFrame, not {type(frame).__name__}. For a file, use read_checks, and "
             "for several rounds, pd.concat."
         )
+    if frame.empty:
+        return []
     source = frame.attrs.get("source", "The table of checks")
     if lacking := [name for name in (*needed, "label") if name not in frame.columns]:
+        hint = " Answers on objects are for `dissensus objects`." if "item" in frame.columns else ""
         raise DissensusError(
             f"{source} has no column {listed(lacking)}, so it holds no questions on this kind of data. "
-            f"{_AGAIN} Answers on objects are for `dissensus objects`."
+            f"{_AGAIN}{hint}"
         )
     rows = [
         {str(name): "" if pd.isna(cell) else cell_text(cell) for name, cell in row.items()}
@@ -161,7 +177,8 @@ def distinct(found: Iterable[tuple[Any, Any, Check]]) -> dict[Any, tuple[Any, Ch
         kept[asked] = (
             (value, check) if earlier is None else (earlier, replace(first, note=first.note or check.note))
         )
-    return kept
+    # In an order of their own, so that sorting the file changes no figure.
+    return {asked: kept[asked] for asked in sorted(kept)}
 
 
 def require_answers(checks: Sequence[Check]) -> None:

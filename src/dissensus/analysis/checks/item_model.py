@@ -103,6 +103,9 @@ class LabelModel:
     def truths(self, known: Mapping[int, Any], draws: int, rng: np.random.Generator) -> Truths:
         """Yield draws of every item's label, as items by draws. The `known` ones are drawn like the rest."""
         index = self.votes.pattern_index
+        if not self.steps:
+            yield slice(0, draws), np.zeros((len(index), draws), np.int64)
+            return
         for block, still_open in self.chances(known, draws, rng):
             luck = rng.random((len(index), 1, still_open.shape[2]))
             yield block, self.names[index[:, None], (luck < still_open[index]).sum(axis=1)]

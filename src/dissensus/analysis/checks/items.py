@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from dissensus.analysis.checks.answers import NO, YES, Check, Names, distinct, parse_checks
+from dissensus.analysis.checks.answers import NO, YES, Check, Names, as_flag, distinct, parse_checks
 from dissensus.analysis.checks.item_scores import ItemScores, is_measured
 from dissensus.analysis.checks.outlook import Belief, answer_weights, joined
+from dissensus.analysis.objects.votes import MISSED
 from dissensus.analysis.results import Caveat
 from dissensus.analysis.scale import questions_of, scale_of
 from dissensus.data.label_text import label_number
@@ -26,7 +27,8 @@ NOT_AN_OBJECT = "not an object"
 
 def object_choices(votes: Votes) -> tuple[str, ...]:
     """What a person may say of an object."""
-    return (YES, NO) if votes.labels == FOUND else (*votes.labels[1:], NOT_AN_OBJECT)
+    classes = [label for label in votes.labels if label != min(set(votes.labels) & set(MISSED))]
+    return (YES, NO) if classes == [FOUND[1]] else (*classes, NOT_AN_OBJECT)
 
 
 class ItemInquiry:
@@ -50,7 +52,7 @@ class ItemInquiry:
         self._labels = {name: Names("label", own.labels) for name, own in self.parts.items()}
         self.asked = distinct(self._resolved())
 
-    def _answer(self, check: Check, part: str) -> Any:
+    def _answer(self, check: Check, part: str, item: int) -> Any:
         votes, labels = self.parts[part], self._labels[part]
         if not check.label:
             return None
@@ -62,14 +64,21 @@ class ItemInquiry:
             return float(number)
         if found is not None:
             return labels.places[found]
-        if self.objects or "-" in check.checksum or votes.labels == FOUND:
-            if check.meaning is False or label_key(check.label) == label_key(NOT_AN_OBJECT):
-                return 0
-            if check.meaning and votes.labels == FOUND:
-                return 1
+        missed = sorted(set(votes.labels) & set(MISSED))
+        if missed and (self.objects or "-" in check.checksum or set(votes.labels) == set(FOUND)):
+            absent = labels.places[missed[0]]
+            if check.flag is False or label_key(check.label) == label_key(NOT_AN_OBJECT):
+                return absent
+            if check.flag:  # It is an object, of the class that most raters gave.
+                given = votes.patterns[[votes.pattern_index[item]]].tocoo().col % len(votes.labels)
+                return int(np.bincount(given[given != absent]).argmax())
             raise check.unknown_label(object_choices(votes))
-        if check.meaning is not None and votes.labels == ("0", "1"):
-            return int(check.meaning)
+        if (
+            check.flag is not None
+            and {*(flags := [*map(as_flag, votes.labels)])} == {False, True}
+            and len(flags) == 2
+        ):
+            return flags.index(check.flag)
         raise check.unknown_label(["any number"] if self.scales[part].numeric else votes.labels)
 
     def _resolved(self) -> Iterator[tuple[tuple[str, int], Any, Check]]:
@@ -86,7 +95,7 @@ class ItemInquiry:
             if not self.objects and "#" not in check.item:
                 Names("case", [ONE_CASE]).require(check.case, check)
             item = items[part].places[items[part].require(check.item, check)]
-            yield (part, item), self._answer(check, part), replace(check, part=part)
+            yield (part, item), self._answer(check, part, item), replace(check, part=part)
 
     @property
     def checks(self) -> list[Check]:
@@ -134,6 +143,7 @@ class ItemInquiry:
         belief = joined(beliefs)
         unequal = belief.entries["seen"].sum() < self._starts[-1] * belief.entries["rater"].nunique()
         caveats = [
+            any(own.with_gold for own in self.parts.values()) and "The gold labels count in no score here.",
             self.objects and Caveat("An object that nobody drew cannot be asked about, and does not count."),
             unequal
             and Caveat(

@@ -57,6 +57,8 @@ class Belief:
     #: The variance of the score of one answer, if that is no share.
     noise: float | None = None
     caveats: tuple[str, ...] = ()
+    #: The questions on which the person could not tell.
+    unsure: tuple[Check, ...] = ()
 
     @property
     def parts(self) -> list[str]:
@@ -72,6 +74,16 @@ class Belief:
             draws=self.draws[kept],
             surprises=self.surprises[:, kept],
             pool=replace(self.pool, stakes=self.pool.stakes[:, kept]),
+        )
+
+    def of_part(self, part: str) -> "Belief":
+        """With only the answers on one structure or question, since a verdict on it needs those."""
+        rows = [n for n, check in enumerate(self.answers) if check.part == part]
+        return replace(
+            self,
+            answers=tuple(self.answers[n] for n in rows),
+            surprises=self.surprises[rows],
+            unsure=tuple(check for check in self.unsure if check.part == part),
         )
 
     def outlook(self, part: str | None = None) -> "Outlook":
@@ -96,7 +108,7 @@ class Belief:
         asked = Counter(check.case for check in self.answers)
         backing = np.array([asked[case] if self.slots else len(self.answers) for case in facts["case"]])
         return Outlook(
-            self, tuple(raters), leagues, facts["seen"].to_numpy(), backing, sparse.csr_array(weights)
+            self, tuple(raters), leagues, facts["seen"].to_numpy(), backing, sparse.csr_array(weights), part
         )
 
 
@@ -135,6 +147,8 @@ class Outlook:
     #: The answers in each rater's league.
     backing: NDArray[np.int64]
     weights: sparse.csr_array
+    #: None for the mean over all parts.
+    part: str | None
 
     @cached_property
     def draws(self) -> Floats:

@@ -16,6 +16,7 @@ from dissensus.analysis.checks.strata import Pixel, Strata, case_strata, locate
 from dissensus.analysis.ranking.rank import ranks_people
 from dissensus.analysis.results import Caveat
 from dissensus.analysis.scores.names import Score
+from dissensus.data.arrays import size_text
 from dissensus.data.label_text import label_text
 from dissensus.data.labels import FOREGROUND, LabelSet
 from dissensus.data.rules import label_key
@@ -26,10 +27,15 @@ from dissensus.runtime.wording import called, counted
 
 #: A structure and a case.
 Sheet = tuple[str, str]
+#: So many answers where all agree can show that yes and no were swapped.
+_FEWEST_AGREED = 4
 
 
-def _is_marked(check: Check, structure: str, labels: Sequence[LabelSet]) -> bool | None:
-    """Whether the answer puts the pixel in the structure. It may say what is there, in place of yes or no."""
+def _is_marked(check: Check, structure: str, labels: Sequence[LabelSet], *, flags: bool) -> bool | None:
+    """Whether the answer puts the pixel in the structure. It may say what is there, in place of yes or no.
+
+    With `flags`, no answer is anything but yes, no, 1 or 0.
+    """
     if not check.label or check.unsure:
         return None
     if check.meaning is not None:
@@ -40,12 +46,19 @@ def _is_marked(check: Check, structure: str, labels: Sequence[LabelSet]) -> bool
         return False
     if said == label_key(structure) or (inside == {""} and said in ("1", "255") and said not in stored):
         return True
+    if flags and "1" not in inside and any("1" in (name, *values) for name, values in stored.items()):
+        raise DissensusError(
+            f"{check.where}: for {called(structure)}, the answer 1 could mean yes, or that the pixel has the "
+            "label 1. Write yes or no (True or False)."
+        )
+    if flags:
+        return True
     for name, values in stored.items():
         if said == label_key(name):
             return set(values) <= inside - {""}
     if given := {value for values in stored.values() for value in values if label_key(value) == said}:
         return given <= inside
-    raise check.unknown_label([YES, NO, *(name for name in stored if name != FOREGROUND)])
+    raise check.unknown_label([YES, NO, *(stored if len(stored) > 1 else ())])
 
 
 class PixelInquiry:
@@ -75,6 +88,7 @@ class PixelInquiry:
     def _resolved(self) -> Iterator[tuple[tuple[Sheet, Pixel], bool | None, Check]]:
         cases, structures = Names("case", self.study.cases), Names("structure", self.study.structures)
         labels = list(dict.fromkeys(part.labels for part in self.study.parts))
+        flags = all(own.flag is not None for own in self.rows if own.label and not own.unsure)
         for check in self.rows:
             # Masks by themselves have no name, and one structure by itself has none: the checksum tells.
             case = cases.require("" if check.case == ONE_CASE and len(self.study) == 1 else check.case, check)
@@ -83,21 +97,23 @@ class PixelInquiry:
                 for s in structures.places
                 if (own := self.sheets.get((s, case))) and own.checksum == check.checksum
             )
-            structure = structures.require(check.part or next(fitting, ""), check)
+            named = "" if self.study.structures == (FOREGROUND,) else check.part
+            structure = structures.require(named or next(fitting, ""), check)
             if (strata := self.sheets.get((structure, case))) is None:
                 raise DissensusError(
                     f"{check.where}: case {case} has no masks of {called(structure)}. Restore them."
                 )
-            check.verify(strata.checksum, f"the masks of case {case}")
+            masks = "the masks" if case == ONE_CASE else f"the masks of case {case}"
+            check.verify(strata.checksum, masks)
             if strata.asked[self._pixels[check.pixel]] < 0:
                 raise DissensusError(
-                    f"{check.where}: the pixel {check.pixel} lies outside case {case}, whose grid is "
-                    f"{strata.shape}, or outside its region of interest. Restore that row."
+                    f"{check.where}: the place {list(check.pixel)} is no pixel of {masks}, whose grid is "
+                    f"{size_text(strata.shape)}, or lies outside the region of interest. Restore that row."
                 )
             if (structure, case) in self._starts:
                 yield (
                     ((structure, case), check.pixel),
-                    _is_marked(check, structure, labels),
+                    _is_marked(check, structure, labels, flags=flags),
                     replace(check, case=case, part=structure),
                 )
 
@@ -135,7 +151,18 @@ class PixelInquiry:
         study, blank = self.study, len(self.sheets) - len(self.model.sheets)
         slots = not ranks_people(study, ())
         people = [name for name in study.raters if slots or not study.are_slots([name])]
+        model, cases = self.model, belief.entries.groupby(["part", "rater"]).size()
+        against = [said != (model.votes[row] > 0) for row, said, _ in self.answers if belief.pool.agreed[row]]
         caveats = [
+            len(against) >= _FEWEST_AGREED
+            and np.mean(against) > 0.5
+            and Caveat(
+                f"On {sum(against):,} of {len(against):,} pixels where all raters agree, the person does "
+                "not. See that yes means what the masks mark: dark ink needs --foreground dark."
+            ),
+            not slots
+            and cases.groupby("part").nunique().max() > 1
+            and "Some raters skip cases, so each mean is adjusted for how hard the rater's cases are.",
             blank
             and (
                 "A structure is left out of the cases in which nobody marks it."

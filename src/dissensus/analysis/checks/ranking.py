@@ -59,8 +59,8 @@ def _pairs(settling: Settling) -> pd.DataFrame:
     )
 
 
-def _per_case(outlook: Outlook, part: str | None) -> pd.DataFrame | None:
-    belief = outlook.belief
+def _per_case(outlook: Outlook) -> pd.DataFrame | None:
+    belief, part = outlook.belief, outlook.part
     if belief.unit != "pixel" or belief.slots:
         return None
     rows = belief.entries.assign(score=belief.draws.mean(axis=1))
@@ -75,9 +75,14 @@ def _first_place(settling: Settling) -> list[object]:
     equals = [outlook.raters[n] for n in others[settling.are_equal(np.full(len(others), first), others)]]
     tie = equals and f"It is tied with {some_of(equals, 3)}, and no answer can part them."
     if not len(settling.rivals):
-        return [tie, len(equals) < len(others) and "The first place is settled."]
+        lead = "Its lead over the others is settled." if equals else "The first place is settled."
+        return [tie, len(equals) < len(others) and lead]
     rivals = some_of([outlook.raters[n] for n in settling.rivals], 3)
-    if more is not None:
+    if more == outlook.belief.pool.left.sum():
+        outlook_text = (
+            f"To settle it may take all the {counted(more or 0, outlook.belief.unit)} that are left."
+        )
+    elif more is not None:
         outlook_text = f"About {counted(more, 'more answer')} would give an even chance to settle it."
     elif outlook.belief.unit == "pixel":
         outlook_text = (
@@ -98,7 +103,7 @@ def _startling(settling: Settling) -> Check | None:
     return settling.outlook.belief.answers[sizes.argmax()] if sizes.max(initial=0) > _STARTLING else None
 
 
-def _ranking(outlook: Outlook, part: str | None, unsure: int, bootstrap: Bootstrap) -> Ranking:
+def _ranking(outlook: Outlook, bootstrap: Bootstrap) -> Ranking:
     belief, settling = outlook.belief, Settling(outlook, bootstrap)
     table, pairs, score, answers = _table(settling), _pairs(settling), belief.score, belief.answers
     top, basis = table.iloc[0], f"From {counted(len(answers), f'checked {belief.unit}')},"
@@ -114,13 +119,13 @@ def _ranking(outlook: Outlook, part: str | None, unsure: int, bootstrap: Bootstr
         ]
     among = f" among the first {MOST_PAIRED}" if len(table) > MOST_PAIRED and not belief.slots else ""
     settled, odd = pairs["settled"].sum(), _startling(settling)
-    unchosen = sum(np.isnan(check.chance) for check in answers)
+    unsure, unchosen = len(belief.unsure), sum(np.isnan(check.chance) for check in answers)
     summary = paragraph(
         *opening,
         not settling.has_enough.all()
         and Caveat(
-            f"Nothing counts as settled with fewer than {FEWEST_ANSWERS} "
-            f"answers{' on its case' if belief.slots else ''}."
+            settling.shortage
+            or f"Nothing counts as settled in a case with fewer than {FEWEST_ANSWERS} answers."
         ),
         len(pairs) > 1
         and f"Of {len(pairs):,} pairs{among}, {settled:,} {'is' if settled == 1 else 'are'} settled, each "
@@ -146,7 +151,7 @@ def _ranking(outlook: Outlook, part: str | None, unsure: int, bootstrap: Bootstr
     )
     return replace(
         ranking_of(table, Basis(Scoring(score, False, None), ()), summary, bootstrap),
-        per_case=_per_case(outlook, part),
+        per_case=_per_case(outlook),
         checked=len(answers),
         pairs=pairs,
         more_answers=None if belief.slots else settling.more_answers,
@@ -157,19 +162,11 @@ def rank_checked(inquiry: PixelInquiry | ItemInquiry, score: str | None, bootstr
     """The answer of `rank` with checks."""
     require_answers(inquiry.checks)
     belief = inquiry.belief(score, draws_for(inquiry), np.random.default_rng(bootstrap.seed))
-    unsure = sum(check.unsure for check in inquiry.checks)
-    result = _ranking(belief.outlook(), None, unsure, bootstrap)
+    belief = replace(belief, unsure=tuple(check for check in inquiry.checks if check.unsure))
+    result = _ranking(belief.outlook(), bootstrap)
     if len(belief.parts) == 1:
         return replace(result, by_structure={name: result for name in belief.parts if name})
-    parts = {}
-    for name in belief.parts:
-        # A verdict on one structure needs answers on that structure.
-        rows = [n for n, check in enumerate(belief.answers) if check.part == name]
-        own = replace(
-            belief, answers=tuple(belief.answers[n] for n in rows), surprises=belief.surprises[rows]
-        )
-        unsure = sum(check.unsure for check in inquiry.checks if check.part == name)
-        parts[name] = _ranking(own.outlook(name), name, unsure, bootstrap)
+    parts = {name: _ranking(belief.of_part(name).outlook(name), bootstrap) for name in belief.parts}
     summary = paragraph(
         result.summary,
         f"Each score is a mean over the {len(parts):,} "

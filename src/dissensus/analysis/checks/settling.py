@@ -1,5 +1,6 @@
 """How far a person's answers pin the scores down: intervals, settled pairs, and the answers still needed."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,9 +12,12 @@ from scipy.special import ndtri
 from dissensus.analysis.checks.outlook import Outlook
 from dissensus.analysis.resampling import Bootstrap
 from dissensus.analysis.tallies import Floats
+from dissensus.runtime.wording import called, some_of
 
 #: With fewer answers, a verdict would rest on the votes, and so on any mistake that most raters share.
-FEWEST_ANSWERS = 20
+FEWEST_ANSWERS = 30
+#: A verdict on the mean over structures or questions needs so many answers on each, but for this share.
+_FEWEST_ON_A_PART, _THIN_PARTS = 3, 0.1
 #: Past so many more answers, the first two are as good as tied.
 MOST_MORE = 5000
 #: What the votes alone are worth, in answers; and the raters who may still come first.
@@ -70,11 +74,31 @@ class Settling:
             [own[:, ahead] - own[:, behind] for own in self.views], merit[ahead] - merit[behind]
         )
 
-    @property
+    @cached_property
+    def _is_exhausted(self) -> bool:
+        """Whether everything that is disputed has its answer."""
+        belief = self.outlook.belief
+        return not belief.unsure and not belief.pool.left[~belief.pool.agreed].any()
+
+    @cached_property
+    def shortage(self) -> str:
+        """Why the answers allow no verdict at all, however narrow the intervals are."""
+        belief, asked = self.outlook.belief, Counter(check.part for check in self.outlook.belief.answers)
+        thin = [called(name) for name in belief.parts if asked[name] < _FEWEST_ON_A_PART]
+        if self._is_exhausted:
+            return ""
+        if len(belief.answers) < FEWEST_ANSWERS:
+            return f"Nothing counts as settled with fewer than {FEWEST_ANSWERS} answers."
+        if len(belief.unsure) > len(belief.answers):
+            return "Nothing counts as settled, since the person could not tell more often than they could."
+        if self.outlook.part is None and len(thin) > _THIN_PARTS * len(belief.parts):
+            return f"Nothing counts as settled until there are more answers on {some_of(thin, 3)}."
+        return ""
+
+    @cached_property
     def has_enough(self) -> NDArray[np.bool_]:
-        """For each rater, whether there are enough answers for a verdict, or nothing disputed is left."""
-        pool = self.outlook.belief.pool
-        return np.asarray((self.outlook.backing >= FEWEST_ANSWERS) | ~pool.left[~pool.agreed].any())
+        """For each rater, whether its league has enough answers for a verdict."""
+        return ((self.outlook.backing >= FEWEST_ANSWERS) | self._is_exhausted) & (not self.shortage)
 
     def are_settled(self, ahead: NDArray[np.intp], behind: NDArray[np.intp]) -> NDArray[np.bool_]:
         """Whether each lead's interval lies above 0."""

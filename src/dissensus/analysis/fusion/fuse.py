@@ -6,6 +6,7 @@ from dissensus.analysis.fusion.decisions import review_of
 from dissensus.analysis.fusion.fusion import Fusing, Fusion, fuse_votes
 from dissensus.analysis.fusion.informed import Lessons
 from dissensus.analysis.fusion.study import StudyFusion, case_fusion, combine_fusion, fused_parts
+from dissensus.analysis.results import Explained
 from dissensus.data.arrays import Arrays
 from dissensus.data.decisions import Decision, frame_decisions
 from dissensus.data.masks import Masks
@@ -15,6 +16,8 @@ from dissensus.runtime.errors import DissensusError, listed
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from dissensus.analysis.objects.result import ObjectMatching
 
 
 def lessons_from(study: Study, checks: "pd.DataFrame | None") -> Lessons | None:
@@ -67,7 +70,7 @@ def fuse(  # type: ignore[overload-overlap]
 ) -> StudyFusion: ...
 @overload
 def fuse(
-    votes: "Votes | Masks | Arrays | pd.DataFrame",
+    votes: "Votes | Masks | Arrays | pd.DataFrame | ObjectMatching",
     method: str | None = ...,
     *,
     ties: str | None = ...,
@@ -78,7 +81,7 @@ def fuse(
     decisions: "pd.DataFrame | None" = ...,
 ) -> Fusion: ...
 def fuse(
-    votes: "Study | Votes | Masks | Arrays | pd.DataFrame",
+    votes: "Study | Votes | Masks | Arrays | pd.DataFrame | ObjectMatching",
     method: str | None = None,
     *,
     ties: str | None = None,
@@ -120,7 +123,7 @@ def fuse(
     checks : DataFrame, optional
         A person's answers to `spot_check`. A checked item gets that label. For masks, each pattern of votes
         gets the label that the answers make likeliest; a `method` is overturned only where that is sure.
-        For objects, see `match_objects`.
+        For matched objects this fuses their labels, and `ObjectMatching.with_checks` their outlines.
     decisions : DataFrame, optional
         A reviewer's decisions on whole cases of masks, from `read_decisions`. An accepted case gets the
         fusion that the reviewer saw, a taken one that rater's mask, and one that was sent back nothing.
@@ -143,6 +146,9 @@ def fuse(
     """
     options = Fusing(method, ties, max_iterations, tolerance)
     decided = None if decisions is None else frame_decisions(decisions)
+    if isinstance(votes, Explained):
+        # Only the matching can tell that its objects still lie where they were asked about.
+        votes = (votes if checks is None else votes.with_checks(checks)).votes
     if isinstance(votes, Study):
         return _fuse_study(votes, options, decided, checks)
     if decided is not None:

@@ -124,8 +124,8 @@ class Fusion:
         return np.asarray(self._chosen[:, places].sum(axis=1) > 0)
 
     def mask(self, *labels: str) -> NDArray[np.bool_]:
-        """Where the result is any of these structures or labels."""
-        return self.votes.expand(self._chosen_as(labels))
+        """Where the result is any of these structures or labels. By default, any but the background."""
+        return self.votes.expand(self._chosen_as(labels or self.votes.labels[1:]))
 
     @property
     def counts(self) -> dict[str, int]:

@@ -24,7 +24,7 @@ from dissensus.analysis.fusion.fusion import (
 )
 from dissensus.analysis.fusion.informed import Lesson, Lessons, informed
 from dissensus.analysis.results import Explained, paragraph
-from dissensus.data.decisions import SEND_BACK
+from dissensus.data.decisions import SEND_BACK, UNDECIDED
 from dissensus.data.labels import FOREGROUND
 from dissensus.data.masks import Masks
 from dissensus.data.segmentation import Segmentation
@@ -153,8 +153,9 @@ def fuse_case(
 
 def _way(case: str, options: Fusing, review: Review | None, lessons: Lessons | None) -> Way:
     """What a reviewer saw and chose stays as it is, whatever the spot checks say."""
-    way = options if review is None else review.way(case, options)
-    return way, lessons if way is options else None
+    if review is None or review[case].decision == UNDECIDED:
+        return options, lessons
+    return review.way(case, options), None
 
 
 def fused_parts(

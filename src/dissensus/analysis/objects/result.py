@@ -19,7 +19,7 @@ from dissensus.analysis.objects.sizes import MissedSizes, missed_sizes
 from dissensus.analysis.objects.votes import found_votes, object_answers
 from dissensus.analysis.ranking.result import Ranking
 from dissensus.analysis.resampling import Bootstrap
-from dissensus.analysis.results import Explained, check_raters
+from dissensus.analysis.results import Explained, check_raters, paragraph
 from dissensus.data.answers import Answers
 from dissensus.data.object_study import ObjectStudy
 from dissensus.data.objects import Objects
@@ -29,7 +29,7 @@ from dissensus.data.votes import FOUND, Votes
 from dissensus.fca import rules as implications
 from dissensus.hierarchy.evidence import tree_from_evidence
 from dissensus.hierarchy.tree import Tree
-from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.errors import DissensusError, listed
 from dissensus.runtime.serialize import frame_csv, frame_records
 
 if TYPE_CHECKING:
@@ -332,7 +332,9 @@ class ObjectMatching(Explained):
                 raise DissensusError(
                     "The names are slots, not the same people in each case, so none is ranked."
                 )
-            return rank_checked(self._checks, None, self._bootstrap)
+            ranking, apart = rank_checked(self._checks, None, self._bootstrap), listed(self.options.apart)
+            left_out = apart and f"The questions were on the voters' objects, so this leaves out: {apart}."
+            return replace(ranking, summary=paragraph(ranking.summary, left_out))
         named = self.reference if reference is None else check_raters("reference", reference, self.raters)
         if len(named) == len(self.raters):
             raise DissensusError("Every rater is a reference, so there is none to rank. Name fewer.")

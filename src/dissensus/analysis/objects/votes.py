@@ -9,13 +9,16 @@ from dissensus.data.answers import Answers
 from dissensus.data.shapes import Ints
 from dissensus.data.votes import FOUND, Votes
 
+#: The label of an object that a rater did not draw, and that label where a class has the first name.
+MISSED = (FOUND[0], "(not drawn)")
+
 
 def object_answers(groups: pd.DataFrame, members: pd.DataFrame, row: Ints, raters: Sequence[str]) -> Answers:
     """Each rater who saw a group's case gives it a class, or "missed". Others give no answer."""
     code, names = pd.factorize(members["label"], sort=True)
     labels: tuple[str, ...] = FOUND
     if len(names) > 1:
-        labels = (FOUND[0] if FOUND[0] not in names else "(not drawn)", *names)
+        labels = (MISSED[FOUND[0] in names], *names)
     place = {name: n for n, name in enumerate(raters)}
     who = np.array([place[name] for name in members["rater"].tolist()], np.int64)
     drawn = np.column_stack([row, who, np.minimum(code + 1, len(labels) - 1)])
