@@ -4,7 +4,7 @@ import functools
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -129,3 +129,18 @@ def save(output: Path, files: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> 
 
     write_files(placed())
     note(f"Wrote to {output}: {listed(dict.fromkeys(written))}")
+
+
+def typed_words(context: typer.Context, without: Collection[str]) -> list[str]:
+    """The arguments and options of the running command that differ from the defaults, less some."""
+    words = []
+    for option in context.command.params:
+        value = context.params[str(option.name)]
+        if option.name in without or value is None or value == option.default:
+            continue
+        if isinstance(value, bool):
+            words.append(option.opts[0] if value else option.secondary_opts[0])
+            continue
+        for one in value if isinstance(value, list | tuple) else [value]:
+            words += [option.opts[0], str(one)] if option.opts[0].startswith("-") else [str(one)]
+    return words

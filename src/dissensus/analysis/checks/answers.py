@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from dissensus.data.cell_names import CellNames
 from dissensus.data.cells import cell_text
 from dissensus.data.label_text import label_number
 from dissensus.data.rules import label_key
@@ -72,25 +73,16 @@ class Check:
             )
 
 
-class Names:
-    """Finds a name again after a spreadsheet has made a number of it, as it makes 7 of 007."""
+class Names(CellNames):
+    """The cases, items or labels that a row may name."""
 
     def __init__(self, kind: str, names: Iterable[str]) -> None:
-        self.kind, self.places = kind, {name: n for n, name in enumerate(names)}
-        self._loose: dict[Any, list[str]] = {}
-
-    @staticmethod
-    def _key(name: str) -> Any:
-        return label_key(name) if (number := label_number(name)) is None else number
+        super().__init__(names)
+        self.kind = kind
 
     def find(self, name: str) -> str | None:
         """The name itself, or the only one that it can stand for."""
-        if name in self.places:
-            return name
-        if not self._loose:
-            for known in self.places:
-                self._loose.setdefault(self._key(known), []).append(known)
-        alike = self._loose.get(self._key(name), [])
+        alike = self.like(name)
         return alike[0] if len(alike) == 1 else None
 
     def require(self, name: str, check: Check) -> str:

@@ -1,16 +1,14 @@
 """Checks a reviewer's decisions against a study, and says what they come to."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from dissensus.analysis.fusion.checksums import case_checksums
 from dissensus.analysis.fusion.fusion import METHODS, Fusing
+from dissensus.data.cell_names import CellNames
 from dissensus.data.decisions import ACCEPT, SEND_BACK, TAKE, UNDECIDED, Decision
-from dissensus.data.rules import label_key
 from dissensus.data.study import Part, Study
 from dissensus.runtime.errors import DissensusError, listed, warn
 from dissensus.runtime.wording import counted, in_words
@@ -20,33 +18,20 @@ if TYPE_CHECKING:
 
 #: What a report writes for the fusion that it shows: that of `fuse` with no options.
 SHOWN_METHOD = "staple"
-_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?(e[+-]?\d{1,3})?")
 
 
-def _spelling(name: str) -> str | Decimal:
-    """What is left of a name once a spreadsheet has had it, which makes 7 of 007."""
-    key = label_key(name).lstrip("'")
-    return Decimal(key.replace(",", ".")) if _NUMBER.fullmatch(key) else key
-
-
-class _Names:
+class _Names(CellNames):
     """Finds the case or rater that a cell means."""
 
     def __init__(self, names: Sequence[str], kind: str, owner: str) -> None:
-        self.names, self.kind, self.owner = names, kind, owner
-        self.spelt: dict[str | Decimal, list[str]] = {}
-        for name in names:
-            self.spelt.setdefault(_spelling(name), []).append(name)
-
-    def like(self, cell: str) -> list[str]:
-        found = self.spelt.get(_spelling(cell), [])
-        return [cell] if cell in found else found
+        super().__init__(names)
+        self.kind, self.owner = kind, owner
 
     def meant(self, cell: str, where: str) -> str:
         found = self.like(cell)
         if not found:
             raise DissensusError(
-                f"{where}: {self.owner} has no {self.kind} {cell!r}, only: {listed(self.names, 8)}. "
+                f"{where}: {self.owner} has no {self.kind} {cell!r}, only: {listed(self.places, 8)}. "
                 "Correct the name, or give the masks that the report was made from."
             )
         if found[1:]:

@@ -14,7 +14,7 @@ import typer
 
 import dissensus as ds
 from dissensus.cli.checks import Checks, load_checks
-from dissensus.cli.command import command, options_in
+from dissensus.cli.command import command, options_in, typed_words
 from dissensus.cli.console import note, say
 from dissensus.cli.matching import Matched, matching_options
 from dissensus.cli.reading import Reading, reading_options
@@ -125,17 +125,8 @@ def _read(
 
 def _next_command(context: typer.Context, given: _Input, answers: str) -> str:
     """Answers fit the data only as it was read here, so the reading options are repeated."""
-    words = ["dissensus", given.then]
-    for option in context.command.params:
-        value = context.params[str(option.name)]
-        if option.name in (*_ONLY_HERE, *given.without) or value is None or value == option.default:
-            continue
-        if isinstance(value, bool):
-            words.append(option.opts[0] if value else option.secondary_opts[0])
-            continue
-        for one in value if isinstance(value, list | tuple) else [value]:
-            words += [option.opts[0], str(one)] if option.opts[0].startswith("-") else [str(one)]
-    return shlex.join([*words, *given.more, "--checks", answers])
+    words = typed_words(context, (*_ONLY_HERE, *given.without))
+    return shlex.join(["dissensus", given.then, *words, *given.more, "--checks", answers])
 
 
 def _what_to_write(choices: Sequence[Sequence[str] | None]) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dissensus.cli.checks import Checks, load_checks
-from dissensus.cli.command import AsJson, check_folder, command
+from dissensus.cli.command import AsJson, check_folder, command, typed_words
 from dissensus.cli.console import note, say
 from dissensus.cli.matching import Matched, matching_options
 from dissensus.cli.reading import Reading, reading_options
@@ -24,17 +24,7 @@ _NO_EFFECT_ON_RESULTS = ("output", "as_json", "csv", "resume", "workers", "sched
 
 def _command_line(context: typer.Context) -> str:
     """The command as typed, less the options that cannot change the page."""
-    words = ["dissensus", "report"]
-    for option in context.command.params:
-        value = context.params[str(option.name)]
-        if option.name in _NO_EFFECT_ON_RESULTS or value is None or value == option.default:
-            continue
-        if isinstance(value, bool):
-            words.append(option.opts[0] if value else option.secondary_opts[0])
-            continue
-        for one in value if isinstance(value, list | tuple) else [value]:
-            words += [option.opts[0], str(one)] if option.opts[0].startswith("-") else [str(one)]
-    return shlex.join(words)
+    return shlex.join(["dissensus", "report", *typed_words(context, _NO_EFFECT_ON_RESULTS)])
 
 
 def deliver(result: "Report", output: Path, *, as_json: bool, more: dict[Path, Any]) -> None:
