@@ -9,11 +9,17 @@ from contextlib import contextmanager
 _PAUSE_SECONDS = 5.0
 
 
+def _resume() -> None:
+    gc.collect()
+    gc.freeze()
+    gc.enable()
+
+
 @contextmanager
 def collecting_late(pause: float = _PAUSE_SECONDS) -> Iterator[None]:
     """For a block with which the process ends: collect nothing in its first seconds, nor at the exit."""
     gc.disable()
-    timer = threading.Timer(pause, gc.enable)
+    timer = threading.Timer(pause, _resume)
     timer.daemon = True
     timer.start()
     try:

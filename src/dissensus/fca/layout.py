@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import isotonic_regression
 
 _SWEEPS = 8
 #: The room that an edge takes as it passes through a layer, where a concept takes 1.
@@ -90,6 +89,23 @@ def _order(layers: Layers, above: Neighbours, below: Neighbours) -> tuple[Layers
     return best, fewest
 
 
+def nearest_rising(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Isotonic regression, by pooling neighbours that are out of order. SciPy's is slow to import.
+
+    >>> nearest_rising(np.array([1.0, 4, 2, 0, 5])).tolist()
+    [1.0, 2.0, 2.0, 2.0, 5.0]
+    """
+    means: list[float] = []
+    sizes: list[int] = []
+    for total in values.tolist():
+        size = 1
+        while means and means[-1] >= total / size:
+            total, size = total + means.pop() * sizes[-1], size + sizes.pop()
+        means.append(total / size)
+        sizes.append(size)
+    return np.repeat(means, sizes)
+
+
 def _spread(
     layers: Layers, neighbours: Neighbours, room: NDArray[np.float64]
 ) -> tuple[NDArray[np.float64], float]:
@@ -103,7 +119,7 @@ def _spread(
     for _ in range(2):
         for layer, tight, spare in zip(layers, packed, slack, strict=True):
             wanted = [sum(x[o] for o in neighbours[node]) / len(neighbours[node]) for node in layer]
-            x[layer] = tight + isotonic_regression(wanted - tight).x.clip(0, spare)
+            x[layer] = tight + nearest_rising(wanted - tight).clip(0, spare)
     return x, width
 
 

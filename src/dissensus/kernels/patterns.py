@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from dissensus.kernels.intrinsics import lowest_bit, popcount
 from dissensus.kernels.jit import kernel
-from dissensus.kernels.tiny import kernel_unless_tiny
 
 Words = NDArray[np.uint64]
 Integers = NDArray[np.int64]
@@ -23,7 +22,7 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 _SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
 
 
-@kernel_unless_tiny
+@kernel
 def scan_narrow(planes: Words, region: Words, table: Integers, index: NDArray[np.integer]) -> None:
     """Count each key in `table`; or, if `index` has lines, store ``table[key]`` there for each pixel."""
     count, lines, words = planes.shape

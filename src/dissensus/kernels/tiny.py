@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from dissensus.kernels.jit import Function, NotCompiledError, call_if_cached, kernel
 
 #: The turns of loops that each kernel may take uncompiled in one process: about a tenth of a second.
-STEPS = 60_000
+STEPS = 100_000
 #: A call is charged for the copy of its arrays too.
 _STEPS_PER_CALL, _BYTES_PER_STEP = 30, 1024
 

@@ -42,7 +42,10 @@ def _dilate_block(words: bits.Words, runs: NDArray[np.int64], window: Window, ou
 
     volumes = (-1, *window.valid.shape)
     grown = np.zeros((*words.shape[:2], *window.valid.shape), np.uint64)
-    dilate(window.crop(words).reshape(volumes), runs, grown.reshape(volumes))
+    if len(runs) == 1 and not runs.any():  # A radius of 0
+        grown[:] = window.crop(words).reshape(grown.shape)
+    else:
+        dilate(window.crop(words).reshape(volumes), runs, grown.reshape(volumes))
     grown &= window.valid
     window.to_squares(grown, out)
 
