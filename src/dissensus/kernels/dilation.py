@@ -25,15 +25,6 @@ def _or_shifted(line: NDArray[np.uint64], shift: int, keep: bool) -> None:
         line[w] = line[w] | moved if keep else moved
 
 
-@helper
-def _extend(line: NDArray[np.uint64], pixels: int, direction: int) -> None:
-    covered = 0
-    while covered < pixels:
-        step = min(covered + 1, pixels - covered)
-        _or_shifted(line, direction * step, True)
-        covered += step
-
-
 @kernel_unless_tiny
 def dilate(source: NDArray[np.uint64], runs: NDArray[np.int64], out: NDArray[np.uint64]) -> None:
     """OR the dilation of each volume of `source` (volume, z, y, word) into `out`.
@@ -62,9 +53,10 @@ def dilate(source: NDArray[np.uint64], runs: NDArray[np.int64], out: NDArray[np.
                             line[w] = source[v, z, y, w]
                         if low != 0:
                             _or_shifted(line, low, False)
-                    if last > high or first < low:
-                        _extend(line, last - high, 1)
-                        _extend(line, low - first, -1)
-                        low, high = first, last
+                    # Each shift can double the length of the run that the line is dilated by.
+                    while last > high or first < low:
+                        shift = min(high - low + 1, last - high) or -min(high - low + 1, low - first)
+                        _or_shifted(line, shift, True)
+                        low, high = low + min(shift, 0), high + max(shift, 0)
                     for w in range(size):
                         out[v, to_z, to_y, w] |= line[w]
