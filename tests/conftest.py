@@ -8,6 +8,10 @@ from typer.testing import CliRunner
 
 import dissensus as ds
 from dissensus.cli.app import build_app
+from dissensus.kernels import tiny
+
+# The tests' inputs are tiny too, and it is the compiled code that they must try.
+tiny.STEPS = 0
 
 DATA = Path(os.environ.get("DISSENSUS_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
 

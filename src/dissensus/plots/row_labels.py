@@ -80,7 +80,7 @@ class RowLabels(Artist):
                 placed, alignment = text.get_window_extent(renderer).y0, text.get_verticalalignment()
                 text.set_verticalalignment("baseline")
                 lifts[key] = placed - text.get_window_extent(renderer).y0
-                text.set_verticalalignment(alignment)  # type: ignore[arg-type]
+                text.set_verticalalignment(alignment)
             found[row] = x, y + lifts[key]
         return found
 
