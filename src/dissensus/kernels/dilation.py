@@ -47,15 +47,16 @@ def dilate(source: NDArray[np.uint64], runs: NDArray[np.int64], out: NDArray[np.
                     to_z, to_y, first, last = z + runs[r, 0], y + runs[r, 1], runs[r, 2], runs[r, 3]
                     if not (0 <= to_z < depth and 0 <= to_y < height):
                         continue
+                    home = min(max(0, first), last)
                     if not first <= low <= 0 <= high <= last:
-                        low = high = min(max(0, first), last)
+                        low = high = home
                         for w in range(size):
                             line[w] = source[v, z, y, w]
                         if low != 0:
                             _or_shifted(line, low, False)
-                    # Each shift can double the length of the run that the line is dilated by.
+                    # A shift at most doubles the reach on its own side: the other may have fallen off the line.
                     while last > high or first < low:
-                        shift = min(high - low + 1, last - high) or -min(high - low + 1, low - first)
+                        shift = min(high - home + 1, last - high) or -min(home - low + 1, low - first)
                         _or_shifted(line, shift, True)
                         low, high = low + min(shift, 0), high + max(shift, 0)
                     for w in range(size):
