@@ -54,7 +54,7 @@ def dilate(source: NDArray[np.uint64], runs: NDArray[np.int64], out: NDArray[np.
                             line[w] = source[v, z, y, w]
                         if low != 0:
                             _or_shifted(line, low, False)
-                    # A shift at most doubles the reach on its own side: the other may have fallen off the line.
+                    # A shift at most doubles its own side of the run: the other may be cut by the edge.
                     while last > high or first < low:
                         shift = min(high - home + 1, last - high) or -min(home - low + 1, low - first)
                         _or_shifted(line, shift, True)
