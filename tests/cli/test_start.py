@@ -9,7 +9,7 @@ import typer
 from PIL import Image
 
 from dissensus.cli.app import build_app
-from dissensus.cli.collector import collecting_late
+from dissensus.cli.memory import collecting_late
 
 AS_MODULE = "import runpy; runpy.run_module('dissensus', run_name='__main__')"
 AS_SCRIPT = "from dissensus.cli.app import main; main()"
@@ -44,7 +44,7 @@ def python(script, *arguments):
 @pytest.mark.parametrize(
     ("start", "module", "how"),
     [
-        (AS_MODULE, "dissensus.cli.collector", "press"),
+        (AS_MODULE, "dissensus.cli.memory", "press"),
         (AS_SCRIPT, "dissensus.cli.interrupt", "press"),
         (AS_MODULE, "typer", "press"),
         (AS_SCRIPT, "typer", "disguised"),

@@ -36,10 +36,11 @@ def build_app(only: str | None = None) -> "typer.Typer":
 def main() -> None:
     """Run the command line, and end the process."""
     try:
-        from dissensus.cli.collector import collecting_late
         from dissensus.cli.interrupt import interruptible
+        from dissensus.cli.memory import collecting_late, reuse_freed_blocks
 
         with interruptible(), collecting_late():
+            reuse_freed_blocks()
             build_app(only=sys.argv[1] if sys.argv[1:] else None)(prog_name="dissensus")
     except KeyboardInterrupt:
         sys.exit(130)
