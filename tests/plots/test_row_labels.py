@@ -39,7 +39,7 @@ def test_they_look_as_matplotlibs_own():
 @pytest.mark.parametrize("kind", ["svg", "png"])
 def test_plain_ones_are_not_laid_out_one_by_one(monkeypatch, kind):
     if kind == "png" and matplotlib.__version_info__ < (3, 11):
-        pytest.skip("an older Matplotlib measures text in another way, and draws the labels itself")
+        pytest.skip("an older Matplotlib places text in another way, and draws the labels itself")
     drawn = []
     monkeypatch.setattr(Text, "draw", lambda text, renderer: drawn.append(text.get_text()))
     render(column([*PLAIN, "Émile"], quick=True), kind)

@@ -19,6 +19,8 @@ from matplotlib.transforms import IdentityTransform
 
 #: Letters that need no shaping but kerning, and are not mathematics.
 _PLAIN = re.compile(r"(?! )[ !-#%-~]+(?<! )")
+#: An older Matplotlib moves each line of text to a whole pixel.
+_PLACES_LETTERS_EXACTLY = matplotlib.__version_info__ >= (3, 11)
 
 
 class _Letters:
@@ -122,7 +124,7 @@ class RowLabels(Artist):
         drawn: set[int] = set()
         baselines: dict[int, tuple[float, float]] = {}
         if plain and not self._text.get_usetex():
-            if isinstance(renderer, RendererAgg):
+            if isinstance(renderer, RendererAgg) and _PLACES_LETTERS_EXACTLY:
                 drawn = self._fill_outlines(renderer, plain)
             elif _keeps_text(renderer):
                 baselines = self._baselines(renderer, plain)
