@@ -2,6 +2,7 @@ from .analysis.agreement.agreement import Agreement as Agreement
 from .analysis.agreement.agreement import agreement as agreement
 from .analysis.agreement.reliability import Reliability as Reliability
 from .analysis.agreement.reliability import reliability as reliability
+from .analysis.boundaries.result import BoundaryBenchmark as BoundaryBenchmark
 from .analysis.candidate.alt_test import AltTest as AltTest
 from .analysis.candidate.alt_test import alt_test as alt_test
 from .analysis.candidate.human_range import human_range as human_range
@@ -44,6 +45,7 @@ from .hierarchy.placement import Placement as Placement
 from .hierarchy.separability import Separability as Separability
 from .hierarchy.separability import separability as separability
 from .hierarchy.tree import Tree as Tree
+from .io.boundaries.benchmark import boundary_benchmark as boundary_benchmark
 from .io.checks import read_checks as read_checks
 from .io.decisions import read_decisions as read_decisions
 from .io.mask_writer import write_mask as write_mask
@@ -69,6 +71,7 @@ from .plots.consensus import plot_consensus as plot_consensus
 from .plots.dendrogram import plot_tree as plot_tree
 from .plots.lattice import plot_lattice as plot_lattice
 from .plots.matrix import plot_distances as plot_distances
+from .plots.precision_recall import plot_precision_recall as plot_precision_recall
 from .plots.separability import plot_separability as plot_separability
 from .report.findings import Finding as Finding
 from .report.make import make_report as make_report

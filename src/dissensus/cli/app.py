@@ -21,6 +21,7 @@ _FIRST = (
     "compare",
     "fuse",
     "rank",
+    "boundaries",
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

@@ -83,7 +83,9 @@ def human_range_case(masks: Masks, *, candidate: str, raters: Sequence[str], sco
     )
 
 
-def _case_table(cases: Mapping[str, CaseRange], sign: int) -> pd.DataFrame:
+def case_table(cases: Mapping[str, CaseRange], sign: int) -> pd.DataFrame:
+    """The candidate's lead over the mean rater, the best and the weakest, in each case that has a range."""
+
     def ahead(ours: float, theirs: float) -> float:
         return 0.0 if math.isclose(ours, theirs, rel_tol=1e-12) else sign * (ours - theirs)
 
@@ -206,7 +208,7 @@ class Trial:
         )
 
     def _of_structure(self, structure: str, cases: Mapping[str, CaseRange]) -> HumanRange:
-        table, soft = _case_table(cases, self.score.sign), self.soft.get(structure)
+        table, soft = case_table(cases, self.score.sign), self.soft.get(structure)
         if soft is not None:
             table["threshold"] = soft.per_case["threshold"]
         result = self._placed({structure: table})

@@ -9,6 +9,10 @@ from typing import Any
 from dissensus.measures.measure import MEASURES
 from dissensus.runtime.errors import DissensusError, check_number, listed
 
+#: Boundary pixels match within this share of the image's diagonal, in the Berkeley benchmark.
+BSDS_TOLERANCE = 0.0075
+_WIDEST_TOLERANCE = 0.1
+
 
 @dataclass(frozen=True)
 class Score:
@@ -83,6 +87,16 @@ def check_percentile(value: object) -> float:
     if (number := check_number("percentile", value)) > 100:
         raise DissensusError(f"The percentile must be from 0 to 100, not {value!r}.")
     return number
+
+
+def check_tolerance(value: object) -> float:
+    """Return `value` if it is a share of the diagonal within which boundary pixels may match."""
+    if (share := check_number("tolerance", value)) > _WIDEST_TOLERANCE:
+        raise DissensusError(
+            f"The tolerance is a share of the image's diagonal, from 0 to {_WIDEST_TOLERANCE}, like "
+            f"{BSDS_TOLERANCE}, not {value!r}. Divide a number of pixels by the diagonal."
+        )
+    return share
 
 
 def choose_score(text: object) -> Score:

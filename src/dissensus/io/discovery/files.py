@@ -28,6 +28,7 @@ _RESULT = re.compile(rb'\{\s*"format": \d+,\s*"kind": "(?!binarize)(\w+)')
 #: The names, without endings, of the files and folders that come with each kind of JSON result.
 _WRITTEN = {
     "agreement": "agreement|per_case|pairs|volumes|icc|bland_altman",
+    "boundaries": "boundaries|precision_recall|summary|leads|per_image|curve|human_range",
     "comparison": "compare|scores|summary|membership|human_range(_by_structure)?",
     "consensus": "consensus|strong|weak|missed|invented|structures",
     "fusion": "fusion|fused|native|probability|confidence|structures|raters|cases|cohen_kappa|by_structure",

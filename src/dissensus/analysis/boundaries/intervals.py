@@ -1,0 +1,95 @@
+"""How far ODS, OIS and AP, and one detector's lead over another, could move with other images."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from dissensus.analysis.boundaries.curves import Array, at_own_best, average_precision, best_point, rates
+from dissensus.analysis.resampling import Bootstrap, Floats
+
+FIGURES = ("ods", "ois", "ap")
+#: With fewer images, simulated intervals hold the true value too seldom.
+FEWEST_IMAGES = 10
+#: Resamples only give a spread, so they are fewer, and search less finely between thresholds.
+_RESAMPLES, _BETWEEN = 1000, 3
+_FINE_STEPS = 10_000
+_LEAD_COLUMNS = ["detector", "over", "figure", "lead", "low", "high", "real"]
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """A detector's `FIGURES`, and the same in each resample of the images."""
+
+    values: Floats
+    resampled: Floats
+    #: What each figure owes to where the curve's ends fall between the steps of recall: only AP does.
+    rounding: Floats
+
+    def __sub__(self, other: "Estimates") -> "Estimates":
+        return Estimates(
+            self.values - other.values, self.resampled - other.resampled, self.rounding - other.rounding
+        )
+
+    def reach(self, images: int, bootstrap: Bootstrap) -> Floats:
+        """Half the width of Student's interval, with the resamples' spread as the standard error."""
+        if images < FEWEST_IMAGES:
+            return np.full(len(self.values), np.nan)
+        errors = self.resampled.std(axis=0) * np.sqrt(images / (images - 1))
+        return np.asarray(bootstrap.student(images) * errors + np.abs(self.rounding))
+
+    def intervals(self, images: int, bootstrap: Bootstrap) -> list[tuple[float, float]]:
+        """The interval of each figure. It reaches further down, where the rare hard images lie."""
+        reach = self.reach(images, bootstrap)
+        ends = np.clip([self.values - reach * bootstrap.long_tail(images, 1), self.values + reach], 0, 1.01)
+        return [(low, min(high, max(value, 1.0))) for low, high, value in np.c_[ends.T, self.values].tolist()]
+
+
+def _resampled_sums(counts: Array, bootstrap: Bootstrap) -> Floats:
+    """The same seed draws the same images for every detector, which pairs them."""
+    flat = counts.reshape(len(counts), -1).astype(np.float64)
+    sums = np.concatenate([times @ flat for times in bootstrap.draws(np.ones(len(counts)), _RESAMPLES)])
+    return sums.reshape(-1, *counts.shape[1:])
+
+
+def estimate(counts: Array, thresholds: Floats, bootstrap: Bootstrap) -> Estimates:
+    """From a detector's counts by image and threshold. Each resample chooses its best threshold anew."""
+    total, own_best = counts.sum(axis=0), at_own_best(counts)
+    area = average_precision(rates(total))
+    values = [best_point(total, thresholds)[3], rates(own_best.sum(axis=0))[2], area]
+    sums = _resampled_sums(counts, bootstrap)
+    resampled = np.column_stack(
+        [
+            best_point(sums, thresholds, _BETWEEN)[:, 3],
+            rates(_resampled_sums(own_best, bootstrap))[:, 2],
+            [average_precision(curve) for curve in rates(sums)],
+        ]
+    )
+    rounding = [0, 0, area - average_precision(rates(total), _FINE_STEPS)]
+    return Estimates(np.array(values), resampled, np.array(rounding))
+
+
+def pooled_interval(counts: Array, bootstrap: Bootstrap) -> tuple[float, float]:
+    """The interval of the F of the sum of some images' counts."""
+    resampled = rates(_resampled_sums(counts, bootstrap))[:, 2:]
+    return Estimates(rates(counts.sum(axis=0))[2:], resampled, np.zeros(1)).intervals(len(counts), bootstrap)[
+        0
+    ]
+
+
+def lead_table(found: Mapping[str, Estimates], images: int, bootstrap: Bootstrap) -> pd.DataFrame:
+    """Each two detectors on each figure, the one ahead first. All the intervals hold together."""
+    pairs = list(combinations(found, 2))
+    # Bonferroni's correction, for the figures as well: a paper will quote whichever came out best.
+    joint = replace(bootstrap, confidence=1 - (1 - bootstrap.confidence) / max(len(pairs) * len(FIGURES), 1))
+    rows = []
+    for pair in pairs:
+        gap = found[pair[0]] - found[pair[1]]
+        for figure, lead, reach in zip(FIGURES, gap.values, gap.reach(images, joint), strict=True):
+            size = abs(lead)
+            rows.append(
+                (*(pair if lead >= 0 else pair[::-1]), figure, size, size - reach, size + reach, size > reach)
+            )
+    return pd.DataFrame(rows, columns=_LEAD_COLUMNS).set_index(_LEAD_COLUMNS[:3])

@@ -1,0 +1,79 @@
+"""``dissensus boundaries``."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import dissensus as ds
+from dissensus.cli.command import AsJson, OutputFolder, check_folder, command, save
+from dissensus.cli.console import say, warnings_shown
+from dissensus.cli.scoring import Confidence, Delta, Seed, say_frame, say_summary
+from dissensus.runtime.errors import DissensusError
+
+
+@command(resumes=True)
+def boundaries(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(help="A folder of soft maps for each detector, and last the people's boundaries."),
+    ],
+    output: OutputFolder = None,
+    as_json: AsJson = False,
+    thresholds: Annotated[int, typer.Option(help="How many, evenly spaced between 0 and 1.")] = 99,
+    tolerance: Annotated[
+        float, typer.Option(help="How far apart two pixels may match, as a share of the image's diagonal.")
+    ] = 0.0075,
+    nms: Annotated[
+        bool, typer.Option("--nms", help="Apply non-maximum suppression to the maps first.")
+    ] = False,
+    nms_for: Annotated[
+        list[str] | None, typer.Option(help="Apply it only to the detector of this name. Repeatable.")
+    ] = None,
+    foreground: Annotated[
+        str, typer.Option(help="The tone of the boundaries in the detectors' maps: bright or dark.")
+    ] = "bright",
+    variable: Annotated[
+        str | None, typer.Option(help="The array to read from a detector's .mat or .npz files.")
+    ] = None,
+    delta: Delta = None,
+    confidence: Confidence = 0.95,
+    seed: Seed = 0,
+) -> None:
+    """Run the Berkeley boundary benchmark: ODS, OIS and AP, with intervals, leads and the human range."""
+    from dissensus.runtime.serialize import json_text
+
+    check_folder(output)
+    if len(paths) < 2:
+        raise DissensusError("Give a folder of maps for each detector, and then the folder of the truth.")
+    options: dict[str, Any] = {
+        "thresholds": thresholds,
+        "tolerance": tolerance,
+        "nms": nms_for or nms,
+        "foreground": foreground,
+        "variable": variable,
+        "delta": delta,
+        "confidence": confidence,
+        "seed": seed,
+    }
+    result = ds.boundary_benchmark(paths[:-1], paths[-1], **options)
+    document = json_text("boundaries", options, result.to_dict() | {"warnings": warnings_shown()})
+    if output is not None:
+        from dissensus.io.boundaries.writing import result_files
+        from dissensus.plots.style import render
+
+        figure = ds.plot_precision_recall(result)
+        pictures = {f"precision_recall.{kind}": render(figure, kind) for kind in ("png", "svg")}
+        save(output, {"boundaries.json": document, **pictures, **dict(result_files(result))})
+    if as_json:
+        say(document.rstrip())
+        return
+    say_frame(result.to_frame())
+    if len(result.by_detector) > 2:
+        say_frame(result.leads)
+    say_summary(result.summary)
+
+
+def register(app: typer.Typer) -> None:
+    """Add the command."""
+    app.command()(boundaries)

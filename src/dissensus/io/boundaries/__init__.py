@@ -1,0 +1,1 @@
+"""The files and arrays that the boundary benchmark reads, and the files that it writes."""

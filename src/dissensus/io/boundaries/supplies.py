@@ -1,0 +1,101 @@
+"""The maps of one image, from files, arrays or a study, to be read where and when they are needed."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+
+from dissensus.analysis.boundaries.image import Supply
+from dissensus.data.geometry import squeezed
+from dissensus.data.rules import Rules
+from dissensus.data.sources import Array, Picture, Source
+from dissensus.data.study import Part
+from dissensus.data.views.pixel_values import find_tones
+from dissensus.io.formats.source import Entry
+from dissensus.io.formats.table import decode, list_entries
+from dissensus.io.formats.volumes import detached_voxels
+from dissensus.runtime.errors import DissensusError, listed
+from dissensus.runtime.inputs import note_inputs
+from dissensus.runtime.resume import file_checksum
+
+
+def _grey(entry: Entry, source: Source) -> Array:
+    if not isinstance(source, Picture):
+        raise DissensusError(
+            f"{entry} holds shapes or segments, not a map of boundaries. Save it as an image."
+        )
+    picture = source.squeezed()
+    values = picture.values
+    if picture.colour or picture.palette is not None or picture.alpha is not None:
+        tones = find_tones(picture, dark=False, indices=False)
+        if tones.colours is not None and len(tones.levels) > 2 and np.ptp(tones.colours, axis=1).any():
+            raise DissensusError(
+                f"{entry} is in colour, as a photograph or a plot is. Save the map itself, in grey levels."
+            )
+        values = tones.shown()
+    # Pillow widens some 16-bit images to signed numbers.
+    wide = picture.displayed and values.dtype == np.int32 and values.min() >= 0 and values.max() < 1 << 16
+    return values.astype(np.uint16) if wide else values
+
+
+def _decoded(entries: Sequence[Entry], rules: Rules) -> dict[str, Array]:
+    return {str(own): _grey(own, source) for own, source in zip(entries, decode(entries, rules), strict=True)}
+
+
+def _read_map(path: Path, variable: str | None) -> dict[str, Array]:
+    entries = list_entries(path, rules := Rules(variable=variable))
+    entries = [entry for entry in entries if entry.array == "ucm2"] or entries
+    if len(entries) > 1:
+        raise DissensusError(
+            f"{path} holds {len(entries):,} maps ({listed((entry.array for entry in entries), 4)}), and a "
+            "detector gives one. Give the detectors first and the truth last, or choose with --variable."
+        )
+    return _decoded(entries, rules)
+
+
+def _read_people(paths: Sequence[Path]) -> dict[str, Array]:
+    return {
+        name: own for path in paths for name, own in _decoded(list_entries(path, Rules()), Rules()).items()
+    }
+
+
+def _checksums(paths: Sequence[Path], variable: str | None = None) -> list[str | None]:
+    entries = [list_entries(path, Rules(variable=variable))[0] for path in paths]
+    return [
+        variable,
+        *map(file_checksum, [*paths, *(own for entry in entries for own in detached_voxels(entry))]),
+    ]
+
+
+def map_file(path: Path, variable: str | None) -> Supply:
+    """A detector's map in a file."""
+    note_inputs({path: None})
+    return Supply(partial(_read_map, path, variable), partial(_checksums, [path], variable))
+
+
+def people_files(paths: Sequence[Path]) -> Supply:
+    """Files in which each array is one person's boundaries."""
+    note_inputs(dict.fromkeys(paths))
+    return Supply(partial(_read_people, paths), partial(_checksums, paths))
+
+
+def _digests(arrays: Mapping[str, Array]) -> list[object]:
+    return [[own.shape, own.dtype.str, sha256(own.tobytes()).hexdigest()] for own in arrays.values()]
+
+
+def held_arrays(arrays: Mapping[str, Array]) -> Supply:
+    """Arrays in memory, by the name that a message calls each."""
+    flat = {name: own.reshape(squeezed(own.shape)) if own.ndim > 2 else own for name, own in arrays.items()}
+    return Supply(partial(dict, flat), partial(_digests, flat))
+
+
+def _read_part(part: Part) -> dict[str, Array]:
+    masks = part.load().masks()
+    return {f"The mask of {name} in case {part.case}": masks[name] for name in masks.names}
+
+
+def study_part(part: Part) -> Supply:
+    """The raters of one case of a study."""
+    return Supply(partial(_read_part, part), part.inputs)
