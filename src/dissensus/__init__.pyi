@@ -11,6 +11,7 @@ from .analysis.candidate.verdict import HumanRange as HumanRange
 from .analysis.causes.explain import Explanation as Explanation
 from .analysis.causes.explain import explain as explain
 from .analysis.causes.schools import Schools as Schools
+from .analysis.checks.questions import spot_check as spot_check
 from .analysis.fusion.fuse import fuse as fuse
 from .analysis.fusion.fusion import Fusion as Fusion
 from .analysis.fusion.study import StudyFusion as StudyFusion
@@ -73,6 +74,7 @@ from .plots.lattice import plot_lattice as plot_lattice
 from .plots.matrix import plot_distances as plot_distances
 from .plots.precision_recall import plot_precision_recall as plot_precision_recall
 from .plots.separability import plot_separability as plot_separability
+from .report.check.make import write_check_page as write_check_page
 from .report.findings import Finding as Finding
 from .report.make import make_report as make_report
 from .report.result import Report as Report

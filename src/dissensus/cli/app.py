@@ -21,6 +21,7 @@ _FIRST = (
     "compare",
     "fuse",
     "rank",
+    "check",
     "boundaries",
 )
 
