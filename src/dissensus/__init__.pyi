@@ -52,6 +52,7 @@ from .io.decisions import read_decisions as read_decisions
 from .io.mask_writer import write_mask as write_mask
 from .io.objects.match import match_objects as match_objects
 from .io.objects.writing import write_objects as write_objects
+from .io.page_weights import read_weights as read_weights
 from .io.studies import read_masks as read_masks
 from .io.studies import read_study as read_study
 from .io.tables.contexts import read_context as read_context

@@ -13,6 +13,7 @@ from dissensus.analysis.candidate.cutting import cut_candidate
 from dissensus.analysis.candidate.membership import CaseFit, Fits, combine_fits, fit_case
 from dissensus.analysis.candidate.of_masks import CaseRange, Trial, human_range_case, without_careless
 from dissensus.analysis.candidate.panel import Panel, choose_panel, samples_of
+from dissensus.analysis.candidate.pseudo_scores import PageWeights, pseudo_scores
 from dissensus.analysis.candidate.soft import SoftScores
 from dissensus.analysis.candidate.verdict import HumanRange, Rule
 from dissensus.analysis.resampling import mean_of
@@ -171,7 +172,9 @@ def _structure_sentence(means: "pd.Series[float]", name: str, overall: float) ->
     )
 
 
-def score_table(study: Study, request: Request, panel: Panel, rule: Rule) -> ScoreTable:
+def score_table(
+    study: Study, request: Request, panel: Panel, rule: Rule, weights: Mapping[str, PageWeights] | None = None
+) -> ScoreTable:
     """Score the candidate in every case that has a reference, and account for the other cases."""
     candidate, references = request.candidate, request.references
     scoring = Scoring(choose_scores(request.scores or _USUAL, 2)[0], request.boundaries, request.penalty)
@@ -191,12 +194,14 @@ def score_table(study: Study, request: Request, panel: Panel, rule: Rule) -> Sco
         return part.by_structure("compare", one_case, label="Scoring", reach=request.radius)
 
     results, panel = without_careless(study, panel, measure, lambda own: own.range)
+    pseudo = pseudo_scores(study, candidate, weights) if weights else {}
     rows = [
         {
             "case": case,
             "reference": reference,
             "label": label,
             **own.scores[reference],
+            **pseudo.get(case, {}),
             "empty": own.empty[reference],
         }
         for case in study

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from dissensus.analysis.scores.distortion import distortion
 from dissensus.analysis.scores.names import check_percentile, choose_scores
 from dissensus.analysis.scores.pair import Pair
+from dissensus.analysis.scores.pseudo import pseudo_share
 from dissensus.analysis.scores.surfaces import Floats, surface_distances
 from dissensus.data.array_reading import is_one_hot
 from dissensus.data.arrays import NotBinaryError, as_numbers, check_spacing
@@ -118,6 +119,19 @@ class Comparison:
     def f_measure(self) -> float:
         """DIBCO's F-measure: Dice in percent, from 0 to 100 (best)."""
         return 100 * self.dice
+
+    def pseudo_recall(self, weights: ArrayLike) -> float:
+        """DIBCO's recall, in which each pixel of the reference has its recall weight. From 0 to 1 (best)."""
+        return self._if_empty(1, 0) if self.empty else pseudo_share(self._pair, weights, "recall")
+
+    def pseudo_precision(self, weights: ArrayLike) -> float:
+        """DIBCO's precision, in which each pixel counts 1 plus its precision weight. From 0 to 1 (best)."""
+        return self._if_empty(1, 0) if self.empty else pseudo_share(self._pair, weights, "precision")
+
+    def pseudo_f_measure(self, recall_weights: ArrayLike, precision_weights: ArrayLike) -> float:
+        """The harmonic mean of those two in percent, from 0 to 100 (best). See `read_weights`."""
+        recall, precision = self.pseudo_recall(recall_weights), self.pseudo_precision(precision_weights)
+        return 200 * recall * precision / (recall + precision or 1)
 
     @property
     def psnr(self) -> float:

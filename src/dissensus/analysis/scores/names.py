@@ -12,6 +12,8 @@ from dissensus.runtime.errors import DissensusError, check_number, listed
 #: Boundary pixels match within this share of the image's diagonal, in the Berkeley benchmark.
 BSDS_TOLERANCE = 0.0075
 _WIDEST_TOLERANCE = 0.1
+#: These need a page's weights, so they are asked for by giving those.
+PSEUDO_SCORES = ("pseudo_f_measure", "pseudo_recall", "pseudo_precision")
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,11 @@ def choose_score(text: object) -> Score:
     if not colon and (found := _PERCENTILE.fullmatch(name)):
         arguments = ("percentile", check_percentile(float(found[1]))), ("pooled", bool(found[2]))
         return Score(name, 0, math.inf, True, "hausdorff_percentile", arguments)
+    if name in PSEUDO_SCORES:
+        raise DissensusError(
+            f"The score {name} needs the contest's weight files. Give them to `dissensus compare` with "
+            f"--weights, or call .{name}() on a comparison."
+        )
     if name not in _SCORES:
         raise DissensusError(f"Unknown score {text!r}. Choose one of: {listed(_SCORES, 40)}.")
     score = _SCORES[name]

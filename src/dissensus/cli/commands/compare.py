@@ -132,16 +132,22 @@ def compare(
         float, typer.Option(help="The tolerance of the references' consensus, in the units of the spacing.")
     ] = 2.5,
     delta: Delta = None,
+    weights: Annotated[
+        list[Path] | None,
+        typer.Option(help="DIBCO's weight files, or their folder, to add the pseudo F-measure. Repeatable."),
+    ] = None,
 ) -> None:
     """Score a candidate against a reference; against several, also test it against the human range."""
     from dissensus.analysis.candidate.score_table import Request, choose_references, score_table
     from dissensus.analysis.candidate.verdict import Rule
     from dissensus.analysis.resampling import Bootstrap
-    from dissensus.analysis.scores.names import choose_scores
+    from dissensus.analysis.scores.names import PSEUDO_SCORES, choose_scores
     from dissensus.runtime.serialize import json_text
 
     check_folder(output)
     scores = tuple(name for names in score or () for name in names.split(","))
+    if weights and scores:
+        scores = tuple(name for name in scores if name not in PSEUDO_SCORES) or ("f_measure",)
     choose_scores(scores or None, 2)
     check_number("radius", radius)
     rule = Rule(Bootstrap(0.95, 0), delta)
@@ -151,7 +157,12 @@ def compare(
         dict.fromkeys(reference or (name for name in study.raters if name in panel.humans + panel.models))
     )
     requests = {name: Request(name, references, scores, radius=radius, **surfaces) for name in names}
-    results = {name: score_table(study, request, panel, rule) for name, request in requests.items()}
+    pages = None
+    if weights:
+        from dissensus.io.page_weights import find_weights
+
+        pages = find_weights(weights, study, references)
+    results = {name: score_table(study, request, panel, rule, pages) for name, request in requests.items()}
     first, folders = results[names[0]], file_stems(names)
     parameters = {
         **vars(requests[names[0]]),

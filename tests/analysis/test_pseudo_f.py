@@ -1,0 +1,51 @@
+import gzip
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import dissensus as ds
+
+#: As the contest's tool prints them for its own sample.
+OFFICIAL = {"pseudo_f_measure": 97.6863, "pseudo_recall": 0.994464, "pseudo_precision": 0.959875}
+
+
+def test_the_tools_sample(data, cli):
+    sample = data / "dibco/tool_sample"
+    files = sample / "PR_bin.bmp", sample / "PR_GT.bmp"
+    scores = cli.json("compare", *files, "--foreground", "dark", "--weights", sample)["scores"]
+    assert {name: scores[name] for name in OFFICIAL} == pytest.approx(OFFICIAL, rel=6e-7)
+
+
+def test_by_hand_and_with_wrong_weights():
+    result = ds.compare([[1, 0, 1, 0], [0] * 4], [[1, 1, 0, 0], [0] * 4])
+    recall, precision = [3, 1, 0, 0, 0, 0, 0, 0], [[0, 0, 2, 1], [0] * 4]
+    assert (result.pseudo_recall(recall), result.pseudo_precision(precision)) == (0.75, 0.25)
+    assert result.pseudo_f_measure(recall, precision) == 37.5
+    with pytest.raises(ds.DissensusError, match="recall weights first"):
+        result.pseudo_f_measure(precision, recall)
+    with pytest.raises(ds.DissensusError, match="7 recall weights, but the page is 2x4"):
+        result.pseudo_recall(recall[1:])
+
+
+def test_each_page_gets_its_own_weights(tmp_path, cli):
+    for name in ("model", "gt", "weights"):
+        (tmp_path / name).mkdir()
+    ink, found = np.zeros((2, 8, 8), bool)
+    ink[2:4, 2:6], found[2, 2:6] = True, True
+    for page, pack, ending, lower in (("h1", bytes, "dat", 1), ("h2", gzip.compress, "dat.gz", 3)):
+        Image.fromarray(found).save(tmp_path / f"model/{page}.png")
+        Image.fromarray(ink).save(tmp_path / f"gt/{page}.png")
+        for kind, values in (("R", np.where(found, 1, lower * ink)), ("P", 0 * ink)):
+            text = "  ".join(f"{value:f}" for value in values.ravel())
+            (tmp_path / f"weights/{page}_{kind}Weights.{ending}").write_bytes(pack(text.encode()))
+    command = "compare", tmp_path / "model", tmp_path / "gt", "--score", "pseudo_recall"
+    weights = "--weights", tmp_path / "weights"
+    assert [row["pseudo_recall"] for row in cli.json(*command, *weights)["pairs"]] == [0.5, 0.25]
+    assert "--weights" in cli.error(*command)
+    (tmp_path / "weights/h1_RWeights.dat").write_text("0.5 ink")
+    assert "h1_RWeights.dat is not a list of numbers" in cli.error(*command, *weights)
+    for folder in ("model", "gt"):
+        shutil.copy(tmp_path / folder / "h1.png", tmp_path / folder / "h3.png")
+    assert "Add h3_RWeights.dat" in cli.error(*command, *weights)
