@@ -36,6 +36,14 @@ class Protocol:
         """The thresholds, evenly spaced between 0 and 1."""
         return np.arange(1, self.thresholds + 1) / (self.thresholds + 1)
 
+    def levels_of(self, strength: Floats) -> Array:
+        """How many thresholds each pixel reaches."""
+        # The benchmark spaces them so, and its rounding decides whether 85 of 255 reaches a third.
+        cuts = np.linspace(self.cuts[0], 1 - self.cuts[0], self.thresholds)
+        levels, reaching = np.zeros(strength.shape, np.min_scalar_type(len(cuts))), strength >= cuts[0]
+        levels[reaching] = np.searchsorted(cuts, strength[reaching], "right")
+        return levels
+
 
 @dataclass(frozen=True, eq=False)
 class Supply:
@@ -108,11 +116,11 @@ def _on_grid(name: str, values: Array, truth: str, shape: tuple[int, ...]) -> Ar
     return values
 
 
-def strength_of(name: str, values: Array) -> Floats:
+def _strength(name: str, values: Array, *, dark: bool) -> Floats:
     """A map from 0 to 1. Its type sets the scale, as the brightest pixel would differ from image to image."""
     low, high = float(values.min()), float(values.max())
     if values.dtype.kind == "u" and values.dtype.itemsize <= 2 and high > 1:
-        return np.asarray(values / np.iinfo(values.dtype).max)
+        return np.asarray((~values if dark else values) / np.iinfo(values.dtype).max)
     if not np.isfinite(low + high):
         raise DissensusError(f"{name} holds NaN or infinite values. Replace them with 0.")
     if low < -_SLACK or high > 1 + _SLACK:
@@ -121,7 +129,7 @@ def strength_of(name: str, values: Array) -> Floats:
             f"{name} has values from {low:.4g} to {high:.4g}, but the thresholds run from 0 to 1. {cure}, or "
             "save the maps as 8-bit or 16-bit images."
         )
-    return values.astype(np.float64)
+    return 1 - values.astype(np.float64) if dark else values.astype(np.float64)
 
 
 def _check_polarity(name: str, strength: Floats, people: list[Array], *, dark: bool) -> None:
@@ -141,18 +149,14 @@ def detector_image(detector: Supply, truth: Supply, protocol: Protocol) -> Detec
     """The counts of one map at every threshold."""
     named, ((name, values),) = people_of(truth), detector.read().items()
     people = list(named.values())
-    strength = strength_of(name, _on_grid(name, values, next(iter(named)), people[0].shape))
-    if protocol.dark:
-        strength = np.round(1 - strength, 12)  # So that 1 - 0.8 still reaches the threshold 0.2.
+    strength = _strength(name, _on_grid(name, values, next(iter(named)), people[0].shape), dark=protocol.dark)
     _check_polarity(name, strength, people, dark=protocol.dark)
     if protocol.nms:
         from dissensus.analysis.boundaries.suppression import suppressed
 
         strength = suppressed(strength)
-    cuts, count = protocol.cuts, protocol.thresholds
-    levels, reaching = np.zeros(strength.shape, np.min_scalar_type(count)), strength >= cuts[0]
-    levels[reaching] = np.searchsorted(cuts, strength[reaching], "right")
-    unthinned = np.bincount(levels[reaching], minlength=count + 1)[:0:-1].cumsum()[::-1]
+    levels, count = protocol.levels_of(strength), protocol.thresholds
+    unthinned = np.bincount(levels[levels > 0], minlength=count + 1)[:0:-1].cumsum()[::-1]
     return Detected(match_levels(levels, count, people, protocol.tolerance), unthinned)
 
 

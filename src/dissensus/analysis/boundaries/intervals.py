@@ -16,6 +16,8 @@ FEWEST_IMAGES = 10
 #: Resamples only give a spread, so they are fewer, and search less finely between thresholds.
 _RESAMPLES, _BETWEEN = 1000, 3
 _FINE_STEPS = 10_000
+#: The skewness over images that the intervals allow for.
+_SKEWNESS = 1.0
 _LEAD_COLUMNS = ["detector", "over", "figure", "lead", "low", "high", "real"]
 
 
@@ -43,7 +45,9 @@ class Estimates:
     def intervals(self, images: int, bootstrap: Bootstrap) -> list[tuple[float, float]]:
         """The interval of each figure. It reaches further down, where the rare hard images lie."""
         reach = self.reach(images, bootstrap)
-        ends = np.clip([self.values - reach * bootstrap.long_tail(images, 1), self.values + reach], 0, 1.01)
+        ends = np.clip(
+            [self.values - reach * bootstrap.long_tail(images, _SKEWNESS), self.values + reach], 0, 1.01
+        )
         return [(low, min(high, max(value, 1.0))) for low, high, value in np.c_[ends.T, self.values].tolist()]
 
 
@@ -87,7 +91,9 @@ def lead_table(found: Mapping[str, Estimates], images: int, bootstrap: Bootstrap
     rows = []
     for pair in pairs:
         gap = found[pair[0]] - found[pair[1]]
-        for figure, lead, reach in zip(FIGURES, gap.values, gap.reach(images, joint), strict=True):
+        # Either detector may have the rare bad images, so both ends allow for them.
+        reaches = gap.reach(images, joint) * joint.long_tail(images, _SKEWNESS)
+        for figure, lead, reach in zip(FIGURES, gap.values, reaches, strict=True):
             size = abs(lead)
             rows.append(
                 (*(pair if lead >= 0 else pair[::-1]), figure, size, size - reach, size + reach, size > reach)

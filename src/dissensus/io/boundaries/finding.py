@@ -1,7 +1,7 @@
 """Works out the detectors and the images in what was given, and pairs each map with its truth by name."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any
 
@@ -95,8 +95,6 @@ def _names_of(paths: Sequence[Path]) -> list[str]:
 
 def find_detectors(maps: Any, variable: str | None, *, one_image: bool) -> dict[str, Supplies]:
     """Each detector's maps. Files are one detector's images, unless the truth is of `one_image`."""
-    if isinstance(maps, Iterable) and not (_is_path(maps) or hasattr(maps, "__len__")):
-        maps = list(maps)
     given: dict[str, Any] = {_UNNAMED: maps}
     if _are_paths(maps):
         paths = as_paths(maps)
@@ -121,7 +119,25 @@ def _people(image: str, given: Any) -> Supply:
     return held_arrays({name: as_numbers(own, name) for name, own in names.items()})
 
 
-def find_truth(truth: Any, *, one_image: bool) -> Supplies:
+def _truth_files(truth: Any, mapped: Set[str]) -> dict[str, list[Path]]:
+    """By image: the name of a file, or that of its folder if only folders are named like `mapped` images."""
+    found = _files(truth)
+    by_folder = mapped.isdisjoint(stem(file.name) for file in found) and any(
+        file.parent.name in mapped for file in found
+    )
+    files: dict[str, list[Path]] = {}
+    # The benchmark's text files list the images by their files' names, sorted as text.
+    for file in found if by_folder else sorted(found, key=lambda file: file.name):
+        files.setdefault(file.parent.name if by_folder else stem(file.name), []).append(file)
+    for own in files.values():
+        if len({(file.parent, stem(file.name)) for file in own}) < len(own):
+            raise DissensusError(
+                f"{listed(own, 3)} are of one image, and may be copies. Keep one file for each person."
+            )
+    return files
+
+
+def find_truth(truth: Any, mapped: Set[str], *, one_image: bool) -> Supplies:
     """The people's maps. If the detector gave the array of `one_image`, these arrays are its people."""
     if isinstance(truth, Study):
         if truth.labelled:
@@ -130,26 +146,18 @@ def find_truth(truth: Any, *, one_image: bool) -> Supplies:
     if not _are_paths(truth):
         images = {"0": truth} if one_image or isinstance(truth, Masks) else _by_name(truth)
         return {image: _people(image, own) for image, own in images.items()}
-    files: dict[str, list[Path]] = {}
-    for file in _files(truth):
-        files.setdefault(stem(file.name), []).append(file)
-    for own in files.values():
-        if len({file.parent for file in own}) < len(own):
-            raise DissensusError(
-                f"{listed(own, 3)} are of one image, and may be copies. Keep one in each folder of the truth."
-            )
-    return {image: people_files(files[image]) for image in sorted(files, key=lambda own: files[own][0].name)}
+    return {image: people_files(own) for image, own in _truth_files(truth, mapped).items()}
 
 
 def find_images(
     maps: Any, truth: Any, variable: str | None
 ) -> tuple[dict[str, Supplies], Supplies, list[str]]:
     """The detectors, the truth of the images that they all have, and the names of its other images."""
-    people = find_truth(
-        truth, one_image=not _is_path(maps) and hasattr(maps, "__len__") and _is_one_map(maps)
-    )
+    maps, truth = (list(own) if isinstance(own, Iterator) else own for own in (maps, truth))
     one_file = _is_path(truth) and not as_paths(truth)[0].is_dir()
     detectors = find_detectors(maps, variable, one_image=one_file)
+    one_array = not _is_path(maps) and _is_one_map(maps)
+    people = find_truth(truth, {image for own in detectors.values() for image in own}, one_image=one_array)
     for name, own in detectors.items():
         by_position = all(list(side) == list(map(str, range(len(side)))) for side in (own, people))
         if len(own) == len(people) == 1 and (one_file or "0" in (*own, *people)):

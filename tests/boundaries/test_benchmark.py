@@ -1,0 +1,237 @@
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from scipy import ndimage
+from scipy.io import savemat
+
+import dissensus as ds
+from dissensus.analysis.boundaries.curves import average_precision
+from dissensus.analysis.boundaries.intervals import Estimates, estimate, lead_table
+from dissensus.analysis.resampling import Bootstrap
+
+SHAPE, QUICK = (40, 70), {"thresholds": 9, "tolerance": 0.03}
+
+
+def lines(random, hit, false, faintest=30):
+    """A soft map that has a share of three true lines, and a share of a false one."""
+    strength = np.zeros(SHAPE, np.uint8)
+    for row, share in ((5, hit), (15, hit), (25, hit), (35, false)):
+        length = int(np.clip(random.normal(share, 0.04), 0.05, 1) * SHAPE[1])
+        strength[row + random.integers(2), :length] = random.integers(faintest, 255)
+    return strength
+
+
+@pytest.fixture(scope="module")
+def arrays():
+    random, images = np.random.default_rng(0), [f"im{n:02}" for n in range(12)]
+    truth = {image: [lines(random, share, 0.05) > 0 for share in (0.6, 0.85, 0.95)] for image in images}
+    kinds = {"good": (0.85, 0.05, 150), "poor": (0.3, 0.6), "twin": (0.3, 0.6)}
+    return {name: {image: lines(random, *own) for image in images} for name, own in kinds.items()}, truth
+
+
+@pytest.fixture(scope="module")
+def result(arrays):
+    return ds.boundary_benchmark(*arrays, **QUICK)
+
+
+@pytest.fixture
+def folders(arrays, tmp_path):
+    maps, truth = arrays
+    people = {f"truth/p{n}": {image: own[n] for image, own in truth.items()} for n in range(3)}
+    for name, own in {"good": maps["good"], "poor": maps["poor"], **people}.items():
+        (tmp_path / name).mkdir(parents=True)
+        for image, values in own.items():
+            Image.fromarray(values).save(tmp_path / name / f"{image}.png")
+    return tmp_path
+
+
+@pytest.mark.parametrize(("maps", "official"), [("png", "test_2"), ("ucm2", "test_1")])
+def test_the_official_files_of_the_small_bench(data, cli, tmp_path, maps, official):
+    bench = data / "bsds_gpb/bench_small"
+    done = cli(
+        "boundaries", bench / maps, data / "bsds500/groundTruth/test", "--thresholds", 5, "-o", tmp_path
+    )
+    for name in ("eval_bdry.txt", "eval_bdry_thr.txt", "eval_bdry_img.txt"):
+        np.testing.assert_allclose(
+            np.loadtxt(tmp_path / name), np.loadtxt(bench / official / name), atol=0.002
+        )
+    assert "no map for 195 of the truth's 200 images" in done.stderr
+    assert "not the figures of the whole set" in " ".join(done.stdout.split())
+
+
+def test_hed_has_the_published_counts(data):
+    found = ds.boundary_benchmark(
+        data / "bsds_hed/hed/100007.png", data / "bsds500/groundTruth/test/100007.mat"
+    )
+    ours, theirs = found.counts.to_numpy(), np.loadtxt(data / "bsds_hed/hed_eval/100007_ev1.txt")[:, 1:]
+    np.testing.assert_array_equal(ours[:, [1, 3]], theirs[:, [1, 3]])
+    np.testing.assert_allclose(ours, theirs, rtol=0.005)
+    assert found.per_image.loc["100007", "f"] == pytest.approx(0.857034, abs=0.001)
+
+
+def test_ap_of_the_official_curve(data):
+    curve = np.loadtxt(data / "bsds_gpb/gpb_ucm_eval/eval_bdry_thr.txt")[:, 1:]
+    assert average_precision(curve) == pytest.approx(0.726626, abs=1e-6)
+
+
+def test_leads_and_the_human_range(result):
+    assert result.leads.xs("good")["real"].all()
+    assert not result.leads.drop(index="good")["real"].any()
+    assert "The lead of good over" in result.summary
+    assert "allow for 9 comparisons" in result.summary
+    assert result.to_frame()["human_range"].tolist() == ["within", "outside", "outside"]
+    assert (
+        result.intervals["ods"][0] < result.ods == result.by_detector["good"].ods < result.intervals["ods"][1]
+    )
+
+
+def test_the_people_are_scored_as_a_detector_is(arrays, result):
+    counts = sum(
+        ds.boundary_benchmark(
+            {image: own[n] for image, own in arrays[1].items()},
+            {image: own[:n] + own[n + 1 :] for image, own in arrays[1].items()},
+            thresholds=1,
+            tolerance=0.03,
+        ).counts.sum()
+        for n in range(3)
+    )
+    assert result.people["recall"] == counts["found"] / counts["drawn"]
+    assert result.people["precision"] == counts["right"] / counts["marked"]
+
+
+def test_intervals_hold_and_equal_detectors_are_seldom_told_apart():
+    random, cuts, bootstrap = np.random.default_rng(0), np.array([0.25, 0.5, 0.75]), Bootstrap(0.95, 0)
+
+    def counts(ease):
+        size = random.integers(500, 3000, (len(ease), 1))
+        recall = np.clip(ease + random.normal(0, 0.05, ease.shape), 0, 1) * [1, 0.8, 0.5]
+        marked = size * recall / [0.5, 0.7, 0.9] * random.uniform(1, 1.3, ease.shape)
+        return np.stack(np.broadcast_arrays(size * recall, size, size * recall, marked), -1).astype(int)
+
+    true, held, told = estimate(counts(random.beta(8, 2, (3000, 1))), cuts, bootstrap).values, [], []
+    for _ in range(25):
+        ease = random.beta(8, 2, (20, 1))
+        found = {name: estimate(counts(ease), cuts, bootstrap) for name in "ab"}
+        low, high = np.transpose(found["a"].intervals(20, bootstrap))
+        held.append((low <= true) & (true <= high))
+        told.append(lead_table(found, 20, bootstrap)["real"].any())
+    assert np.mean(held) >= 0.88
+    assert sum(told) <= 3
+
+
+def test_more_detectors_need_a_larger_lead():
+    spread = np.random.default_rng(0).normal(0, 1, (1000, 3))
+    ahead, level = (Estimates(np.full(3, size), spread * (size > 0), np.zeros(3)) for size in (2.9, 0.0))
+    assert lead_table({"a": ahead, "b": level}, 200, Bootstrap(0.95, 0))["real"].all()
+    assert not lead_table({"a": ahead} | dict.fromkeys("bcde", level), 200, Bootstrap(0.95, 0))["real"].any()
+
+
+def test_few_images_get_no_verdict_on_leads(arrays):
+    maps = {name: list(own.values())[:4] for name, own in arrays[0].items()}
+    found = ds.boundary_benchmark(maps, list(arrays[1].values())[:4], **QUICK)
+    assert not found.leads["real"].any()
+    assert np.isnan(found.intervals["ods"]).all()
+    assert "need 10 images" in found.summary
+
+
+def test_every_way_to_store_a_map_gives_the_same_counts(arrays, tmp_path):
+    strength, people = arrays[0]["good"]["im00"].copy(), arrays[1]["im00"]
+    strength[30, :20] = 51  # Exactly the threshold 0.2.
+    double = np.ones((81, 141))
+    double[2::2, 2::2] = strength / 255
+    Image.fromarray(strength.astype(np.uint16) * 257).save(tmp_path / "deep.png")
+    Image.fromarray(strength).convert("RGBA").save(tmp_path / "rgba.png")
+    np.save(tmp_path / "batch.npy", strength[None] / 255)
+    savemat(tmp_path / "ucm.mat", {"ucm2": double, "other": np.eye(3)})
+    expected = ds.boundary_benchmark(strength, people, **QUICK).counts.to_numpy()
+    assert expected[1, 3] == expected[2, 3] + 20
+    for path in tmp_path.iterdir():
+        np.testing.assert_array_equal(ds.boundary_benchmark(path, [people], **QUICK).counts, expected)
+    dark = ds.boundary_benchmark(255 - strength, np.array(people), foreground="dark", **QUICK)
+    np.testing.assert_array_equal(dark.counts, expected)
+
+
+def test_workers_resuming_and_layouts_change_nothing(folders, result, monkeypatch):
+    def check(truth=folders / "truth"):
+        found = ds.boundary_benchmark(folders / "good", truth, **QUICK)
+        pd.testing.assert_frame_equal(found.counts, result.counts)
+        assert found.summary == result.by_detector["good"].summary
+
+    for file in folders.glob("truth/*/*.png"):
+        (folders / "by_image" / file.stem).mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, folders / "by_image" / file.stem / f"{file.parent.name}.png")
+    with ds.running(workers=1):
+        check(folders / "by_image")
+        check(ds.read_study(folders / "truth", pattern="{rater}/{case}.png"))
+    with ds.running(workers=3, resume=folders / "kept"):
+        check()
+        monkeypatch.setattr("dissensus.analysis.boundaries.image.people_of", lambda _: 1 / 0)
+        check()
+        shutil.copy(folders / "poor/im03.png", folders / "good")
+        with pytest.raises(ZeroDivisionError):
+            check()
+
+
+def test_the_command_with_two_detectors(folders, cli, result):
+    (folders / "poor").rename(folders / "=$x$<b>")
+    shutil.copy(folders / "good/im00.png", folders / "good/stray.png")
+    paths = folders / "good", folders / "=$x$<b>", folders / "truth"
+    done = cli("boundaries", *paths, "--thresholds", 9, "--tolerance", 0.03, "-o", out := folders / "out")
+    assert "no image for 1 map of good" in done.stderr
+    document = json.loads((out / "boundaries.json").read_text())
+    assert document["detectors"]["=$x$<b>"]["ap"] == result.by_detector["poor"].ap
+    assert pd.read_csv(out / "good/per_image.csv")["f"].tolist() == pytest.approx(
+        result.per_image["f"].tolist()
+    )
+    assert (
+        np.loadtxt(out / "good/counts/im00_ev1.txt")[:, 1:].tolist()
+        == result.counts.loc["im00"].values.tolist()
+    )
+    assert "'=$x$<b>" in (out / "leads.csv").read_text()
+    assert "=$x$&lt;b&gt;" in (out / "precision_recall.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda own: own.T, r"is 70x40 but .*p0.im05.png is 40x70. Transpose"),
+        (lambda own: own[1:], "is 39x70 .* Resize"),
+        (lambda own: 255 - own, "seems inverted.*--foreground dark"),
+        (lambda own: own.astype(float), "has values from 0 to .* Divide"),
+        (lambda own: own / 50 - 3, "has values from -3 .* sigmoid"),
+        (lambda own: np.where(own, np.nan, 0), "holds NaN"),
+        (lambda own: np.stack([own, own]), "has the shape .* one channel"),
+    ],
+)
+def test_a_bad_map_is_named(folders, arrays, change, message):
+    (folders / "good/im05.png").unlink()
+    np.save(folders / "good/im05.npy", change(arrays[0]["good"]["im05"]))
+    with pytest.raises(ds.DissensusError, match=rf"im05\.npy {message}"):
+        ds.boundary_benchmark(folders / "good", folders / "truth", **QUICK)
+
+
+def test_wrong_folders_and_options(folders, cli):
+    good, truth = folders / "good", folders / "truth"
+    assert "the truth last" in cli.error("boundaries", truth / "p0", good)
+    assert "a folder of its own" in cli.error("boundaries", truth, good)
+    assert "one detector twice" in cli.error("boundaries", good, good / ".." / "good", truth)
+    assert "share of the image's diagonal" in cli.error("boundaries", good, truth, "--tolerance", 2)
+    assert "Choose one of: good" in cli.error("boundaries", good, truth, "--nms-for", "god")
+    for file in list(good.iterdir()):
+        file.rename(file.with_stem(f"{file.stem}_edge"))
+    assert "(im00_edge, " in cli.error("boundaries", good, truth)
+
+
+def test_thick_faint_and_binary_maps_are_remarked_on(arrays):
+    strength, people = arrays[0]["good"]["im00"], arrays[1]["im00"]
+    wide = ndimage.gaussian_filter((strength > 0) * 1.0, 2)
+    maps = {"wide": [wide], "crest": [wide], "faint": [strength / 1e4], "binary": [strength > 0]}
+    found = ds.boundary_benchmark(maps, [people], nms="crest", thresholds=8, tolerance=0.03).by_detector
+    assert [name for name in found if "are thick" in found[name].summary] == ["wide"]
+    assert [name for name in found if "reaches no threshold" in found[name].summary] == ["faint"]
+    assert "no curve" in found["binary"].summary
+    assert found["crest"].ods > 0.8
