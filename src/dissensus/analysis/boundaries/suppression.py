@@ -9,10 +9,14 @@ from dissensus.analysis.resampling import Floats
 _SIGMA = 2.0
 #: A neighbour must be stronger by this factor, so that rounding does not break up a flat crest.
 _MARGIN = 1.01
+#: Filters respond to the image's frame, so a map fades out over so many pixels toward it.
+_FRAME = 5
 
 
 def suppressed(strength: Floats) -> Floats:
-    """`strength`, with 0 wherever it is stronger one pixel away across the ridge."""
+    """`strength`, smoothed, with 0 wherever it is stronger one pixel away across the ridge."""
+    # A saturated response is flat on top, and smoothing gives it a crest.
+    strength = np.asarray(ndimage.convolve(strength, np.outer([1, 2, 1], [1, 2, 1]) / 16))
     yy, xy, xx = (ndimage.gaussian_filter(strength, _SIGMA, order=own) for own in ((2, 0), (1, 1), (0, 2)))
     rows, columns = np.nonzero(strength)
     # Across a ridge is the direction in which it curves down most: an eigenvector of the Hessian.
@@ -25,6 +29,6 @@ def suppressed(strength: Floats) -> Floats:
         for way in (-1, 1)
     ]
     beaten = np.maximum(*sides) > _MARGIN * strength[rows, columns]
-    crest = strength.copy()
-    crest[rows[beaten], columns[beaten]] = 0
-    return crest
+    strength[rows[beaten], columns[beaten]] = 0
+    inward = (np.minimum(np.arange(size), np.arange(size)[::-1]) for size in strength.shape)
+    return np.asarray(strength * np.outer(*(np.minimum(steps / _FRAME, 1) for steps in inward)))
