@@ -6,6 +6,7 @@ from scipy.stats import kendalltau
 
 import dissensus as ds
 from benchmarks.harness import DATA, Row, seconds, timed
+from benchmarks.misled import crowd, misled
 from benchmarks.opinions import dibco, doxa, drive
 
 ROUND = 50
@@ -82,9 +83,9 @@ def verdict_rows(job, runs):
 def mask_rows(name, images, seeds):
     trials = [(image, seed) for image in images for seed in range(seeds)]
     for wrong in (0.0, 0.1):
-        runs, fused = {20: [], 100: [], 200: []}, []
+        runs, fused = {30: [], 100: [], 200: []}, []
         for image, seed in trials:
-            for checks in image.rounds([20, 30, ROUND, ROUND, ROUND], seed, wrong):
+            for checks in image.rounds([30, 20, ROUND, ROUND, ROUND], seed, wrong):
                 if len(checks) in runs:
                     runs[len(checks)].append(judged(ds.rank(image.masks, checks=checks), image.true))
             fused.append(image.f(ds.fuse(image.masks, checks=checks).labels))
@@ -93,12 +94,12 @@ def mask_rows(name, images, seeds):
         goal = name == "DIBCO pages" and not wrong
         figures = ", ".join(f"{tau:.3f}" for tau in taus.values())
         yield Row(
-            f"{job}: tau at 20, 100, 200",
+            f"{job}: tau at 30, 100, 200",
             figures,
             goal="0.85" * goal,
             met=taus[200] >= 0.85 if goal else None,
         )
-        for count in (20, 200):
+        for count in (30, 200):
             yield from verdict_rows(f"{job}, {count} answers", runs[count])
         plain = ", ".join(
             f"{method} {np.mean([own.f(ds.fuse(own.masks, method=method).labels) for own in images]):.3f}"
@@ -130,7 +131,7 @@ def uniform_rows(name, trials, ours, goal):
         )
 
 
-def forecast_row(images):
+def forecast_row(name, images):
     """Whether the first place is settled about half the time after the answers that were asked for."""
     outcomes = []
     for image, seed in ((image, seed) for image in images for seed in range(3)):
@@ -138,7 +139,10 @@ def forecast_row(images):
         if 0 < (more := ds.rank(image.masks, checks=checks).more_answers or 0) <= 700:
             *_, checks = image.rounds([more // 2, more - more // 2], seed, checks=checks)
             outcomes.append(ds.rank(image.masks, checks=checks).more_answers == 0)
-    return Row("first places settled after the answers forecast at 50", f"{sum(outcomes)} of {len(outcomes)}")
+    return Row(
+        f"{name}: first places settled after the answers forecast at 50",
+        f"{sum(outcomes)} of {len(outcomes)}",
+    )
 
 
 def table_rows(path, seeds=5):
@@ -169,6 +173,34 @@ def table_rows(path, seeds=5):
     yield from verdict_rows(job, runs)
 
 
+def study_rows(name, images, seeds=20):
+    """All the images as one study, whose scores are means over them."""
+    study = ds.Study({str(n): own.masks for n, own in enumerate(images)})
+    true, runs = pd.concat([own.true for own in images], axis=1).mean(axis=1), []
+    for seed in range(seeds):
+        checks = None
+        for _ in range(2):
+            asked = ds.spot_check(study, count=100, checks=checks, seed=seed)
+            labels = [images[int(own.case)].truth[own.row, own.column] for own in asked.itertuples()]
+            checks = pd.concat([checks, asked.assign(label=labels)])
+        runs.append(judged(ds.rank(study, checks=checks), true))
+    job = f"{name} as one study, 200 answers in all"
+    yield Row(f"{job}: tau", f"{np.mean([run['tau'] for run in runs]):.3f}")
+    yield from verdict_rows(job, runs)
+
+
+def misled_rows(studies=100):
+    of_masks, of_tables = [], []
+    for seed in range(studies):
+        image, (table, truth) = Image(*misled(seed), None), crowd(seed)
+        (checks,), asked = image.rounds([ROUND], seed), ds.spot_check(table, count=30, seed=seed)
+        of_masks.append(judged(ds.rank(image.masks, checks=checks), image.true))
+        checks = asked.assign(label=truth[asked["item"]].to_numpy())
+        of_tables.append(judged(ds.rank(table, checks=checks), table.eq(truth, axis=0).mean()))
+    yield from verdict_rows("masks with a shared mistake, 50 answers", of_masks)
+    yield from verdict_rows("tables with a shared mistake, 30 answers", of_tables)
+
+
 def speed_row(images):
     times = []
     for image in images:
@@ -185,6 +217,11 @@ def run():
     yield speed_row(images["DIBCO pages"])
     for name, (_, seeds) in SOURCES.items():
         yield from mask_rows(name, images[name], seeds)
-    yield forecast_row(images["DIBCO pages"] + images["DRIVE"])
+    yield forecast_row("DIBCO pages and DRIVE", images["DIBCO pages"] + images["DRIVE"])
+    herds = [(dict([*masks.items()][:-1]), truth) for masks, truth in map(misled, range(20))]
+    yield forecast_row("simulated raters", [Image(*own, None) for own in herds])
+    for name in ("DIBCO pages", "DRIVE"):
+        yield from study_rows(name, images[name])
+    yield from misled_rows()
     for path in sorted((DATA / "crowd_tables").glob("*_gold.csv")):
         yield from table_rows(path.with_stem(path.stem.removesuffix("_gold")))

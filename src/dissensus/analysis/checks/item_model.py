@@ -21,7 +21,7 @@ OTHER = -1
 #: The chance of a label that nobody gave, for an item with no answers; it falls with their number.
 _UNGIVEN = 0.25
 #: On the probit scale, the spread of the weights of each kind of feature.
-SPREADS = {"step": 0.3, "slope": 0.3, "label": 0.3, "rater": 0.7, "rater and label": 0.4, "pattern": 0.3}
+SPREADS = {"step": 0.45, "slope": 0.3, "label": 0.3, "rater": 0.7, "rater and label": 0.4, "pattern": 0.3}
 
 Truths = Iterator[tuple[slice, NDArray[Any]]]
 
@@ -103,6 +103,9 @@ class LabelModel:
     def truths(self, known: Mapping[int, Any], draws: int, rng: np.random.Generator) -> Truths:
         """Yield draws of every item's label, as items by draws. The `known` ones are drawn like the rest."""
         index = self.votes.pattern_index
+        if not self.steps:
+            yield slice(0, draws), np.zeros((len(index), draws), np.int64)
+            return
         for block, still_open in self.chances(known, draws, rng):
             luck = rng.random((len(index), 1, still_open.shape[2]))
             yield block, self.names[index[:, None], (luck < still_open[index]).sum(axis=1)]

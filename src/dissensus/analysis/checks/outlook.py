@@ -1,5 +1,6 @@
 """What the answers so far say of the raters' scores, whatever was asked."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -56,6 +57,8 @@ class Belief:
     #: The variance of the score of one answer, if that is no share.
     noise: float | None = None
     caveats: tuple[str, ...] = ()
+    #: The questions on which the person could not tell.
+    unsure: tuple[Check, ...] = ()
 
     @property
     def parts(self) -> list[str]:
@@ -71,6 +74,16 @@ class Belief:
             draws=self.draws[kept],
             surprises=self.surprises[:, kept],
             pool=replace(self.pool, stakes=self.pool.stakes[:, kept]),
+        )
+
+    def of_part(self, part: str) -> "Belief":
+        """With only the answers on one structure or question, since a verdict on it needs those."""
+        rows = [n for n, check in enumerate(self.answers) if check.part == part]
+        return replace(
+            self,
+            answers=tuple(self.answers[n] for n in rows),
+            surprises=self.surprises[rows],
+            unsure=tuple(check for check in self.unsure if check.part == part),
         )
 
     def outlook(self, part: str | None = None) -> "Outlook":
@@ -92,7 +105,11 @@ class Belief:
             named = named.drop_duplicates(["name", "case"])
         facts = named.groupby("name").agg({"seen": "sum", "case": "first"}).loc[raters]
         leagues = pd.factorize(facts["case"])[0] if self.slots else np.zeros(len(raters), np.intp)
-        return Outlook(self, tuple(raters), leagues, facts["seen"].to_numpy(), sparse.csr_array(weights))
+        asked = Counter(check.case for check in self.answers)
+        backing = np.array([asked[case] if self.slots else len(self.answers) for case in facts["case"]])
+        return Outlook(
+            self, tuple(raters), leagues, facts["seen"].to_numpy(), backing, sparse.csr_array(weights), part
+        )
 
 
 def joined(beliefs: Sequence[Belief]) -> Belief:
@@ -127,7 +144,11 @@ class Outlook:
     raters: tuple[str, ...]
     leagues: NDArray[np.intp]
     seen: NDArray[np.int64]
+    #: The answers in each rater's league.
+    backing: NDArray[np.int64]
     weights: sparse.csr_array
+    #: None for the mean over all parts.
+    part: str | None
 
     @cached_property
     def draws(self) -> Floats:
@@ -147,7 +168,7 @@ class Outlook:
     @cached_property
     def merit(self) -> Floats:
         """What ranks: the estimate, pulled toward the typical one if it rests on fewer items than others."""
-        if self.belief.unit != "item":
+        if self.belief.unit == "pixel":
             return self.estimate
         return pulled(self.estimate, self.seen.astype(float), self.belief.noise)
 
