@@ -25,6 +25,11 @@ def kept_axes(shape: Sequence[int]) -> list[int]:
     return kept
 
 
+def doubled(shape: Sequence[int]) -> tuple[int, ...]:
+    """The shape of a BSDS ucm2, which also has places between and around the pixels."""
+    return tuple(2 * size + 1 for size in shape)
+
+
 def squeezed(shape: Sequence[int]) -> tuple[int, ...]:
     """`shape` with only its `kept_axes`."""
     return tuple(int(shape[axis]) for axis in kept_axes(shape))

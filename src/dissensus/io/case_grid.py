@@ -7,6 +7,7 @@ from functools import cached_property
 
 from dissensus.data.arrays import check_spacing
 from dissensus.data.contours import Contours, contour_grid
+from dissensus.data.geometry import doubled
 from dissensus.data.grid import Grid, Storage, needs_turning
 from dissensus.data.placing import (
     RESAMPLED,
@@ -18,6 +19,7 @@ from dissensus.data.placing import (
     spacings_differ,
 )
 from dissensus.data.rules import Rules
+from dissensus.io.formats.arrays import UCM
 from dissensus.io.formats.dicom.files import RTSTRUCT, SEG, Referent
 from dissensus.io.formats.slicer import SLICER
 from dissensus.io.formats.source import Entry, decoding
@@ -78,6 +80,10 @@ class CaseGrid:
         ]
         members = itertools.chain.from_iterable(run_tasks(read_marked, tasks, "Reading", local=True))
         rasters = dict(zip(gridded, members, strict=True))
+        halves = {doubled(own.grid.shape): own.grid for own in rasters.values()}
+        for n, own in rasters.items():
+            if entries[n].array == UCM and own.grid.shape in halves:
+                (rasters[n],) = read_marked([entries[n]], rules, halves[own.grid.shape])
         sources = {n: next(decode([entry], rules)) for n, entry in enumerate(entries) if entry.contours}
         drawn = {n: own for n, own in sources.items() if isinstance(own, Contours)}
         return cls(entries, rules, rasters, drawn, scan, spacing)

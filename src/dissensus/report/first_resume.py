@@ -88,7 +88,8 @@ def first_results(
         channels = part.labels.stored().values[0] if part.channelled else None
         key = {
             "revision": 1,
-            **vars(settings),
+            # That release had no choice of score, so a chosen one matches none of its results.
+            **{name: own for name, own in vars(settings).items() if name != "score" or own is not None},
             "case": part.case,
             "raters": part.raters,
             "channels": channels,

@@ -132,6 +132,7 @@ def _of_study(
     images: Any,
     radius: float | None,
     boundaries: bool | None,
+    score: str | None,
 ) -> Report:
     instances = study if found is None and are_instances(study, request.cutting) else None
     if instances is not None:
@@ -144,7 +145,7 @@ def _of_study(
             "laid out with --pattern."
         )
     pictures, known = _images_for(images, study), {}
-    settings, reasons = choose_settings(study, cast.roles, radius, boundaries)
+    settings, reasons = choose_settings(study, cast.roles, radius, boundaries, score)
     if isinstance(study, FileStudy):
         roi, entries = source.options.get("roi"), (own.entries.values() for own in study.files.values())
         checksums = checksums_of(
@@ -250,7 +251,7 @@ def report_of(
         if isinstance(data, Study):
             if roles.get("epsilon") is not None:
                 raise DissensusError("Epsilon is for the alt-test of a table. For masks, see --delta.")
-            shown = map(for_masks.get, ("images", "radius", "boundaries"))
+            shown = map(for_masks.get, ("images", "radius", "boundaries", "score"))
             report = _of_study(data, source, cast, request, found, *shown)
         elif unused := [
             name for name, value in (for_masks | dict(request.options)).items() if value is not None
@@ -274,6 +275,7 @@ def make_report(
     images: Location | Mapping[str, ArrayLike] | None = None,
     radius: float | None = None,
     boundaries: bool | None = None,
+    score: str | None = None,
     objects: bool | None = None,
     checks: pd.DataFrame | None = None,
     resume: Location | None = None,
@@ -304,6 +306,9 @@ def make_report(
         The tolerance. By default 2.5 pixels for boundary maps, and 0 for filled regions.
     boundaries : bool, optional
         Whether the masks are boundary maps. By default, whether they hold only thin lines.
+    score : str, optional
+        The score of `compare`, such as "boundary_f", that judges a candidate and ranks against a reference.
+        By default Dice for regions, and surface Dice for boundary maps.
     objects : bool, optional
         Whether to match objects. By default, if the input has any, or its masks have many pieces.
     checks : DataFrame, optional
@@ -336,6 +341,7 @@ def make_report(
         "images": images,
         "radius": radius,
         "boundaries": boundaries,
+        "score": score,
         "objects": objects,
         "checks": checks,
     }

@@ -91,6 +91,8 @@ class Settings(Roles):
     radius: float = 0
     boundaries: bool = False
     related: bool = True
+    #: The score that was asked for, in place of the usual one.
+    score: str | None = None
 
     @property
     def basis(self) -> Basis:
@@ -98,14 +100,14 @@ class Settings(Roles):
         if self.reference is None:
             return Basis(Scoring(ranking_score(None, ()), False, None))
         also = ("hd95", "assd") if self.boundaries else ("precision", "recall", "hd95", "assd")
-        return Basis(self.scoring, (self.reference,), tuple(map(choose_score, also)))
+        beside = tuple(own for own in map(choose_score, also) if own.name != self.scoring.score.name)
+        return Basis(self.scoring, (self.reference,), beside)
 
     @property
     def scoring(self) -> Scoring:
         """What judges the candidate."""
-        return Scoring.checked(
-            f"surface_dice:{self.radius:.12g}" if self.boundaries else "dice", self.boundaries, None
-        )
+        usual = f"surface_dice:{self.radius:.12g}" if self.boundaries else "dice"
+        return Scoring(choose_score(self.score or usual), self.boundaries, None)
 
 
 def _are_lines(samples: Sequence[Masks]) -> bool:
@@ -130,9 +132,13 @@ def _unrelated(masks: Masks, radius: float) -> bool:
 
 
 def choose_settings(
-    study: Study, roles: Roles, radius: float | None, boundaries: bool | None
+    study: Study, roles: Roles, radius: float | None, boundaries: bool | None, score: str | None = None
 ) -> tuple[Settings, dict[str, str]]:
     """The settings, and the reason for each."""
+    if score is not None and not (roles.candidate or roles.reference):
+        raise DissensusError(
+            "A score judges a candidate, or ranks against a reference. Name one, or drop it."
+        )
     first = [(part,) for part in study.parts[:_SAMPLE_CASES]]
     samples = list(run_tasks(_sample, first, "Reading"))
     lines = _are_lines(samples) if boundaries is None else boundaries
@@ -162,4 +168,6 @@ def choose_settings(
             "The relative heterogeneity of two masks: the pixels in only one, over the pixels in either. "
             "It does not grow with the object or shrink with the background. Two empty masks are left out."
         )
-    return Settings(**vars(roles), radius=radius, boundaries=lines, related=related), reasons
+    if score is not None:
+        reasons["Score"] = f"The {Scoring.checked(score, lines, None).score.title}, as was asked."
+    return Settings(**vars(roles), radius=radius, boundaries=lines, related=related, score=score), reasons

@@ -11,6 +11,7 @@ from dissensus.analysis.boundaries.matching import Integers, Matches, match_leve
 from dissensus.analysis.resampling import Floats
 from dissensus.analysis.scores.names import BSDS_TOLERANCE, check_tolerance
 from dissensus.data.arrays import size_text
+from dissensus.data.geometry import doubled
 from dissensus.runtime.errors import DissensusError, check_integer
 
 _MOST_THRESHOLDS = 1000
@@ -106,8 +107,8 @@ def people_of(truth: Supply) -> dict[str, Array]:
 
 def _on_grid(name: str, values: Array, truth: str, shape: tuple[int, ...]) -> Array:
     _check_flat(name, values)
-    if values.shape == tuple(2 * size + 1 for size in shape):
-        return values[2::2, 2::2]  # A ucm2 also has places between the pixels.
+    if values.shape == doubled(shape):
+        return values[2::2, 2::2]
     if values.shape != shape:
         cure = "Transpose it, or turn it back" if values.shape == shape[::-1] else "Resize it to that"
         raise DissensusError(

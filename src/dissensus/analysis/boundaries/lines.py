@@ -53,6 +53,21 @@ class Canvas:
         return (places.astype(np.uint64) * np.uint64(_ODD) & np.uint64(mask)).astype(np.int64)
 
 
+def _thin_words(canvas: Canvas, marked: Array) -> Array:
+    words, stride = np.packbits(marked, bitorder="little").view("<u8"), canvas.width // 64
+    spare = np.zeros_like(words)
+    while peel(words, spare, stride, False) | peel(spare, words, stride, True):
+        pass
+    return words
+
+
+def thinned(image: Array) -> Array:
+    """A boolean image with its marks thinned to lines one pixel wide."""
+    canvas = Canvas(image.shape, 0)
+    pixels = np.unpackbits(_thin_words(canvas, canvas.spread(image)).view(np.uint8), bitorder="little")
+    return pixels.view(np.bool_).reshape(-1, canvas.width)[canvas.top : -canvas.top, : image.shape[1]]
+
+
 @dataclass(frozen=True, eq=False)
 class Lines:
     """Map n is map n - 1 with the pixels ``flips[steps[n]:steps[n + 1]]`` turned over.
@@ -70,12 +85,9 @@ class Lines:
     @classmethod
     def thinned(cls, canvas: Canvas, maps: Iterable[Array]) -> "Lines":
         """From boolean maps that are spread on the `canvas`."""
-        last, spare = np.zeros((2, canvas.size // 64), np.uint64)
-        stride, changes, sizes = canvas.width // 64, [], []
+        last, changes, sizes = np.zeros(canvas.size // 64, np.uint64), [], []
         for marked in maps:
-            words = np.packbits(marked, bitorder="little").view("<u8")
-            while peel(words, spare, stride, False) | peel(spare, words, stride, True):
-                pass
+            words = _thin_words(canvas, marked)
             changed = differing_bits(words, last)
             # Pixels that come in scattered order push one another along a line less often.
             changes.append(changed[np.argsort(canvas.ranks(changed))])

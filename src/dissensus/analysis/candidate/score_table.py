@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dissensus.analysis.candidate.all_references import against_all, against_all_sentence
 from dissensus.analysis.candidate.cutting import cut_candidate
 from dissensus.analysis.candidate.membership import CaseFit, Fits, combine_fits, fit_case
 from dissensus.analysis.candidate.of_masks import CaseRange, Trial, human_range_case, without_careless
@@ -19,7 +20,8 @@ from dissensus.analysis.candidate.verdict import HumanRange, Rule
 from dissensus.analysis.resampling import mean_of
 from dissensus.analysis.results import Explained, check_raters, left_out, paragraph
 from dissensus.analysis.scores.compare import Comparison, Penalty
-from dissensus.analysis.scores.names import choose_score, choose_scores
+from dissensus.analysis.scores.matched import ONE_AT_A_TIME, PIXEL_EXACT
+from dissensus.analysis.scores.names import BSDS_TOLERANCE, MATCHED_SCORES, choose_score, choose_scores
 from dissensus.analysis.scores.pair import Pair
 from dissensus.analysis.scores.scoring import INFINITE, Scoring
 from dissensus.data.masks import Masks
@@ -72,6 +74,8 @@ class ScoreTable(Explained):
     #: With the candidate as it was cut.
     study: Study
     summary: str
+    #: The matched F against all references at once, where it was asked for or may have been meant.
+    matched: pd.DataFrame | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """The statistics over cases."""
@@ -91,6 +95,7 @@ class ScoreTable(Explained):
             "membership_by_structure": self.fits and frame_records(self.fits.structures),
             "human_range": self.human_range and self.human_range.to_dict(),
             "soft": {name: own.to_dict() for name, own in self.soft.items()},
+            "boundary_f": None if self.matched is None else frame_records(self.matched),
         }
 
 
@@ -172,6 +177,18 @@ def _structure_sentence(means: "pd.Series[float]", name: str, overall: float) ->
     )
 
 
+def _matched(study: Study, request: Request) -> pd.DataFrame | None:
+    named = [choose_score(name) for name in request.scores if name != "all"]
+    tolerances = [own.arguments[0][1] for own in named if own.method in MATCHED_SCORES]
+    if request.boundaries and any(own.name == "f_measure" for own in named):
+        tolerances.append(BSDS_TOLERANCE)
+    if not tolerances:
+        return None
+    return against_all(
+        study, request.candidate, request.references, tolerances[0], boundaries=request.boundaries
+    )
+
+
 def score_table(
     study: Study, request: Request, panel: Panel, rule: Rule, weights: Mapping[str, PageWeights] | None = None
 ) -> ScoreTable:
@@ -226,9 +243,13 @@ def score_table(
         ranges = each_result(results, lambda own: own.range)
         human = Trial(study, candidate, panel, scoring.score, rule, soft).combine(ranges)
     one_sided = pairs["empty"].isin(["candidate", "reference"]).any() and request.penalty is None
+    matched = _matched(study, request)
     summary = paragraph(
         f"Scored {candidate} against {listed(references, 6)} in "
         f"{counted(len(study) - len(unpaired), 'case')}.",
+        request.boundaries and "f_measure" in pairs and PIXEL_EXACT,
+        matched is not None and against_all_sentence(matched, labelled=study.labelled),
+        len(references) > 1 and scoring.score.method in MATCHED_SCORES and ONE_AT_A_TIME,
         len(means) > 1 and _structure_sentence(means[first], first, overall[first]),
         _empty_sentence(empty, labelled=study.labelled),
         one_sided and statistics["infinite"].any() and INFINITE,
@@ -247,4 +268,6 @@ def score_table(
     )
     if not (study.labelled or study.parts[0].channelled):
         pairs, statistics = pairs.droplevel("label"), statistics.droplevel("label")
-    return ScoreTable(pairs, statistics, overall, empty, tuple(unpaired), fits, human, soft, study, summary)
+    return ScoreTable(
+        pairs, statistics, overall, empty, tuple(unpaired), fits, human, soft, study, summary, matched
+    )

@@ -30,6 +30,8 @@ from dissensus.analysis.ranking.tables import rank_votes
 from dissensus.analysis.resampling import Bootstrap
 from dissensus.analysis.results import Explained, check_raters, left_out, paragraph
 from dissensus.analysis.scores.compare import Penalty, check_penalty
+from dissensus.analysis.scores.matched import ONE_AT_A_TIME
+from dissensus.analysis.scores.names import MATCHED_SCORES
 from dissensus.analysis.scores.scoring import BY_LEVEL, Scoring
 from dissensus.data.arrays import Arrays
 from dissensus.data.masks import Masks
@@ -175,6 +177,7 @@ def combine_ranking(
         absent and "A structure is left out of the cases in which nobody marks it.",
         unranked and f"Nothing could be scored on {some_of(unranked)}.",
         study.graded and basis.reference and BY_LEVEL,
+        len(basis.reference) > 1 and basis.score.method in MATCHED_SCORES and ONE_AT_A_TIME,
     )
     return replace(result, summary=summary, by_structure=parts)
 
@@ -294,6 +297,6 @@ def rank(
         raise DissensusError("boundaries and penalty apply only to masks with a reference. Leave them out.")
     if isinstance(found, Votes):
         return rank_votes(found, named, score, level, bootstrap)
-    basis = Basis(Scoring(ranking_score(score, named), boundaries, check_penalty(penalty)), named)
+    basis = Basis(Scoring(ranking_score(score, named), boundaries, check_penalty(penalty)).remarked(), named)
     results = found.by_structure("rank", partial(rank_case, basis=basis), label="Scoring")
     return combine_ranking(results, found, basis, bootstrap)

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dissensus.analysis.scores.distortion import distortion
-from dissensus.analysis.scores.names import check_percentile, choose_scores
+from dissensus.analysis.scores.matched import PIXEL_EXACT, matched_counts
+from dissensus.analysis.scores.names import BSDS_TOLERANCE, check_percentile, check_tolerance, choose_scores
 from dissensus.analysis.scores.pair import Pair
 from dissensus.analysis.scores.pseudo import pseudo_share
 from dissensus.analysis.scores.surfaces import Floats, surface_distances
@@ -117,7 +118,7 @@ class Comparison:
 
     @property
     def f_measure(self) -> float:
-        """DIBCO's F-measure: Dice in percent, from 0 to 100 (best)."""
+        """DIBCO's F-measure: Dice in percent, from 0 to 100 (best). For BSDS's F, see `boundary_f`."""
         return 100 * self.dice
 
     def pseudo_recall(self, weights: ArrayLike) -> float:
@@ -217,13 +218,38 @@ class Comparison:
         out, back = self._distances
         return float((1 / (1 + _PRATT_ALPHA * out**2)).sum()) / max(len(out), len(back))
 
+    @cached_property
+    def _matched(self) -> dict[float, tuple[int, ...]]:
+        return {}
+
+    def _matched_rates(self, tolerance: float) -> list[float]:
+        from dissensus.analysis.boundaries.curves import rates
+
+        if (share := check_tolerance(tolerance)) not in self._matched:
+            self._matched[share] = matched_counts([self._pair], share, boundaries=self._boundaries)
+        return (
+            [self._if_empty(1, 0)] * 3 if self.empty else [*map(float, rates(np.array(self._matched[share])))]
+        )
+
+    def boundary_recall(self, tolerance: float = BSDS_TOLERANCE) -> float:
+        """The share of the reference's boundary that is matched, as in `boundary_f`. From 0 to 1 (best)."""
+        return self._matched_rates(tolerance)[0]
+
+    def boundary_precision(self, tolerance: float = BSDS_TOLERANCE) -> float:
+        """The share of the candidate's thinned boundary that is matched. From 0 to 1 (best)."""
+        return self._matched_rates(tolerance)[1]
+
+    def boundary_f(self, tolerance: float = BSDS_TOLERANCE) -> float:
+        """The F of BSDS, from 0 to 1 (best): pixels match one to one, within a share of the diagonal. 2D."""
+        return self._matched_rates(tolerance)[2]
+
     def distance(self, measure: str = "heterogeneity", *, radius: float | None = 2.5) -> float:
         """One of the four measures of `pairwise`, on the masks as given. From 0 (best) up."""
         value = float(pairwise(self._pair.masks, measure=measure, radius=radius)[0, 1])
         return self._empty_distance if math.isinf(value) else value
 
     def scores(self, names: str | Iterable[str] | None = None) -> dict[str, float]:
-        """The scores with these names, such as "dice", "hd90" or "surface_dice:2"; by default all."""
+        """The scores with these names, such as "dice", "hd90" or "surface_dice:2"; by default most."""
         return {score.name: score.of(self) for score in choose_scores(names, len(self._pair.shape))}
 
     def to_frame(self, names: str | Iterable[str] | None = None) -> "pd.DataFrame":
@@ -252,7 +278,7 @@ class Comparison:
         return (
             f"The candidate covers {self.recall:.1%} of the reference, and {self.precision:.1%} of it lies "
             f"in the reference: Dice {self.dice:.4g}."
-        )
+        ) + (f" {PIXEL_EXACT}" if self._boundaries and len(self._pair.shape) == 2 else "")
 
     def to_dict(self) -> dict[str, Any]:
         """The summary, the counts and every score."""

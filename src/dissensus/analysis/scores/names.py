@@ -12,6 +12,7 @@ from dissensus.runtime.errors import DissensusError, check_number, listed
 #: Boundary pixels match within this share of the image's diagonal, in the Berkeley benchmark.
 BSDS_TOLERANCE = 0.0075
 _WIDEST_TOLERANCE = 0.1
+MATCHED_SCORES = ("boundary_f", "boundary_recall", "boundary_precision")
 #: These need a page's weights, so they are asked for by giving those.
 PSEUDO_SCORES = ("pseudo_f_measure", "pseudo_recall", "pseudo_precision")
 
@@ -40,6 +41,9 @@ class Score:
             "iou": "IoU",
             "surface_dice": "surface Dice",
             "hausdorff": "Hausdorff distance",
+            "boundary_f": "boundary F",
+            "boundary_recall": "boundary recall",
+            "boundary_precision": "boundary precision",
         }
         name, _, number = self.name.partition(":")
         title = (
@@ -47,7 +51,8 @@ class Score:
             if name in ("hd95", "assd", "masd", "mcc", "mae", "f", "f1")
             else usual.get(name, name)
         )
-        return f"{title} at {number}" if number else title
+        as_in_bsds = name in MATCHED_SCORES and number == str(BSDS_TOLERANCE)
+        return f"{title} at {number}" if number and not as_in_bsds else title
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -78,6 +83,7 @@ _SCORES = {
         *(Score(name, 0, math.inf) for name in ("hausdorff", "hd95", "hd95_pooled", "assd", "masd")),
         Score("surface_dice", 1, 0, True, "surface_dice", (("tolerance", 1.0),)),
         Score("pratt", 1, 0, False),
+        *(Score(name, 1, 0, False, name, (("tolerance", BSDS_TOLERANCE),)) for name in MATCHED_SCORES),
         *map(_measure, MEASURES),
         Score("f_measure", 100, 0),
         Score("psnr", math.inf, 0),
@@ -131,14 +137,17 @@ def choose_score(text: object) -> Score:
         except ValueError:
             raise DissensusError(f"In {text!r}, give the {parameter} as a number, like {name}:2.") from None
         check_number(parameter, value, positive=parameter == "beta")
+        if name in MATCHED_SCORES:
+            check_tolerance(value)
     return replace(score, name=f"{name}:{value:.12g}", arguments=(*score.arguments[:-1], (parameter, value)))
 
 
 def choose_scores(names: str | Iterable[str] | None, axes: int) -> list[Score]:
-    """The distinct scores with these names. None, or the name "all", is all that suit a grid of `axes`."""
+    """The distinct scores with these names. None, or "all", is the pixel and surface scores for `axes`."""
     chosen: list[Score] = []
     for name in ["all"] if names is None else [names] if isinstance(names, str) else names:
-        every = [known for known in _SCORES if known != "f_beta" and (known != "drd" or axes == 2)]
+        apart = "f_beta", *MATCHED_SCORES, *(["drd"] if axes != 2 else [])
+        every = [known for known in _SCORES if known not in apart]
         chosen += map(choose_score, every if name == "all" else [name])
     if not chosen:
         raise DissensusError("There are no scores in the list. Name at least one, such as dice.")

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from dissensus.analysis.scores.compare import Comparison, Penalty, check_penalty
+from dissensus.analysis.scores.matched import PIXEL_EXACT
 from dissensus.analysis.scores.names import Score, choose_score
 from dissensus.analysis.scores.pair import Pair
 from dissensus.data.masks import Masks
+from dissensus.runtime.errors import warn
 
 BY_LEVEL = "Each score is the mean over the grey levels that either mask reaches."
 INFINITE = "Some means are infinite, as an empty mask makes them. For distances, a penalty avoids that."
@@ -24,7 +26,13 @@ class Scoring:
     @classmethod
     def checked(cls, score: str, boundaries: bool, penalty: Penalty) -> "Scoring":
         """Check the options once, before any case is read."""
-        return cls(choose_score(score), boundaries, check_penalty(penalty))
+        return cls(choose_score(score), boundaries, check_penalty(penalty)).remarked()
+
+    def remarked(self) -> "Scoring":
+        """Itself, after a warning if the score is likely to be taken for another."""
+        if self.boundaries and self.score.name == "f_measure":
+            warn(PIXEL_EXACT)
+        return self
 
     def between(self, masks: Masks, candidate: int, reference: int) -> tuple[float, bool]:
         """The score of two members, and whether an empty mask decided it. Grey levels are scored apart."""

@@ -117,7 +117,9 @@ def compare(
     as_json: AsJson = False,
     score: Annotated[
         list[str] | None,
-        typer.Option(help="Such as dice, hd95, hd95_pooled, surface_dice:2, drd, or all. Repeatable."),
+        typer.Option(
+            help="Such as dice, hd95, hd95_pooled, surface_dice:2, boundary_f, drd, or all. Repeatable."
+        ),
     ] = None,
     candidate: Annotated[
         list[str] | None,

@@ -77,6 +77,10 @@ def report(
         bool | None,
         typer.Option("--boundaries/--regions", help="What the masks are. By default, as they look."),
     ] = None,
+    score: Annotated[
+        str | None,
+        typer.Option(help="A score of compare, such as boundary_f, for a candidate or against a reference."),
+    ] = None,
     objects: Annotated[
         bool | None,
         typer.Option(
@@ -117,6 +121,7 @@ def report(
         images=reading["images"],
         radius=radius,
         boundaries=boundaries,
+        score=score,
         objects=objects,
         checks=load_checks(checks, reading),
         places=checks or (),

@@ -13,6 +13,7 @@ from dissensus.data.rules import Rules
 from dissensus.data.sources import Array, Picture, Source
 from dissensus.data.study import Part
 from dissensus.data.views.pixel_values import find_tones
+from dissensus.io.formats.arrays import UCM
 from dissensus.io.formats.source import Entry
 from dissensus.io.formats.table import decode, list_entries
 from dissensus.io.formats.volumes import detached_voxels
@@ -46,7 +47,7 @@ def _decoded(entries: Sequence[Entry], rules: Rules) -> dict[str, Array]:
 
 def _read_map(path: Path, variable: str | None) -> dict[str, Array]:
     entries = list_entries(path, rules := Rules(variable=variable))
-    entries = [entry for entry in entries if entry.array == "ucm2"] or entries
+    entries = [entry for entry in entries if entry.array == UCM] or entries
     if len(entries) > 1:
         raise DissensusError(
             f"{path} holds {len(entries):,} maps ({listed((entry.array for entry in entries), 4)}), and a "

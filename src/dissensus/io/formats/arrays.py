@@ -11,14 +11,14 @@ from typing import IO, Any
 
 import numpy as np
 
-from dissensus.data.geometry import squeezed
+from dissensus.data.geometry import doubled, squeezed
 from dissensus.data.grid import Storage
 from dissensus.data.sources import Array, Picture
 from dissensus.io.formats.source import Entry, NotAMaskError, Request, extra, open_plain
 from dissensus.runtime.errors import DissensusError, listed
 from dissensus.runtime.limits import check_limit, check_pixels
 
-BSDS = "groundTruth"
+BSDS, UCM = "groundTruth", "ucm2"
 _NUMERIC = {"double", "single", "logical", "sparse"} | {
     f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)
 }
@@ -26,6 +26,12 @@ _NUMERIC = {"double", "single", "logical", "sparse"} | {
 
 def _picture(values: Array, format: str) -> Picture:
     return Picture(values=values, storage=Storage(format))
+
+
+def _of_matlab(values: Array, name: str, request: Request) -> Picture:
+    if name == UCM and request.grid and values.shape == doubled(request.grid.shape):
+        values = values[2::2, 2::2]
+    return _picture(values, "BSDS" if name == BSDS else "MATLAB")
 
 
 def _npy_shape(file: IO[bytes], path: Path) -> tuple[int, ...] | None:
@@ -181,9 +187,7 @@ def read_mat(request: Request) -> Iterator[Picture]:
         elif values.dtype.names:
             values = values[_field(values.dtype.names, request.variable, path)].item()
         check_pixels(values.shape, path)
-        yield _picture(
-            values.toarray() if hasattr(values, "toarray") else values, "BSDS" if name == BSDS else "MATLAB"
-        )
+        yield _of_matlab(values.toarray() if hasattr(values, "toarray") else values, name, request)
 
 
 def _matlab_class(item: Any) -> str:
@@ -262,4 +266,4 @@ def read_mat73(request: Request) -> Iterator[Picture]:
             item = file[item[()].ravel()[int(cell) - 1]] if cell else item
             if isinstance(item, h5py.Group) and "MATLAB_sparse" not in item.attrs:
                 item = item[_field(list(item), request.variable, path)]
-            yield _picture(_values73(item, path), "BSDS" if name == BSDS else "MATLAB")
+            yield _of_matlab(_values73(item, path), name, request)
