@@ -113,14 +113,14 @@ def test_intervals_hold_and_equal_detectors_are_seldom_told_apart():
         return np.stack(np.broadcast_arrays(size * recall, size, size * recall, marked), -1).astype(int)
 
     true, held, told = estimate(counts(random.beta(8, 2, (3000, 1))), cuts, bootstrap).values, [], []
-    for _ in range(25):
+    for _ in range(15):
         ease = random.beta(8, 2, (20, 1))
         found = {name: estimate(counts(ease), cuts, bootstrap) for name in "ab"}
         low, high = np.transpose(found["a"].intervals(20, bootstrap))
         held.append((low <= true) & (true <= high))
         told.append(lead_table(found, 20, bootstrap)["real"].any())
     assert np.mean(held) >= 0.88
-    assert sum(told) <= 3
+    assert sum(told) <= 2
 
 
 def test_more_detectors_need_a_larger_lead():

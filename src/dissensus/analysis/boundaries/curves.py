@@ -44,7 +44,8 @@ def best_point(counts: Array, thresholds: Floats, between: int = _BETWEEN) -> Fl
 
 def at_own_best(counts: Array) -> Array:
     """The counts of each image at the threshold that suits it best, which OIS adds up."""
-    return np.asarray(counts[np.arange(len(counts)), rates(counts)[..., 2].argmax(axis=-1)])
+    falling = counts[:, ::-1]  # Where there is nothing to find, the highest threshold marks least.
+    return np.asarray(falling[np.arange(len(counts)), rates(falling)[..., 2].argmax(axis=-1)])
 
 
 def average_precision(curve: Floats, steps: int = 100) -> float:
