@@ -22,6 +22,7 @@ _FIRST = (
     "fuse",
     "rank",
     "check",
+    "boundaries",
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
