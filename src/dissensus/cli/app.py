@@ -20,6 +20,7 @@ _FIRST = (
     "fuse",
     "rank",
     "check",
+    "boundaries",
 )
 
 
