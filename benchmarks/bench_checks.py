@@ -145,7 +145,7 @@ def forecast_row(name, images):
     )
 
 
-def table_rows(path, seeds=5):
+def table_rows(path, seeds=15):
     gold = pd.read_csv(path.with_stem(f"{path.stem}_gold"), dtype=str).set_index("item")["label"]
     given = pd.read_csv(path, dtype=str).query("item in @gold.index")
     # Only an item with a gold label can be answered, so the others are left out.

@@ -19,7 +19,7 @@ from dissensus.data.votes import Votes
 MOST_CANDIDATES = 10
 OTHER = -1
 #: The chance of a label that nobody gave, for an item with no answers; it falls with their number.
-_UNGIVEN = 0.25
+_UNGIVEN = 0.5
 #: On the probit scale, the spread of the weights of each kind of feature.
 SPREADS = {"step": 0.45, "slope": 0.3, "label": 0.3, "rater": 0.7, "rater and label": 0.4, "pattern": 0.3}
 
