@@ -16,6 +16,7 @@ def test_the_tools_sample(data, cli):
     files = sample / "PR_bin.bmp", sample / "PR_GT.bmp"
     scores = cli.json("compare", *files, "--foreground", "dark", "--weights", sample)["scores"]
     assert {name: scores[name] for name in OFFICIAL} == pytest.approx(OFFICIAL, rel=6e-7)
+    assert "reference last" in cli.error("compare", *files[::-1], "--foreground", "dark", "--weights", sample)
 
 
 def test_by_hand_and_with_wrong_weights():

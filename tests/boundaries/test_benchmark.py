@@ -182,6 +182,7 @@ def test_the_command_with_two_detectors(folders, cli, result):
     paths = folders / "good", folders / "=$x$<b>", folders / "truth"
     done = cli("boundaries", *paths, "--thresholds", 9, "--tolerance", 0.03, "-o", out := folders / "out")
     assert "no image for 1 map of good" in done.stderr
+    assert ["figure", "lead", "low", "high", "real"] in [row.split()[2:] for row in done.stdout.splitlines()]
     document = json.loads((out / "boundaries.json").read_text())
     assert document["detectors"]["=$x$<b>"]["ap"] == result.by_detector["poor"].ap
     assert pd.read_csv(out / "good/per_image.csv")["f"].tolist() == pytest.approx(
@@ -199,6 +200,7 @@ def test_the_command_with_two_detectors(folders, cli, result):
     ("change", "message"),
     [
         (lambda own: own.T, r"is 70x40 but .*p0.im05.png is 40x70. Transpose"),
+        (lambda own: np.zeros((141, 81)), "is 141x81 .* Transpose"),
         (lambda own: own[1:], "is 39x70 .* Resize"),
         (lambda own: 255 - own, "seems inverted.*--foreground dark"),
         (lambda own: own.astype(float), "has values from 0 to .* Divide"),
@@ -219,6 +221,7 @@ def test_wrong_folders_and_options(folders, cli):
     assert "the truth last" in cli.error("boundaries", truth / "p0", good)
     assert "a folder of its own" in cli.error("boundaries", truth, good)
     assert "one detector twice" in cli.error("boundaries", good, good / ".." / "good", truth)
+    assert "given twice" in cli.error("boundaries", good, good, truth)
     assert "share of the image's diagonal" in cli.error("boundaries", good, truth, "--tolerance", 2)
     assert "Choose one of: good" in cli.error("boundaries", good, truth, "--nms-for", "god")
     for file in list(good.iterdir()):
@@ -235,3 +238,42 @@ def test_thick_faint_and_binary_maps_are_remarked_on(arrays):
     assert [name for name in found if "reaches no threshold" in found[name].summary] == ["faint"]
     assert "no curve" in found["binary"].summary
     assert found["crest"].ods > 0.8
+
+
+def test_a_blank_person_does_not_widen_the_human_range(arrays, result):
+    truth = {image: [*own, np.zeros(SHAPE, bool)] for image, own in arrays[1].items()}
+    found, expected = ds.boundary_benchmark(arrays[0]["poor"], truth, **QUICK), result.by_detector["poor"]
+    assert found.people == expected.people
+    assert found.human_range.summary.replace("detector", "poor") == expected.human_range.summary
+    assert "In 12 images a person's map is blank" in found.summary
+
+
+def test_small_images_and_a_narrow_scale_are_remarked_on(arrays, result):
+    found = ds.boundary_benchmark(arrays[0]["good"]["im00"] / 4096, arrays[1]["im00"])
+    for remark in ("tolerance is under one pixel", "reach only"):
+        assert remark in found.summary
+        assert remark not in result.summary
+
+
+def test_an_ois_under_ods_is_explained():
+    truth, maps = np.zeros((2, 2, *SHAPE))
+    truth[:, 5], maps[0, 5] = 1, 0.9
+    # The second image does best by marking much that is false, which costs the two together more.
+    maps[1, 5:40:4] = 0.2
+    found = ds.boundary_benchmark(list(maps), list(truth), **QUICK)
+    assert found.ois < found.ods
+    assert "is under its ODS" in found.summary
+
+
+def test_lines_of_one_colour_are_binary(arrays, tmp_path):
+    people = arrays[1]["im00"]
+    Image.fromarray(people[0][..., None] * np.uint8([0, 0, 255])).save(tmp_path / "blue.png")
+    found, expected = (ds.boundary_benchmark(own, [people], **QUICK) for own in (tmp_path, [people[0]]))
+    np.testing.assert_array_equal(found.counts, expected.counts)
+
+
+def test_maps_may_keep_their_images_endings_and_detectors_need_names(arrays, result):
+    maps = {f"{image}.jpg": own for image, own in arrays[0]["good"].items()}
+    assert ds.boundary_benchmark(maps, arrays[1], **QUICK).ods == result.ods
+    with pytest.raises(ds.DissensusError, match="need names"):
+        ds.boundary_benchmark([maps, maps], arrays[1])

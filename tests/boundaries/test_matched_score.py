@@ -36,6 +36,12 @@ def test_regions_match_by_their_outlines_and_empty_masks_keep_their_rule():
         ds.compare(np.ones((4, 4, 4), bool), np.ones((4, 4, 4), bool)).boundary_f()
 
 
+def test_a_thick_reference_is_warned_of():
+    thick = line(99) | line(100) | line(101)
+    with pytest.warns(ds.DissensusWarning, match="lines are thick"):
+        assert ds.compare(thick, thick, boundaries=True).boundary_f() < 0.6
+
+
 def test_rank_and_report_take_it(study):
     ranked = ds.rank(study, reference="ann", score="boundary_f", boundaries=True)
     assert ranked.scores.to_dict() == pytest.approx({"bo": 1, "near": 2 / 3, "far": 0})

@@ -53,7 +53,8 @@ def count_people(truth: Mapping[str, Supply], tolerance: float) -> dict[str, Dra
 
 
 def _people_point(drawn: Mapping[str, Drawn], bootstrap: Bootstrap) -> dict[str, float] | None:
-    shared = [own.counts.sum(axis=0) for own in drawn.values() if np.count_nonzero(own.counts[:, 3]) > 1]
+    drew = (own.counts[own.counts[:, 3] > 0] for own in drawn.values())
+    shared = [own.sum(axis=0) for own in drew if len(own) > 1]
     if not shared:
         return None
     figures = *rates(np.sum(shared, axis=0)).tolist(), *pooled_interval(np.array(shared), bootstrap)
@@ -107,7 +108,7 @@ def combine_boundaries(
         raise DissensusError("The truth marks no boundary in any image. Give white lines on black.")
     bootstrap, first = rule.bootstrap, next(iter(detected))
     people, thinned = _people_point(drawn, bootstrap), sum(own.counts[:, 3].sum() for own in drawn.values())
-    caveats = wording.study_caveats(len(drawn), missing, protocols[first], 1 - thinned / pixels)
+    caveats = wording.study_caveats(drawn, missing, protocols[first], 1 - thinned / pixels)
     bare, estimates = {}, {}
     for name, own in detected.items():
         result, estimates[name] = _of_detector(name, own, drawn, protocols[name], rule)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dissensus.analysis.boundaries.lines import Array
+from dissensus.analysis.boundaries.lines import Array, Canvas
 from dissensus.analysis.boundaries.matching import Integers, Matches, match_levels, match_maps
 from dissensus.analysis.resampling import Floats
 from dissensus.analysis.scores.names import BSDS_TOLERANCE, check_tolerance
@@ -70,13 +70,14 @@ class Drawn:
 
     counts: Integers
     pixels: int
+    #: The tolerance on this image, in pixels.
+    reach: float
 
 
-def _check_flat(name: str, values: Array) -> None:
+def _check_flat(name: str, values: Array, cure: str) -> None:
     if values.ndim != 2 or not values.size:
         raise DissensusError(
-            f"{name} has the shape {values.shape}, and the benchmark is for 2D maps. Give one channel of one "
-            "image."
+            f"{name} has the shape {values.shape}, and the benchmark is for 2D maps. {cure}."
         )
 
 
@@ -84,7 +85,7 @@ def people_of(truth: Supply) -> dict[str, Array]:
     """Each person's boundaries, as booleans."""
     people: dict[str, Array] = {}
     for name, values in truth.read().items():
-        _check_flat(name, values)
+        _check_flat(name, values, "Give each person a map of their own, as in truth/PERSON/IMAGE.png")
         marked = people[name] = values != 0
         first = next(iter(people))
         if marked.shape != people[first].shape:
@@ -95,7 +96,8 @@ def people_of(truth: Supply) -> dict[str, Array]:
         if (values[marked] != values.max()).any():
             raise DissensusError(
                 f"{name} has more than two values, so it is not one person's boundaries. Give the detectors "
-                "first and the truth last, with a binary map for each person."
+                "first and the truth last, with a binary map for each person: not an average, a map of "
+                "segments or a JPEG."
             )
         if (share := np.count_nonzero(marked) / marked.size) > 0.5:
             raise DissensusError(
@@ -106,11 +108,12 @@ def people_of(truth: Supply) -> dict[str, Array]:
 
 
 def _on_grid(name: str, values: Array, truth: str, shape: tuple[int, ...]) -> Array:
-    _check_flat(name, values)
+    _check_flat(name, values, "Give one channel of one image")
     if values.shape == doubled(shape):
         return values[2::2, 2::2]
     if values.shape != shape:
-        cure = "Transpose it, or turn it back" if values.shape == shape[::-1] else "Resize it to that"
+        turned = values.shape[::-1] in (shape, doubled(shape))
+        cure = "Transpose it, or turn it back" if turned else "Resize it to that"
         raise DissensusError(
             f"{name} is {size_text(values.shape)} but {truth} is {size_text(shape)}. {cure}."
         )
@@ -125,7 +128,8 @@ def _strength(name: str, values: Array, *, dark: bool) -> Floats:
     if not np.isfinite(low + high):
         raise DissensusError(f"{name} holds NaN or infinite values. Replace them with 0.")
     if low < -_SLACK or high > 1 + _SLACK:
-        cure = "Apply the sigmoid if they are logits" if low < -_SLACK else "Divide every map by one number"
+        scale = "Divide every map by the top of their scale, such as 255"
+        cure = "Apply the sigmoid if they are logits" if low < -_SLACK else scale
         raise DissensusError(
             f"{name} has values from {low:.4g} to {high:.4g}, but the thresholds run from 0 to 1. {cure}, or "
             "save the maps as 8-bit or 16-bit images."
@@ -165,4 +169,5 @@ def people_image(truth: Supply, tolerance: float) -> Drawn:
     """Each person as a detector, against the others. One person alone has no pixels to find."""
     people = list(people_of(truth).values())
     matches = match_maps(people, people, tolerance)
-    return Drawn(matches.without_each().diagonal().T.copy(), int(matches.drawn.sum()))
+    reach = Canvas.within(people[0].shape, tolerance).reach
+    return Drawn(matches.without_each().diagonal().T.copy(), int(matches.drawn.sum()), reach)

@@ -11,7 +11,6 @@ from dissensus.analysis.candidate.of_masks import CaseRange, case_table
 from dissensus.analysis.candidate.verdict import SINGLE_PAIR, VERDICTS, HumanRange, Rule
 from dissensus.analysis.resampling import Floats
 from dissensus.analysis.results import Caveat, left_out, paragraph
-from dissensus.runtime.wording import counted
 
 #: People who agree less than this make no range, since any detector would be inside it.
 _LEAST_F = 0.1
@@ -28,13 +27,14 @@ def place_detector(
     on_others = rates(counts.sum(axis=0) - counts)[..., 2]
     steps = on_others.argmax(axis=1) if len(counts) > 1 else np.array([len(thresholds) // 2])
     cuts = dict(zip(detected, steps.tolist(), strict=True))
+    # A blank map scores 0, and as the weakest person it would let any detector into the range.
     cases = {
         image: CaseRange(
-            tuple(rates(own.matches.without_each()[:, cuts[image]])[:, 2].tolist()),
-            tuple(rates(drawn[image].counts)[:, 2].tolist()),
+            tuple(rates(own.matches.without_each()[drew, cuts[image]])[:, 2].tolist()),
+            tuple(rates(drawn[image].counts[drew])[:, 2].tolist()),
         )
         for image, own in detected.items()
-        if np.count_nonzero(own.matches.drawn) > 1
+        if len(drew := np.flatnonzero(own.matches.drawn)) > 1
     }
     if not cases:
         return None
@@ -55,7 +55,7 @@ def place_detector(
     summary = paragraph(
         VERDICTS[result.verdict].format(name, ""),
         f"With each person left out in turn, its F against the others is {ours:.3f} and that person's is "
-        f"{theirs:.3f}, as means over {counted(len(table), 'image')}.",
+        f"{theirs:.3f}, {f'as means over {len(table):,} images' if len(table) > 1 else 'on one image'}.",
         rule.standing(result, "each image's weakest rater")
         if len(table) > 1
         else Caveat("One image gives no interval."),

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pandas as pd
 
-from dissensus.analysis.boundaries.image import Protocol
+from dissensus.analysis.boundaries.image import Drawn, Protocol
 from dissensus.analysis.boundaries.intervals import FEWEST_IMAGES, FIGURES
 from dissensus.analysis.boundaries.result import BoundaryBenchmark
 from dissensus.analysis.resampling import Bootstrap
@@ -15,6 +15,8 @@ from dissensus.runtime.wording import counted, in_words
 
 #: Lines that lose more than this share to thinning were far from one pixel wide.
 _THICK = 0.5
+#: Maps that stay under this share of the thresholds were probably saved at the wrong scale.
+_FAINT = 0.25
 
 
 def _interval(low: float, high: float, label: str = "") -> str:
@@ -36,12 +38,21 @@ def map_caveats(result: BoundaryBenchmark, protocol: Protocol, thinned_away: flo
     name, curve = result.detector, result.curve
     marked = result.counts["marked"].groupby("image", sort=False).max()
     blank = marked.index[marked == 0]
+    reached = int(result.counts["marked"].groupby("threshold").any().sum())
     return paragraph(
+        round(result.ois, 4) < round(result.ods, 4)
+        and f"The OIS of {name} is under its ODS. That can happen, as OIS adds up the counts at each image's "
+        "best threshold, and those need not give the best F together.",
         protocol.nms and f"The maps of {name} went through non-maximum suppression first.",
         len(blank) > 0
         and Caveat(
             f"In {counted(len(blank), 'image')}, {name} reaches no threshold anywhere: {listed(blank, 4)}. "
             "Check that its maps use their whole scale."
+        ),
+        0 < reached < _FAINT * len(curve)
+        and Caveat(
+            f"The maps of {name} reach only {reached:,} of the {len(curve):,} thresholds, so its curve is "
+            "coarse and its AP unreliable. Scale them all by one factor, to run from black to white."
         ),
         len(blank) < len(marked)
         and curve["recall"].nunique() == 1
@@ -79,7 +90,8 @@ def _lead_sentence(leads: pd.DataFrame, ahead: str, behind: str) -> str:
             for first, second in ((ahead, behind), (behind, ahead))
             if (real := [row for row in rows if row["real"] and row["detector"] == first])
         ),
-        unsure and f"These images cannot tell {ahead} from {behind} in {in_words(unsure)}.",
+        unsure
+        and f"These images cannot tell {ahead} from {behind} in {in_words(unsure).replace(' and ', ' or ')}.",
     )
 
 
@@ -106,9 +118,13 @@ def people_sentence(people: Mapping[str, float] | None, bootstrap: Bootstrap) ->
     )
 
 
-def study_caveats(images: int, missing: Sequence[str], protocol: Protocol, thinned_away: float) -> str:
+def study_caveats(
+    drawn: Mapping[str, Drawn], missing: Sequence[str], protocol: Protocol, thinned_away: float
+) -> str:
     """What makes the figures of all detectors unlike those that others publish."""
-    usual = Protocol()
+    usual, images = Protocol(), len(drawn)
+    small = [image for image, own in drawn.items() if 0 < own.reach < 1]
+    blank = [image for image, own in drawn.items() if not own.counts[:, 3].all()]
     return paragraph(
         missing
         and Caveat(
@@ -119,6 +135,16 @@ def study_caveats(images: int, missing: Sequence[str], protocol: Protocol, thinn
         and Caveat(
             f"This run has {counted(protocol.thresholds, 'threshold')} and a tolerance of "
             f"{protocol.tolerance:g}, where BSDS figures have {usual.thresholds} and {usual.tolerance:g}."
+        ),
+        small
+        and Caveat(
+            f"In {counted(len(small), 'image')} the tolerance is under one pixel, so only pixels that "
+            f"coincide match: {listed(small, 4)}. Raise --tolerance for images so small."
+        ),
+        blank
+        and Caveat(
+            f"In {counted(len(blank), 'image')} a person's map is blank: {listed(blank, 4)}. Blank maps are "
+            "left out of the people's F and the human range."
         ),
         images < FEWEST_IMAGES
         and Caveat(f"Intervals of ODS, OIS and AP, and tests of leads, need {FEWEST_IMAGES} images or more."),

@@ -8,6 +8,7 @@ from dissensus.analysis.resampling import Floats
 from dissensus.analysis.scores.compare import Comparison
 from dissensus.analysis.scores.names import PSEUDO_SCORES
 from dissensus.analysis.scores.pair import Pair
+from dissensus.analysis.scores.pseudo import check_order
 from dissensus.data.study import Part, Study
 from dissensus.runtime.errors import DissensusError
 from dissensus.runtime.resume import run_resumably
@@ -26,8 +27,10 @@ class PageWeights:
 
 def _of_page(part: Part, candidate: str, weights: PageWeights) -> dict[str, float]:
     masks, (recall, precision) = part.load().masks(), weights.read()
-    result = Comparison(Pair.from_masks(masks, masks.index(candidate), masks.index(weights.reference)))
+    pair = Pair.from_masks(masks, masks.index(candidate), masks.index(weights.reference))
+    result = Comparison(pair)
     try:
+        check_order(pair, recall, precision)
         values = (
             result.pseudo_f_measure(recall, precision),
             result.pseudo_recall(recall),

@@ -7,7 +7,7 @@ import numpy as np
 
 from dissensus.analysis.scores.pair import Pair
 from dissensus.analysis.scores.surfaces import boundary
-from dissensus.runtime.errors import DissensusError
+from dissensus.runtime.errors import DissensusError, warn
 
 PIXEL_EXACT = (
     "On boundary maps, f_measure counts only pixels that coincide exactly, so it is not the F of the BSDS "
@@ -17,6 +17,8 @@ ONE_AT_A_TIME = (
     "The scores in the table match one reference at a time. That gives a lower precision than the BSDS "
     "benchmark, where a pixel is right if it is matched for any of them."
 )
+#: A reference that keeps less than this share of its pixels when thinned is far from one pixel wide.
+_THIN = 0.75
 
 
 def matched_counts(pairs: Sequence[Pair], tolerance: float, *, boundaries: bool) -> tuple[int, ...]:
@@ -29,6 +31,11 @@ def matched_counts(pairs: Sequence[Pair], tolerance: float, *, boundaries: bool)
     if not boundaries:
         pairs = [replace(pair, words=np.stack([boundary(own) for own in pair.words])) for pair in pairs]
     maps = [pair.whole()[0] for pair in pairs]
+    if boundaries and any(thinned(own[1]).sum() < _THIN * own[1].sum() for own in maps):
+        warn(
+            "A reference's lines are thick. The matched F thins only the candidate, so even an equal mask "
+            "scores low. Thin the references to one pixel, or drop --boundaries to match their outlines."
+        )
     # An outline has corners that thinning takes off the candidate's, which would keep equal masks from 1.
     people = [own[1] if boundaries else thinned(own[1]) for own in maps]
     return tuple(match_maps([maps[0][0]], people, tolerance).pooled()[0].tolist())

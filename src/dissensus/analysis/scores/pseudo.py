@@ -28,6 +28,15 @@ def _on_grid(weights: ArrayLike, kind: str, pair: Pair) -> Floats:
     return values.reshape(pair.shape)
 
 
+def check_order(pair: Pair, recall: ArrayLike, precision: ArrayLike) -> None:
+    """Refuse weights that fit the candidate exactly and the reference not. A good result hides the swap."""
+    on_ink, around = _on_grid(recall, "recall", pair) > 0, _on_grid(precision, "precision", pair) > 0
+    masks, roi = pair.whole()
+    astray = [np.where(ink, around, on_ink)[... if roi is None else roi].any() for ink in masks]
+    if astray == [False, True]:
+        raise DissensusError("The weights fit the candidate, and not the reference. Give the reference last.")
+
+
 def pseudo_share(pair: Pair, weights: ArrayLike, kind: str) -> float:
     """The weighted "recall" or "precision", of masks that are not empty.
 

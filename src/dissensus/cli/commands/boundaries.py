@@ -69,7 +69,8 @@ def boundaries(
         say(document.rstrip())
         return
     say_frame(result.to_frame())
-    if len(result.by_detector) > 2:
+    # With too few images no lead is tested, and a column of False would say that none is real.
+    if result.leads["low"].notna().any():
         say_frame(result.leads)
     say_summary(result.summary)
 

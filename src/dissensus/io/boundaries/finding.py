@@ -98,10 +98,14 @@ def find_detectors(maps: Any, variable: str | None, *, one_image: bool) -> dict[
     given: dict[str, Any] = {_UNNAMED: maps}
     if _are_paths(maps):
         paths = as_paths(maps)
+        if twice := [path for n, path in enumerate(paths) if path.is_dir() and path in paths[:n]]:
+            raise DissensusError(f"{twice[0]} is given twice. Give each detector once.")
         folders: dict[Path, list[Path]] = {}
         for path in paths:
             folders.setdefault(path if one_image or path.is_dir() else path.parent, []).append(path)
         given = dict(zip(_names_of([*folders]), folders.values(), strict=True))
+    elif isinstance(maps, Sequence) and any(isinstance(own, Mapping) for own in maps):
+        raise DissensusError('Several detectors need names. Give them as {"hed": maps, "mine": maps}.')
     elif isinstance(maps, Mapping) and not all(
         not as_paths(own)[0].is_dir() if _is_path(own) else _is_one_map(own) for own in maps.values()
     ):
@@ -167,6 +171,9 @@ def find_images(
                 f"{name} has {counted(len(own), 'map')}, but the truth has {counted(len(people), 'image')}. "
                 "Give as many of each, or mappings by image."
             )
+        # Keys are often file names, and scripts often save the map of a.jpg as a.jpg.png.
+        if own.keys().isdisjoint(people) and len(bare := {stem(key): own[key] for key in own}) == len(own):
+            own = detectors[name] = own if bare.keys().isdisjoint(people) else bare
         if own.keys().isdisjoint(people):
             raise DissensusError(
                 f"No map of {name} ({listed(own, 3) or 'none'}) is named like an image of the truth "
@@ -174,13 +181,14 @@ def find_images(
             )
         if extra := [image for image in own if image not in people]:
             warn(
-                f"The truth has no image for {counted(len(extra), 'map')} of {name}, so they are not scored: "
-                f"{listed(extra, 4)}. Check their names, and that the truth is of the same split."
+                f"The truth has no image for {counted(len(extra), 'map')} of {name}, left unscored: "
+                f"{listed(extra, 4)}. Check the names, and that the truth is of the same split."
             )
         if lacking := [image for image in people if image not in own]:
             warn(
                 f"{name} has no map for {len(lacking):,} of the truth's {len(people):,} images, which are "
-                f"left out for every detector: {listed(lacking, 4)}. Add them for comparable figures."
+                f"left out{' for every detector' if len(detectors) > 1 else ''}: {listed(lacking, 4)}. "
+                "Add them for comparable figures."
             )
     shared = {
         image: own for image, own in people.items() if all(image in maps for maps in detectors.values())

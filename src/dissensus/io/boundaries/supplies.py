@@ -31,11 +31,14 @@ def _grey(entry: Entry, source: Source) -> Array:
     values = picture.values
     if picture.colour or picture.palette is not None or picture.alpha is not None:
         tones = find_tones(picture, dark=False, indices=False)
-        if tones.colours is not None and len(tones.levels) > 2 and np.ptp(tones.colours, axis=1).any():
+        coloured = tones.colours is not None and np.ptp(tones.colours, axis=1).any()
+        if coloured and len(tones.levels) > 2:
             raise DissensusError(
                 f"{entry} is in colour, as a photograph or a plot is. Save the map itself, in grey levels."
             )
         values = tones.shown()
+        if coloured:  # Lines of one colour are binary, however dim that colour is in grey.
+            return np.asarray(values > values.min())
     # Pillow widens some 16-bit images to signed numbers.
     wide = picture.displayed and values.dtype == np.int32 and values.min() >= 0 and values.max() < 1 << 16
     return values.astype(np.uint16) if wide else values
