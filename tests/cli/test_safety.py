@@ -101,7 +101,10 @@ def test_labels_that_python_would_take_for_one_name(cli):
 
 
 def test_a_damaged_kernel_cache_is_mended():
-    script = "import dissensus as ds, logging; logging.basicConfig(level=20); ds.consensus([[[1, 0]]])"
+    script = (
+        "from dissensus.kernels import tiny; tiny.STEPS = 0\n"
+        "import dissensus as ds, logging; logging.basicConfig(level=20); ds.consensus([[[1, 0]]])"
+    )
 
     def compiles():
         done = subprocess.run(
