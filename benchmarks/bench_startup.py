@@ -30,7 +30,7 @@ def write_study(folder, side=128):
 
 
 def wall_time(arguments, cache):
-    # An installed package has its bytecode, so a checkout must be let write its own.
+    # An installed package has its bytecode, so a checkout may write its own too.
     environment = os.environ | {"NUMBA_CACHE_DIR": str(cache), "PYTHONDONTWRITEBYTECODE": ""}
     start = time.perf_counter()
     subprocess.run([sys.executable, *arguments], env=environment, check=True, capture_output=True)
@@ -51,12 +51,13 @@ def run():
             "the same, with no compiled code cached": (report, lambda turn: cache / f"empty{turn}", 8),
             "`tree` on BSDS500, with its pictures": (tree, lambda turn: cache / "tree", 6),
         }
-        imports, times = [], {job: [] for job in jobs}
+        # Each job is set against the imports that ran just before it, so both are the best of as many runs.
+        imports, times = {job: [] for job in jobs}, {job: [] for job in jobs}
         for turn in range(1 + ROUNDS):
             for job, (words, cache_of, _) in jobs.items():
-                imports.append(wall_time(["-c", IMPORTS], cache))
+                imports[job].append(wall_time(["-c", IMPORTS], cache))
                 times[job].append(wall_time(["-m", "dissensus", *words], cache_of(turn)))
     for job, (_, _, most) in jobs.items():
-        ours, peer = min(times[job][1:]), f"the imports: {seconds(min(imports))}"
-        ratio = ours / min(imports)
+        ours, base = min(times[job][1:]), min(imports[job][1:])
+        ratio, peer = ours / base, f"the imports: {seconds(base)}"
         yield Row(job, seconds(ours), peer, f"{ratio:.1f}x the time", f"{most:g}x at most", ratio <= most)
