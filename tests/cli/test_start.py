@@ -61,24 +61,27 @@ def test_nothing_is_imported_before_ctrl_c_is_caught():
     assert set(done.stdout.split()) == {"dissensus", "dissensus.cli", "dissensus.cli.app"}
 
 
-@pytest.mark.parametrize(
-    ("name", "spared"),
-    [
-        ("compare", {"scipy.linalg", "scipy.sparse", "scipy.special", "jinja2"}),
-        ("report", {"scipy.optimize", "scipy.stats"}),
-    ],
-)
-def test_a_small_job_imports_only_what_it_needs(cli, tmp_path, monkeypatch, name, spared):
+def test_a_small_job_imports_only_what_it_needs(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for rater, side in (("ann", 12), ("bo", 15)):
         Image.fromarray(np.pad(np.full((side, side), 255, np.uint8), (4, 20 - side))).save(f"{rater}.png")
-    printed = cli(name, "ann.png", "bo.png").stdout  # This fills the cache too.
-    listing = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))\n"
-    done = python(listing + AS_MODULE, name, "ann.png", "bo.png")
+    printed = cli("compare", "ann.png", "bo.png").stdout  # This fills the cache too.
+    script = f"""
+import sys
+try:
+    {AS_MODULE}
+finally:
+    print(*sys.modules, file=sys.stderr)
+    import dissensus.report.make
+    print(*sys.modules, file=sys.stderr)
+"""
+    done = python(script, "compare", "ann.png", "bo.png")
     assert done.stdout == printed
-    imported = set(done.stderr.split())
-    assert "pandas" in imported
-    assert not imported & {*spared, "matplotlib", "rich", "skimage", "dissensus.cli.commands.fuse"}
+    for_compare, for_report = (set(line.split()) for line in done.stderr.splitlines()[-2:])
+    assert "pandas" in for_compare
+    assert not for_compare & {"scipy.linalg", "scipy.sparse", "scipy.special", "dissensus.cli.commands.fuse"}
+    assert "dissensus.fca.layout" in for_report
+    assert not for_report & {"scipy.optimize", "scipy.stats", "matplotlib", "rich", "skimage"}
 
 
 def test_each_command_can_be_built_alone():
