@@ -148,6 +148,7 @@ def study_caveats(
         ),
         images < FEWEST_IMAGES
         and Caveat(f"Intervals of ODS, OIS and AP, and tests of leads, need {FEWEST_IMAGES} images or more."),
+        1 < images < FEWEST_IMAGES and Caveat("With so few, a verdict on the human range may be luck too."),
         thinned_away > _THICK / 2
         and Caveat(
             f"The people's lines are thick: thinning would remove {thinned_away:.0%} of their pixels, and "
