@@ -17,7 +17,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import dissensus as ds
-from dissensus.cli.app import build_app
+from dissensus.cli.app import app
 
 COMMANDS = [
     "inspect study",
@@ -96,7 +96,7 @@ def run(command):
     with tempfile.TemporaryDirectory(dir=".") as scratch:
         words = [scratch if word == "out" else word for word in command.split()]
         output = f"{scratch}/report.html" if words[0] == "report" else scratch
-        done = CliRunner().invoke(build_app(), [*words, "-o", output, "--json"], catch_exceptions=False)
+        done = CliRunner().invoke(app, [*words, "-o", output, "--json"], catch_exceptions=False)
         assert done.exit_code == 0, done.output
         files = {
             path.relative_to(scratch).as_posix(): (
@@ -164,7 +164,7 @@ def snapshot():
                 for name, thing in (exported | found).items()
                 if not inspect.isroutine(thing)
             },
-            "flags": dict(flags(typer.main.get_command(build_app()))),
+            "flags": dict(flags(typer.main.get_command(app))),
             "values": {name: values(result) for name, result in found.items()},
             "commands": {command: run(command) for command in COMMANDS},
         }
