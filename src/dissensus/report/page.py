@@ -12,6 +12,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from dissensus.report.sections import ORDER
+from dissensus.report.template_cache import TemplateCache
 from dissensus.report.views.causes import CAUSE_KEYS
 from dissensus.runtime.serialize import plain
 from dissensus.runtime.wording import called, percent, some_of
@@ -79,7 +80,9 @@ def _page_data(report: "Report", details: "Details") -> dict[str, Any]:
 def page_html(report: "Report", details: "Details") -> str:
     """Render `report`. The page's own policy forbids every request, and every script but its own."""
     loader = ChoiceLoader([PackageLoader("dissensus.report", folder) for folder in ("templates", "sections")])
-    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    templates = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, bytecode_cache=TemplateCache()
+    )
     shorten = details.source.shortener()
     templates.filters |= {"script_json": _script_json, "thousands": "{:,}".format, "percent": percent}
     templates.filters["portable"] = lambda text: shorten(str(text))
