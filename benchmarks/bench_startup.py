@@ -14,7 +14,7 @@ from scipy import ndimage
 from benchmarks.harness import DATA, Row, seconds
 
 IMPORTS = "import numpy, scipy.ndimage, pandas, PIL.Image"
-ROUNDS = 5
+ROUNDS = 8
 
 
 def write_study(folder, side=128):
