@@ -1,20 +1,15 @@
 """The report as one self-contained HTML page."""
 
 import base64
-import hashlib
 import importlib
-import json
-from importlib.resources import files
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from dissensus.report.sections import ORDER
-from dissensus.report.template_cache import TemplateCache
+from dissensus.report.shell import FILES, shell_values, templates_in
 from dissensus.report.views.causes import CAUSE_KEYS
-from dissensus.runtime.serialize import plain
 from dissensus.runtime.wording import called, percent, some_of
 
 if TYPE_CHECKING:
@@ -22,7 +17,6 @@ if TYPE_CHECKING:
 
     from dissensus.report.result import Details, Report
 
-_FILES = files("dissensus.report")
 #: Screen pixels for each inch of a figure.
 _SCALE = 92
 _SCRIPTS = ("page", "address", "search", "table", "trees", "picture", "layers", "view", "saving", "decisions")
@@ -36,13 +30,6 @@ def _embedded(figure: "Figure") -> dict[str, Any]:
     source = "data:image/svg+xml;base64," + base64.b64encode(render(figure, "svg", outlines=True)).decode()
     width, height = (figure.get_size_inches() * _SCALE).round().astype(int).tolist()
     return {"src": source, "width": width, "height": height}
-
-
-def _script_json(value: Any) -> Markup:
-    """JSON in which no name can close the script element around it."""
-    return Markup(
-        json.dumps(value, separators=(",", ":"), allow_nan=False, default=plain).replace("<", "\\u003c")
-    )
 
 
 def _title(report: "Report", details: "Details") -> str:
@@ -79,12 +66,9 @@ def _page_data(report: "Report", details: "Details") -> dict[str, Any]:
 
 def page_html(report: "Report", details: "Details") -> str:
     """Render `report`. The page's own policy forbids every request, and every script but its own."""
-    loader = ChoiceLoader([PackageLoader("dissensus.report", folder) for folder in ("templates", "sections")])
-    templates = Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, bytecode_cache=TemplateCache()
-    )
+    templates = templates_in("sections")
     shorten = details.source.shortener()
-    templates.filters |= {"script_json": _script_json, "thousands": "{:,}".format, "percent": percent}
+    templates.filters |= {"thousands": "{:,}".format, "percent": percent}
     templates.filters["portable"] = lambda text: shorten(str(text))
     modules = {name: importlib.import_module(f"dissensus.report.sections.{name}") for name in ORDER}
     present = {name: own for name, module in modules.items() if (own := module.section(report, details))}
@@ -100,17 +84,13 @@ def page_html(report: "Report", details: "Details") -> str:
         body = templates.get_template(f"{name}.html").render(**shared, **section.values, figures=figures)
         sections.append((name, section, Markup(body)))
     scripts = [
-        *(_FILES / "static" / f"{name}.js" for name in _SCRIPTS),
-        *(_FILES / "sections" / f"{name}.js" for name in present),
-        _FILES / "static" / "main.js",
+        *(f"static/{name}.js" for name in _SCRIPTS),
+        *(f"sections/{name}.js" for name in present if (FILES / "sections" / f"{name}.js").is_file()),
+        "static/main.js",
     ]
-    script = "\n".join(['"use strict";', *(file.read_text("utf-8") for file in scripts if file.is_file())])
     return templates.get_template("report.html").render(
         **shared,
-        title=_title(report, details),
+        **shell_values(_title(report, details), ["static/report.css"], scripts),
         page_data=_page_data(report, details),
         sections=sections,
-        style=Markup((_FILES / "static" / "report.css").read_text("utf-8")),
-        script=Markup(script),
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

@@ -1,17 +1,14 @@
 """The parts of a picture around a pixel or a box, at two zooms."""
 
-import base64
-import io
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL.Image import fromarray
 
 from dissensus.data.grid import Grid
 from dissensus.report.views.backdrop import CT_WINDOWS, _window, backdrop, eight_bit, looks_like_ct
-from dissensus.report.views.packing import jpeg
+from dissensus.report.views.packing import jpeg, png
 from dissensus.report.views.picture import _Axes
 
 #: The low corner and the high one, along the axes of the array. The first pixel reaches from 0 to 1.
@@ -25,12 +22,6 @@ _NEIGHBOURS, _SAMPLE = 1, 1_000_000
 #: The brightest greys of a picture that is dim, and not blank.
 _DIM = (4, 160)
 _ENDS = ("SI", "AP", "RL")
-
-
-def _png(pixels: NDArray[np.uint8]) -> str:
-    out = io.BytesIO()
-    fromarray(np.ascontiguousarray(pixels)).save(out, "PNG")
-    return "data:image/png;base64," + base64.b64encode(out.getvalue()).decode()
 
 
 def stored_size(shape: Sequence[int], most: int = _MOST_STORED) -> tuple[int, int]:
@@ -129,8 +120,7 @@ class Scan:
         # JPEG would change the very pixel that is asked about.
         lossless = inner.shape[1] * inner.shape[2] <= _MOST_LOSSLESS
         sources = [
-            _png(own) if lossless else jpeg(own, *stored_size(own.shape), 85)
-            for own in inner.astype(np.uint8)
+            png(own) if lossless else jpeg(own, *stored_size(own.shape), 85) for own in inner.astype(np.uint8)
         ]
         return {
             "views": [self._view(box, far, packed["sources"]), self._view(box, near, sources)],
