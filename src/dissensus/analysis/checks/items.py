@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -123,15 +122,12 @@ class ItemInquiry:
             for item, (said, check) in self.answers(part).items()
         }
 
-    @cached_property
-    def _starts(self) -> NDArray[np.intp]:
-        return np.cumsum([0, *(own.shape[0] for own in self.parts.values())])
-
     def belief(self, score: str | None, draws: int, rng: np.random.Generator) -> Belief:
         """The raters' possible scores."""
         truths = {name: self._truths(name) for name in self.parts}
         checks = [check for own in truths.values() for _, check in own.values()]
-        weights = answer_weights(checks, self._starts[-1] - len(checks))
+        items = sum(own.shape[0] for own in self.parts.values())
+        weights = answer_weights(checks, items - len(checks))
         beliefs = []
         for (name, votes), own in zip(
             self.parts.items(), np.split(weights, np.cumsum([*map(len, truths.values())])), strict=False
@@ -141,7 +137,7 @@ class ItemInquiry:
             taken = [item for (part, item), (_, check) in self.asked.items() if part == name and check.label]
             beliefs.append(scores.belief(name, truths[name], taken, own, draws, rng))
         belief = joined(beliefs)
-        unequal = belief.entries["seen"].sum() < self._starts[-1] * belief.entries["rater"].nunique()
+        unequal = belief.entries["seen"].sum() < items * belief.entries["rater"].nunique()
         caveats = [
             any(own.with_gold for own in self.parts.values()) and "The gold labels count in no score here.",
             self.objects and Caveat("An object that nobody drew cannot be asked about, and does not count."),

@@ -48,10 +48,6 @@ def _rows_of(answers: Sequence[Answer]) -> tuple[NDArray[np.intp], NDArray[np.bo
     return np.array([own[0] for own in answers], np.intp), np.array([own[1] for own in answers], bool)
 
 
-def _repeated(values: Sequence[Any], lengths: Sequence[int]) -> NDArray[Any]:
-    return np.repeat(np.asarray(values), lengths)
-
-
 def _diagonal(blocks: Sequence[NDArray[np.bool_]]) -> Any:
     return sparse.csr_array(sparse.block_diag([*map(sparse.coo_array, blocks)])).astype(float)
 
@@ -63,11 +59,11 @@ class PixelModel:
         self.keys, self.sheets, self.slots = list(sheets), list(sheets.values()), set(slots)
         lengths = [len(own.sizes) for own in self.sheets]
         self.starts = np.append(0, np.cumsum(lengths))
-        self.sheet = _repeated(range(len(lengths)), lengths)
+        self.sheet = np.repeat(np.arange(len(lengths)), lengths)
         self.sizes = np.concatenate([own.sizes for own in self.sheets])
         rows = [(*key, rater) for key, own in sheets.items() for rater in own.raters]
         self.entries = pd.DataFrame(rows, columns=["part", "case", "rater"]).assign(seen=1)
-        self.entry_sheet = _repeated(range(len(lengths)), [len(own.raters) for own in self.sheets])
+        self.entry_sheet = np.repeat(np.arange(len(lengths)), [len(own.raters) for own in self.sheets])
         #: Strata by entries: whether the rater marks the stratum, and whether it is of the rater's sheet.
         marks = [own.marks[own.pattern] for own in self.sheets]
         self.marks, self.within = _diagonal(marks), _diagonal([*map(np.ones_like, marks)])

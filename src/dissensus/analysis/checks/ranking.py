@@ -55,7 +55,7 @@ def _pairs(settling: Settling) -> pd.DataFrame:
     low, high = settling.leads(ahead, behind)
     return pd.DataFrame(
         {"a": names[ahead], "b": names[behind], "lead": outlook.merit[ahead] - outlook.merit[behind]}
-        | {"low": low, "high": high, "settled": settling.are_settled(ahead, behind)}
+        | {"low": low, "high": high, "settled": settling.are_settled(ahead, low)}
     )
 
 
@@ -96,6 +96,21 @@ def _first_place(settling: Settling) -> list[object]:
     return [tie, Caveat(f"The first place is not settled: {rivals} may be as good."), outlook_text]
 
 
+def _opening(settling: Settling, table: pd.DataFrame) -> list[object]:
+    belief, top = settling.outlook.belief, table.iloc[0]
+    basis, score = f"From {counted(len(belief.answers), f'checked {belief.unit}')},", belief.score
+    if belief.slots:
+        cases = counted(settling.outlook.leagues.max() + 1, "case")
+        return [
+            f"{basis} masks are ranked only within each of {cases}, since the names are slots, not people."
+        ]
+    return [
+        f"{basis} {table.index[0]} ranks first of {len(table):,}, with an estimated {score.title} of "
+        f"{top[score.name]:.3g} ({settling.bootstrap.label} {top['low']:.3g} to {top['high']:.3g}).",
+        *_first_place(settling),
+    ]
+
+
 def _startling(settling: Settling) -> Check | None:
     """The answer that alone makes an interval much wider, if one does."""
     spread = settling.outlook.draws.std(axis=0)
@@ -106,22 +121,11 @@ def _startling(settling: Settling) -> Check | None:
 def _ranking(outlook: Outlook, bootstrap: Bootstrap) -> Ranking:
     belief, settling = outlook.belief, Settling(outlook, bootstrap)
     table, pairs, score, answers = _table(settling), _pairs(settling), belief.score, belief.answers
-    top, basis = table.iloc[0], f"From {counted(len(answers), f'checked {belief.unit}')},"
-    opening = [
-        f"{basis} {table.index[0]} ranks first of {len(table):,}, with an estimated {score.title} of "
-        f"{top[score.name]:.3g} ({bootstrap.label} {top['low']:.3g} to {top['high']:.3g}).",
-        *([] if belief.slots else _first_place(settling)),
-    ]
-    if belief.slots:
-        cases = counted(outlook.leagues.max() + 1, "case")
-        opening = [
-            f"{basis} masks are ranked only within each of {cases}, since the names are slots, not people."
-        ]
     among = f" among the first {MOST_PAIRED}" if len(table) > MOST_PAIRED and not belief.slots else ""
     settled, odd = pairs["settled"].sum(), _startling(settling)
     unsure, unchosen = len(belief.unsure), sum(np.isnan(check.chance) for check in answers)
     summary = paragraph(
-        *opening,
+        *_opening(settling, table),
         not settling.has_enough.all()
         and Caveat(
             settling.shortage

@@ -100,9 +100,9 @@ class Settling:
         """For each rater, whether its league has enough answers for a verdict."""
         return ((self.outlook.backing >= FEWEST_ANSWERS) | self._is_exhausted) & (not self.shortage)
 
-    def are_settled(self, ahead: NDArray[np.intp], behind: NDArray[np.intp]) -> NDArray[np.bool_]:
-        """Whether each lead's interval lies above 0."""
-        return np.asarray((self.leads(ahead, behind)[0] > _ROUNDING) & self.has_enough[ahead])
+    def are_settled(self, ahead: NDArray[np.intp], low: Floats) -> NDArray[np.bool_]:
+        """Whether the leads of these raters are settled, given the `low` ends of their intervals."""
+        return np.asarray((low > _ROUNDING) & self.has_enough[ahead])
 
     def are_equal(self, ahead: NDArray[np.intp], behind: NDArray[np.intp]) -> NDArray[np.bool_]:
         """Whether two score the same whatever the truth is, as those with the same masks do."""
@@ -114,7 +114,8 @@ class Settling:
         """The raters who may yet be better than the first, in order."""
         others = self.outlook.order[1:]
         first = np.full(len(others), self.outlook.order[0])
-        return others[~self.are_settled(first, others) & ~self.are_equal(first, others)]
+        low, _ = self.leads(first, others)
+        return others[~self.are_settled(first, low) & ~self.are_equal(first, others)]
 
     @cached_property
     def more_answers(self) -> int | None:

@@ -324,9 +324,10 @@ def latent_fit(votes: Votes, method: str, options: Fusing) -> Fit:
     return fit
 
 
-def of_parts(votes: Votes, parts: Sequence[Fusion], method: str) -> Fusion:
-    """The fusion of structures that overlap, from that of each by itself."""
-    patterns = [votes.marking(label)[1] for label in votes.labels[1:]]
+def of_parts(
+    votes: Votes, parts: Sequence[Fusion], patterns: Sequence[NDArray[np.intp]], method: str
+) -> Fusion:
+    """The fusion of overlapping structures, from each one's own and the `patterns` of its `marking`."""
     posterior = [part._posterior[own, 1] for part, own in zip(parts, patterns, strict=True)]
     chosen = [part._chosen[own, 1] for part, own in zip(parts, patterns, strict=True)]
     return Fusion(
@@ -343,13 +344,12 @@ def of_parts(votes: Votes, parts: Sequence[Fusion], method: str) -> Fusion:
 
 def _fuse_apart(votes: Votes, options: Fusing, method: str) -> Fusion:
     """Fuse each structure by itself, so that those that overlap still do."""
-    parts = [
-        fuse_votes(
-            votes.marking(label)[0], replace(options, ties=BINARY[1] if options.ties == label else None)
-        )
-        for label in votes.labels[1:]
-    ]
-    return of_parts(votes, parts, method)
+    parts, patterns = [], []
+    for label in votes.labels[1:]:
+        binary, pattern = votes.marking(label)
+        parts.append(fuse_votes(binary, replace(options, ties=BINARY[1] if options.ties == label else None)))
+        patterns.append(pattern)
+    return of_parts(votes, parts, patterns, method)
 
 
 def taken_votes(votes: Votes, rater: str) -> Fusion:

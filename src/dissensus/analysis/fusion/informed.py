@@ -63,7 +63,8 @@ def informed(
             else part
             for label, part in zip(votes.labels[1:], fusion._parts, strict=True)
         ]
-        result = of_parts(votes, parts, fusion.method if named else CHECKS)
+        patterns = [votes.marking(label)[1] for label in votes.labels[1:]]
+        result = of_parts(votes, parts, patterns, fusion.method if named else CHECKS)
     else:
         chances = _label_chances(fusion, structures, 0)
         chosen = np.arange(len(votes.labels)) == chances.argmax(axis=1)[:, None]

@@ -93,7 +93,7 @@ def _fuse_groups(links: Links, group: Ints) -> Objects:
 def fuse_case(found: CaseMatches, matching: Matching, checked: Mapping[int, str | None]) -> CaseFusion:
     """Groups first join down to half of the threshold, so that two loose outlines make one object.
 
-    A person who `checked` a group gave its class, "" to keep that of the raters, or None if it is no object.
+    A person who `checked` a group gave its class, or None if it is no object.
     """
     real = {group: label for group, label in checked.items() if label is not None}
     group = np.where(np.isin(found.group, [*(checked.keys() - real.keys())]), -1, found.group)
@@ -103,6 +103,6 @@ def fuse_case(found: CaseMatches, matching: Matching, checked: Mapping[int, str 
     kept = confirmed | (support >= (matching.support or usual_support(len(found.voters))))
     fused = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[wider]
     objects = _fuse_groups(found.links, fused)
-    if named := {int(fused[group == number][0]): label for number, label in real.items() if label}:
+    if named := {int(fused[group == number][0]): label for number, label in real.items()}:
         objects = replace(objects, labels=tuple(named.get(n, own) for n, own in enumerate(objects.labels)))
     return CaseFusion(objects, support[kept], np.append(support, 0)[wider], confirmed[kept])
