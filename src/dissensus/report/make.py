@@ -233,7 +233,7 @@ def report_of(
             judged = roles.get("candidate") or ()
             named = [*([judged] if isinstance(judged, str) else judged), roles.get("reference") or ""]
             found = find_drawn(data, box_table_options(given) | scans, request, named)
-        if found is not None and any(own.maskless or own.predicted for own in found.drawings.values()):
+        if found is not None and found.lacks_masks:
             report = _of_boxes(found, source, replace(request, checks=checks), roles, **for_masks)
             report = with_checks(report, None, checks)
             return replace(report, warnings=tuple(dict.fromkeys(notes)))

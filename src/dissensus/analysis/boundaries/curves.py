@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dissensus.analysis.resampling import Floats
+from dissensus.analysis.tallies import ratio
 
 Array = NDArray[Any]
 #: The benchmark looks for the best F at so many points from each threshold to the next, ends included.
@@ -16,8 +17,7 @@ _BETWEEN = 100
 
 
 def _f(recall: Floats, precision: Floats) -> Floats:
-    total = recall + precision
-    return np.asarray(2 * recall * precision / np.where(total > 0, total, 1))
+    return ratio(2 * recall * precision, recall + precision, 0)
 
 
 def rates(counts: Array) -> Floats:

@@ -109,7 +109,7 @@ def _read(
     named = [*roles.get("reference", ()), *roles.get("candidate", ())]
     with holding_warnings():  # Reading them gives the same ones.
         found = find_drawn(paths, reading | columns, request, named)
-    drawn = found is not None and any(own.maskless or own.predicted for own in found.drawings.values())
+    drawn = found is not None and found.lacks_masks
     if drawn and objects is False:
         raise DissensusError("The input holds boxes or points, and no masks. Leave --no-objects out.")
     if drawn or request.is_asked_for:

@@ -11,6 +11,7 @@ from dissensus.analysis.boundaries.image import Protocol
 from dissensus.analysis.boundaries.result import BoundaryBenchmark
 from dissensus.analysis.candidate.verdict import Rule
 from dissensus.analysis.resampling import Bootstrap
+from dissensus.analysis.scores.names import BSDS_TOLERANCE
 from dissensus.data.study import Study
 from dissensus.io.boundaries.finding import find_images
 from dissensus.io.options import Location
@@ -22,7 +23,7 @@ def boundary_benchmark(
     truth: Location | Study | Sequence[Any] | Mapping[str, Any] | ArrayLike,
     *,
     thresholds: int = 99,
-    tolerance: float = 0.0075,
+    tolerance: float = BSDS_TOLERANCE,
     nms: bool | str | Iterable[str] = False,
     foreground: str = "bright",
     variable: str | None = None,

@@ -133,6 +133,11 @@ class Found:
         """Those of the entries that a tool exported."""
         return {key: entry.drawing for key, entry in self.entries.items() if entry.drawing}
 
+    @property
+    def lacks_masks(self) -> bool:
+        """Whether some drawing makes no mask, so that only objects can be compared."""
+        return any(own.maskless or own.predicted for own in self.drawings.values())
+
     @cached_property
     def pictures(self) -> dict[str, Image]:
         """The picture of each case that has one: under --images, or else among the files."""
