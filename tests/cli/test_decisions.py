@@ -5,7 +5,7 @@ import csv
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from mask_files import read, square, write
 
 import dissensus as ds
 from dissensus.analysis.fusion.checksums import case_checksums
@@ -14,22 +14,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:The names do not settle")
 
 RATERS = ("ann", "bo", "cy")
 CASES = ("01", "02", "03", "04")
-
-
-def square(shift):
-    mask = np.zeros((20, 24), bool)
-    mask[4:12, 4 + shift : 12 + shift] = True
-    return mask
-
-
-def write(path, values):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(values.astype(np.uint8) * np.uint8(255 if values.dtype == bool else 1)).save(path)
-
-
-def read(path):
-    with Image.open(path) as image:
-        return np.array(image)
 
 
 def rows_of(path):

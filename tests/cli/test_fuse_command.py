@@ -2,25 +2,9 @@ import nibabel
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from mask_files import read, square, write
 
 import dissensus as ds
-
-
-def square(shift):
-    mask = np.zeros((20, 24), bool)
-    mask[4:12, 4 + shift : 12 + shift] = True
-    return mask
-
-
-def write(path, values):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(values.astype(np.uint8) * np.uint8(255 if values.dtype == bool else 1)).save(path)
-
-
-def read(path):
-    with Image.open(path) as image:
-        return np.array(image)
 
 
 @pytest.fixture
